@@ -1,0 +1,35 @@
+version: "2"
+run:
+  timeout: 30m
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - errorlint
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+      allow-unused: true
+  exclusions:
+    generated: strict
+    presets:
+      - std-error-handling
+    rules:
+      # Ginkgo and Gomega are designed for dot imports.
+      - path: _test\.go
+        linters: [revive, staticcheck]
+        text: dot.import
+      # Responses in tests come from memory, or end with the test's server.
+      - path: _test\.go
+        linters: [bodyclose]
+formatters:
+  enable:
+    - gofmt
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,154 @@
+// Package history is the record of one run. Checks and reports are drawn from it alone.
+package history
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/scenario"
+)
+
+// History is everything that happened in one run, in order.
+type History struct {
+	// Namespace is the value of ${NAMESPACE}.
+	Namespace string `json:"namespace"`
+	Clock     Clock  `json:"clock"`
+	// Reconciles lists the kinds that each controller, by name, is in charge of.
+	Reconciles map[string][]schema.GroupKind `json:"reconciles"`
+	// Catalog knows the kinds' scopes and names. It does not travel between processes.
+	Catalog *kube.Catalog `json:"-"`
+	Entries []Entry       `json:"entries"`
+}
+
+// Clock says how time passed in a run.
+type Clock string
+
+// The clocks, from the most controlled to the least.
+const (
+	// Virtual time, with requests and watch events released one by one in a seeded order.
+	Virtual Clock = "virtual"
+	// Unscheduled is virtual time with requests served at once.
+	Unscheduled Clock = "virtual, unscheduled"
+	Real        Clock = "real"
+)
+
+// The values of Entry.Step outside a scenario's steps.
+const (
+	BeforeSteps = -1
+	AfterSteps  = -2
+)
+
+// Entry is one thing that happened. Exactly one of the pointers is set.
+type Entry struct {
+	// At is the time since the run began, on the controller's clock.
+	At time.Duration `json:"at"`
+	// Step is the index of the step under way, or BeforeSteps or AfterSteps.
+	Step int `json:"step"`
+	// Controller is the name of the controller concerned, if any.
+	Controller string `json:"controller,omitempty"`
+
+	Mark     *Mark     `json:"mark,omitempty"`
+	Request  *Request  `json:"request,omitempty"`
+	Input    *Request  `json:"input,omitempty"`
+	Change   *Change   `json:"change,omitempty"`
+	Delivery *Delivery `json:"delivery,omitempty"`
+	Call     *Call     `json:"call,omitempty"`
+	Log      *Log      `json:"log,omitempty"`
+}
+
+// Request is a call to the API server: a controller's as Entry.Request, and a write of the
+// scenario or the harness as Entry.Input. It is recorded when the server has answered, so the
+// Change that it made may stand before or after it. Discovery is not recorded.
+type Request struct {
+	// Verb is get, list, watch, create, update, patch, delete or deletecollection.
+	Verb string `json:"verb"`
+	// Key has no name for a collection. After a create it has the generated name.
+	Key         kube.Key `json:"key"`
+	Resource    string   `json:"resource"`
+	Subresource string   `json:"subresource,omitempty"`
+	// Cascade is a delete's propagation policy, if it named one.
+	Cascade string `json:"cascade,omitempty"`
+	DryRun  bool   `json:"dryRun,omitempty"`
+	// Code is the server's status, even if a fault then lost the reply. It is 0 if none came.
+	Code int `json:"code"`
+	// Error is the message of a refusal.
+	Error string `json:"error,omitempty"`
+	// Denied says that the tap refused it under the controller's role.
+	Denied bool `json:"denied,omitempty"`
+	// Fault is the fault that hit it.
+	Fault scenario.Action `json:"fault,omitempty"`
+	// Writes has one item for each object that a successful write was aimed at.
+	Writes []Write `json:"writes,omitempty"`
+	// Terminating lists the objects that the reply showed with a deletionTimestamp.
+	Terminating []types.UID `json:"terminating,omitempty"`
+}
+
+// IsWrite reports whether the request asked for a change.
+func (r *Request) IsWrite() bool {
+	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && !r.DryRun
+}
+
+// Write is a whole object before and after a write to it or to one of its subresources. Before is
+// nil for a create, and After for a delete that removed it.
+type Write struct {
+	Before *kube.Object `json:"before,omitempty"`
+	After  *kube.Object `json:"after,omitempty"`
+}
+
+// Changed reports whether the write moved a resourceVersion.
+func (w Write) Changed() bool {
+	return w.Before == nil || w.After == nil || w.Before.GetResourceVersion() != w.After.GetResourceVersion()
+}
+
+// Object returns the latest state that the write knows.
+func (w Write) Object() *kube.Object {
+	if w.After != nil {
+		return w.After
+	}
+	return w.Before
+}
+
+// Change is a committed change, whoever made it. Replaying all of them gives the state at any
+// Rest mark. An owner that lies outside the run appears as Added before the write that names it.
+type Change = kube.Change
+
+// Delivery is a watch event handed to a controller.
+type Delivery struct {
+	Type            watch.EventType `json:"type"`
+	Key             kube.Key        `json:"key"`
+	UID             types.UID       `json:"uid,omitempty"`
+	ResourceVersion string          `json:"resourceVersion,omitempty"`
+	Terminating     bool            `json:"terminating,omitempty"`
+	// Resent marks an object sent again to force a reconcile.
+	Resent bool `json:"resent,omitempty"`
+}
+
+// Call is a controller's request to a mock. One that was accepted is recorded at that moment.
+type Call struct {
+	// Mock is empty when no mock answers for the host, and Route when no route matches.
+	Mock   string `json:"mock,omitempty"`
+	Route  string `json:"route,omitempty"`
+	Method string `json:"method"`
+	URL    string `json:"url"`
+	// Code is the mock's status, or 0 if none came.
+	Code int `json:"code"`
+	// ReplyDigest differs when the reply does, which makes the reply new input.
+	ReplyDigest string          `json:"replyDigest,omitempty"`
+	Fault       scenario.Action `json:"fault,omitempty"`
+	// Receipt is nil unless the mock accepted the call.
+	Receipt *mock.Receipt `json:"receipt,omitempty"`
+}
+
+// IsEffect reports whether the call did something outside that must not be done twice.
+func (c *Call) IsEffect() bool { return c.Receipt != nil && c.Receipt.Effect && !c.Receipt.Replay }
+
+// Log is a line that a controller logged.
+type Log struct {
+	Text  string `json:"text"`
+	Error bool   `json:"error,omitempty"`
+}

@@ -1,0 +1,63 @@
+package history
+
+import (
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/rehearse/rehearse/internal/kube"
+)
+
+// Mark is something that the harness did or saw.
+type Mark struct {
+	Kind MarkKind `json:"kind"`
+	Text string   `json:"text,omitempty"`
+	// Key is the object concerned by CacheMutated.
+	Key *kube.Key `json:"key,omitempty"`
+	// Paths are the fields concerned by CacheMutated.
+	Paths []string `json:"paths,omitempty"`
+	// Copies maps each UID before a restore to that of its copy.
+	Copies map[types.UID]types.UID `json:"copies,omitempty"`
+}
+
+// MarkKind says what a Mark is.
+type MarkKind string
+
+// The marks.
+const (
+	// StepBegan opens a step. Text describes it.
+	StepBegan MarkKind = "step"
+	// Rest says that nothing is in flight, held or undelivered, and that nothing has changed for the
+	// quiet period. The garbage collector may still be paused.
+	Rest MarkKind = "rest"
+	// Checkpoint stands, at rest, after an acting step that settled and the expectations that follow
+	// it, or after start-up. Entry.Step is the acting step. Runs are compared at their checkpoints.
+	Checkpoint MarkKind = "checkpoint"
+	// Restless says that settling was given up. The run ends there.
+	Restless MarkKind = "restless"
+
+	// Started, Stopped and Crashed are the harness's doing. A controller that starts knows nothing.
+	Started MarkKind = "started"
+	Stopped MarkKind = "stopped"
+	Crashed MarkKind = "crashed"
+	// Panicked and Exited are the controller's own doing. Text has the panic or the last output.
+	Panicked MarkKind = "panicked"
+	Exited   MarkKind = "exited"
+	// Leaked says that goroutines outlived their controller. Text names them.
+	Leaked MarkKind = "leaked"
+	// CacheMutated says that an object in an informer's cache was changed in place.
+	CacheMutated MarkKind = "cache-mutated"
+
+	// FaultFired says that the fault described by Text struck.
+	FaultFired MarkKind = "fault"
+	// Restored follows the writes of a restore, and has Copies.
+	Restored MarkKind = "restored"
+
+	// ProbeBegan and ProbeEnded enclose forced reconciles, from rest to rest. Text says which:
+	// "a further reconcile", "a later reconcile" or "a restart".
+	ProbeBegan MarkKind = "probe"
+	ProbeEnded MarkKind = "probed"
+
+	// CleanupBegan precedes the harness's deletion of the reconciled objects. CleanupEnded follows
+	// the wait for them and their children to go; the fixtures are still there.
+	CleanupBegan MarkKind = "cleanup"
+	CleanupEnded MarkKind = "cleaned"
+)

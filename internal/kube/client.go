@@ -1,0 +1,193 @@
+package kube
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/json"
+)
+
+// Host stands in URLs for a server that is reached through a transport of its own.
+const Host = "api.rehearse.invalid"
+
+// Client calls an API server through a transport that knows where the server is. Refusals come
+// back as errors of k8s.io/apimachinery/pkg/api/errors.
+type Client struct {
+	Transport http.RoundTripper
+	// Manager is the user agent, and so the field manager of the client's writes.
+	Manager string
+	// Strict makes the server refuse unknown and duplicate fields.
+	Strict bool
+}
+
+// Path returns the URL path of an object, or with no name that of a collection.
+func (r Resource) Path(namespace, name, subresource string) string {
+	path := "/apis/" + r.Group + "/" + r.Version
+	if r.Group == "" {
+		path = "/api/" + r.Version
+	}
+	if r.Namespaced && namespace != "" {
+		path += "/namespaces/" + namespace
+	}
+	path += "/" + r.Plural
+	for _, segment := range [...]string{name, subresource} {
+		if segment != "" {
+			path += "/" + segment
+		}
+	}
+	return path
+}
+
+// Get reads one object.
+func (c *Client) Get(ctx context.Context, resource Resource, namespace, name string) (*Object, error) {
+	return c.object(ctx, call{method: http.MethodGet, path: resource.Path(namespace, name, "")})
+}
+
+// List reads the objects that match a label selector, in one namespace or with "" in all.
+func (c *Client) List(ctx context.Context, resource Resource, namespace, selector string) ([]*Object, error) {
+	request := call{method: http.MethodGet, path: resource.Path(namespace, "", "")}
+	if selector != "" {
+		request.query = url.Values{"labelSelector": {selector}}
+	}
+	body, err := c.send(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	var list struct {
+		Items []map[string]any `json:"items"`
+	}
+	if err := json.Unmarshal(body, &list); err != nil {
+		return nil, err
+	}
+	objects := make([]*Object, len(list.Items))
+	for i, item := range list.Items {
+		objects[i] = &unstructured.Unstructured{Object: item}
+		objects[i].SetAPIVersion(resource.APIVersion())
+		objects[i].SetKind(resource.Kind)
+	}
+	return objects, nil
+}
+
+// Create stores a new object.
+func (c *Client) Create(ctx context.Context, resource Resource, object *Object) (*Object, error) {
+	return c.write(ctx, http.MethodPost, resource.Path(object.GetNamespace(), "", ""), object)
+}
+
+// Update replaces an object, or one of its subresources.
+func (c *Client) Update(ctx context.Context, resource Resource, object *Object, subresource string) (*Object, error) {
+	return c.write(ctx, http.MethodPut, resource.Path(object.GetNamespace(), object.GetName(), subresource), object)
+}
+
+// Patch is the body of a patch request and where it applies.
+type Patch struct {
+	Type        types.PatchType
+	Body        []byte
+	Subresource string
+}
+
+// Patch changes an object. A server-side apply takes the fields that others manage.
+func (c *Client) Patch(ctx context.Context, resource Resource, namespace, name string, patch Patch) (*Object, error) {
+	query := c.writeQuery()
+	if patch.Type == types.ApplyPatchType {
+		query.Set("fieldManager", c.Manager)
+		query.Set("force", "true")
+	}
+	return c.object(ctx, call{
+		method: http.MethodPatch, path: resource.Path(namespace, name, patch.Subresource),
+		query: query, contentType: string(patch.Type), body: patch.Body,
+	})
+}
+
+// Delete asks for an object's deletion.
+func (c *Client) Delete(ctx context.Context, resource Resource, namespace, name string, options metav1.DeleteOptions) error {
+	options.APIVersion, options.Kind = "v1", "DeleteOptions"
+	body, err := json.Marshal(options)
+	if err != nil {
+		return err
+	}
+	_, err = c.send(ctx, call{method: http.MethodDelete, path: resource.Path(namespace, name, ""), body: body})
+	return err
+}
+
+func (c *Client) writeQuery() url.Values {
+	if c.Strict {
+		return url.Values{"fieldValidation": {metav1.FieldValidationStrict}}
+	}
+	return url.Values{}
+}
+
+func (c *Client) write(ctx context.Context, method, path string, object *Object) (*Object, error) {
+	body, err := json.Marshal(object.Object)
+	if err != nil {
+		return nil, err
+	}
+	return c.object(ctx, call{method: method, path: path, query: c.writeQuery(), body: body})
+}
+
+func (c *Client) object(ctx context.Context, request call) (*Object, error) {
+	body, err := c.send(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(body)
+}
+
+// Decode parses an object's JSON, keeping whole numbers as int64.
+func Decode(body []byte) (*Object, error) {
+	object := &Object{}
+	if err := json.Unmarshal(body, &object.Object); err != nil {
+		return nil, err
+	}
+	return object, nil
+}
+
+type call struct {
+	method, path        string
+	query               url.Values
+	accept, contentType string
+	body                []byte
+}
+
+func (c *Client) send(ctx context.Context, call call) ([]byte, error) {
+	target := url.URL{Scheme: "http", Host: Host, Path: call.path, RawQuery: call.query.Encode()}
+	request, err := http.NewRequestWithContext(ctx, call.method, target.String(), bytes.NewReader(call.body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", cmp.Or(call.accept, "application/json"))
+	request.Header.Set("User-Agent", cmp.Or(c.Manager, "rehearse"))
+	if call.body != nil {
+		request.Header.Set("Content-Type", cmp.Or(call.contentType, "application/json"))
+	}
+	response, err := c.Transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, Refusal(response.StatusCode, body)
+	}
+	return body, nil
+}
+
+// Refusal turns the body of a failed response into the server's error.
+func Refusal(code int, body []byte) *apierrors.StatusError {
+	var status metav1.Status
+	if err := json.Unmarshal(body, &status); err == nil && status.Kind == "Status" {
+		return &apierrors.StatusError{ErrStatus: status}
+	}
+	return apierrors.NewGenericServerResponse(code, "", schema.GroupResource{}, "", string(body), 0, true)
+}

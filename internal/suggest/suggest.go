@@ -1,0 +1,29 @@
+// Package suggest finds the name that a misspelt one most likely meant.
+package suggest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Closest returns the candidate nearest to word, or "" when none is near.
+func Closest(word string, candidates []string) string {
+	best, bestDistance := "", max(2, len(word)/3)+1
+	for _, candidate := range candidates {
+		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
+		if distance < bestDistance || (distance == bestDistance && best != "" && candidate < best) {
+			best, bestDistance = candidate, distance
+		}
+	}
+	return best
+}
+
+// Hint returns `; did you mean "x"?`, or "" when no candidate is near.
+func Hint(word string, candidates []string) string {
+	if closest := Closest(word, candidates); closest != "" {
+		return fmt.Sprintf("; did you mean %q?", closest)
+	}
+	return ""
+}

@@ -1,0 +1,136 @@
+// Package verdict holds what is asked of the engine and what it answers.
+package verdict
+
+import (
+	"context"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/scenario"
+)
+
+// Judge runs scenarios on one backend. It is safe for concurrent use.
+type Judge interface {
+	Judge(ctx context.Context, job Job) Result
+}
+
+// Job is one scenario to judge.
+type Job struct {
+	Scenario *scenario.Scenario
+	Seed     int64
+	// SkipProbes leaves out the pass that forces reconciles for the idempotent check.
+	SkipProbes bool
+	// KeepHistory returns the history of a pass too.
+	KeepHistory bool
+	// KeepEndState fills Result.EndState.
+	KeepEndState bool
+}
+
+// Verdict is the outcome of a scenario.
+type Verdict string
+
+// The verdicts. Error means that none was reached.
+const (
+	Pass  Verdict = "pass"
+	Fail  Verdict = "fail"
+	Error Verdict = "error"
+	Skip  Verdict = "skip"
+)
+
+// Result is the outcome of one scenario on one backend.
+type Result struct {
+	Scenario    string
+	At          scenario.Position
+	Tags        []string
+	Controllers []string
+	Backend     string
+	Seed        int64
+	Verdict     Verdict
+	// Reason explains an Error or a Skip.
+	Reason string
+	// BadInput marks an Error that is a mistake in the scenario, found only while running it.
+	BadInput bool
+	Clock    history.Clock
+	Runs     int
+	Seconds  float64
+	Findings []Finding
+	Waived   []Finding
+	// Notes are facts for the reader, such as a check that could not run or a fallback clock.
+	Notes []string
+	// Unfired says that a fault never fired. The scenario fails; an explored plan did not run.
+	Unfired bool
+	// Tainted says that goroutines of the run live on, so that its process should be replaced.
+	Tainted bool
+	// UsedRules lists, by controller, the indexes of the granted permissions that it used.
+	UsedRules map[string][]int
+	// History is that of the run with the first error. With none, it is set only on request.
+	History *history.History
+	// EndState is the state after the last step, normalised for comparison: each object's fields,
+	// by path, as JSON.
+	EndState    map[string]map[string]string
+	Exploration *Exploration
+}
+
+// Exploration counts the plans made from a scenario.
+type Exploration struct {
+	Plans int `json:"plans"`
+	Ran   int `json:"ran"`
+}
+
+// Severity says whether a finding fails its scenario.
+type Severity string
+
+// The severities.
+const (
+	SeverityError   Severity = "error"
+	SeverityWarning Severity = "warning"
+)
+
+// Finding is one broken promise.
+type Finding struct {
+	Check    scenario.Check
+	Severity Severity
+	// Message is one sentence that names the object and what happened to it.
+	Message string
+	// Cause is equal for findings that are the same fault, whatever the run's names and order.
+	Cause string
+	// At is the step during which it happened, or the scenario.
+	At         scenario.Position
+	Step       int
+	Controller string
+	// Entry is the index in the history of the offending entry, or -1.
+	Entry  int
+	Object *kube.Key
+	// Mock is the mock concerned, when Object is not.
+	Mock string
+	Verb string
+	Diff []Difference
+	// Detail is longer text, such as a stack.
+	Detail string
+	// Waiver would silence the finding. In Result.Waived it is the one that did.
+	Waiver *scenario.Waiver
+	// Replay is set by exploration.
+	Replay *Replay
+}
+
+// Difference is one field that is not as it should be. The values are JSON, or "" when absent.
+type Difference struct {
+	Path string `json:"path"`
+	// Want is the expected value, or the one before the offending write.
+	Want string `json:"want"`
+	Got  string `json:"got"`
+}
+
+// Replay is the smallest scenario that shows an explored finding.
+type Replay struct {
+	Story    []string
+	Scenario *scenario.Scenario
+	// File is where it was saved, if it was.
+	File string
+	// Unconfirmed says that a rerun did not repeat the finding.
+	Unconfirmed bool
+	// Plans is how many plans ran into this cause.
+	Plans int
+	// History is that of the replay, which Finding.Entry indexes.
+	History *history.History
+}
