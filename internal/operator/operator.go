@@ -27,6 +27,10 @@ type Operator struct {
 	Setup []*kube.Object
 	// RBAC holds the roles and bindings that it ships. With none, nothing is enforced.
 	RBAC []*kube.Object
+	// ServiceAccounts names the accounts whose bindings count. With none, any account's do.
+	ServiceAccounts []string
+	// Manifests is everything that it deploys, its own workload included.
+	Manifests []*kube.Object
 	// Webhooks holds its validating and mutating webhook configurations.
 	Webhooks []*kube.Object
 	Allow    []scenario.Waiver
