@@ -1,0 +1,57 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+func (s *Simulator) reconcileDaemonSet(ctx context.Context, subject *node) error {
+	set := typed[appsv1.DaemonSet](subject)
+	pods, err := s.claim(ctx, subject, podKind, set.Spec.Selector, nil)
+	if err != nil {
+		return err
+	}
+	hash, hosts := hashOf(&set.Spec.Template), s.hostsFor(&set.Spec.Template.Spec)
+	updated := func(pod *node) bool { return pod.labels[appsv1.DefaultDaemonSetUniqueLabelKey] == hash }
+	replaces := set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
+	occupied := map[string]bool{}
+	for _, pod := range pods {
+		host := typed[corev1.Pod](pod).Spec.NodeName
+		surplus := occupied[host] || !slices.Contains(hosts, host)
+		if !pod.terminating() && (surplus || podFinished(pod) || replaces && !updated(pod)) {
+			return s.delete(ctx, pod, "")
+		}
+		occupied[host] = true
+	}
+	for _, host := range hosts {
+		if !occupied[host] {
+			pod := newPod(subject, &set.Spec.Template, labels.Set{appsv1.DefaultDaemonSetUniqueLabelKey: hash})
+			pod.Spec.NodeName, pod.Spec.SchedulingGates = host, nil
+			return s.create(ctx, podKind, pod)
+		}
+	}
+	active, ready := filter(pods, podActive), count(pods, podReady)
+	return s.report(ctx, subject, pods, &set.Status, &appsv1.DaemonSetStatus{
+		ObservedGeneration: set.Generation, Conditions: set.Status.Conditions,
+		DesiredNumberScheduled: int32(len(hosts)), CurrentNumberScheduled: int32(len(active)), UpdatedNumberScheduled: count(active, updated),
+		NumberReady: ready, NumberAvailable: ready, NumberUnavailable: int32(len(hosts)) - ready,
+	})
+}
+
+// hostsFor returns the Nodes that a pod's nodeSelector admits, or with no Nodes the simulated one.
+func (s *Simulator) hostsFor(spec *corev1.PodSpec) []string {
+	if len(s.view.ofKind[nodeKind]) == 0 {
+		return []string{nodeName}
+	}
+	var hosts []string
+	for _, host := range s.view.ofKind[nodeKind].sorted() {
+		if labels.ValidatedSetSelector(spec.NodeSelector).Matches(labels.Set(host.object.GetLabels())) {
+			hosts = append(hosts, host.key.Name)
+		}
+	}
+	return hosts
+}

@@ -1,0 +1,41 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const defaultServiceAccount = "default"
+
+// reconcileNamespace gives a namespace its ServiceAccount, or empties a deleted one and lets it go.
+func (s *Simulator) reconcileNamespace(ctx context.Context, subject *node) error {
+	name := subject.key.Name
+	if !subject.deleting {
+		if subject.deleteSent || s.view.objects[keyOf(serviceAccountKind, name, defaultServiceAccount)] != nil {
+			return nil
+		}
+		return s.create(ctx, serviceAccountKind, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: defaultServiceAccount}})
+	}
+	if contents := s.view.inNamespace[name]; len(contents) > 0 {
+		// One object that cannot be deleted does not save the others.
+		var failures []error
+		for _, object := range contents.sorted() {
+			if !object.terminating() {
+				failures = append(failures, s.delete(ctx, object, metav1.DeletePropagationBackground))
+			}
+		}
+		return errors.Join(failures...)
+	}
+	finalizers := typed[corev1.Namespace](subject).Spec.Finalizers
+	own := slices.Index(finalizers, corev1.FinalizerKubernetes)
+	if own < 0 {
+		return nil
+	}
+	finalized := subject.editable()
+	finalized.Object["spec"] = fields{"finalizers": slices.Delete(slices.Clone(finalizers), own, own+1)}
+	return s.update(ctx, finalized, "finalize")
+}

@@ -1,0 +1,45 @@
+package cluster
+
+import (
+	"cmp"
+
+	"github.com/rehearse/rehearse/internal/kube"
+)
+
+// task asks one worker to look at one object.
+type task struct {
+	worker worker
+	key    kube.Key
+}
+
+func (t task) compare(other task) int {
+	return cmp.Or(cmp.Compare(t.worker, other.worker), t.key.Compare(other.key))
+}
+
+func (s *Simulator) enqueue(to worker, key kube.Key) { s.queues[to].push(key) }
+
+// queue is first in, first out, and holds each key once.
+type queue struct {
+	order  []kube.Key
+	queued map[kube.Key]bool
+}
+
+func (q *queue) empty() bool { return len(q.order) == 0 }
+
+func (q *queue) push(key kube.Key) {
+	if q.queued[key] {
+		return
+	}
+	if q.queued == nil {
+		q.queued = map[kube.Key]bool{}
+	}
+	q.queued[key] = true
+	q.order = append(q.order, key)
+}
+
+func (q *queue) pop() kube.Key {
+	key := q.order[0]
+	q.order = q.order[1:]
+	delete(q.queued, key)
+	return key
+}

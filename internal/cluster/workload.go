@@ -1,0 +1,116 @@
+package cluster
+
+import (
+	"context"
+	"encoding/json"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/rand"
+)
+
+// podBurst is the most pods that one step creates, so that a huge workload takes many steps.
+const podBurst = 500
+
+// claim returns the Pods or ReplicaSets that a workload controls. It first adopts those that match
+// its selector, have no controller and are eligible (nil: all), and releases those that do not match.
+func (s *Simulator) claim(ctx context.Context, owner *node, kind schema.GroupKind, wanted *metav1.LabelSelector, eligible func(*node) bool) ([]*node, error) {
+	selector, err := metav1.LabelSelectorAsSelector(wanted)
+	if valid := err == nil && wanted != nil && !selector.Empty(); !valid {
+		return s.view.controlled(owner, kind), nil
+	}
+	for _, child := range s.view.controlled(owner, kind) {
+		if !child.terminating() && !selector.Matches(labels.Set(child.labels)) {
+			if err := s.setOwners(ctx, child, child.ownersExcept(owner.uid)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	for _, candidate := range s.view.selected(kind, owner.key.Namespace, wanted.MatchLabels, selector) {
+		if eligible != nil && !eligible(candidate) {
+			continue
+		}
+		if err := s.adopt(ctx, owner, candidate); err != nil {
+			return nil, err
+		}
+	}
+	return s.view.controlled(owner, kind), nil
+}
+
+// adopt makes owner the controller of an object that has none.
+func (s *Simulator) adopt(ctx context.Context, owner, orphan *node) error {
+	if orphan.terminating() || orphan.controller().UID != "" {
+		return nil
+	}
+	return s.setOwners(ctx, orphan, append(orphan.ownersExcept(owner.uid), owner.asController()))
+}
+
+// newPod returns a workload's pod, already scheduled where that saves a write.
+func newPod(owner *node, template *corev1.PodTemplateSpec, extraLabels map[string]string) *corev1.Pod {
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: owner.key.Namespace, GenerateName: owner.key.Name + "-",
+			Labels: labels.Merge(template.Labels, extraLabels), Annotations: maps.Clone(template.Annotations),
+			Finalizers: template.Finalizers, OwnerReferences: []metav1.OwnerReference{owner.asController()},
+		},
+		Spec: template.Spec,
+	}
+	if pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0 {
+		pod.Spec.NodeName = nodeName
+	}
+	return pod
+}
+
+// reportsStatus says whether the simulator writes a workload's status. Under ManualWorkloads it
+// starts once there is something to report, and stops for good when someone else writes it.
+func (s *Simulator) reportsStatus(workload *node, somethingToReport bool) bool {
+	return !s.options.ManualWorkloads || somethingToReport && !workload.statusTaken
+}
+
+// report writes a workload's status if it has changed. Both statuses are pointers to one API type.
+func (s *Simulator) report(ctx context.Context, workload *node, pods []*node, stored, status any) error {
+	written, _ := workload.object.Object["status"].(map[string]any)
+	begun := written["observedGeneration"] != nil || written["startTime"] != nil
+	if !s.reportsStatus(workload, begun || slices.ContainsFunc(pods, podStarted)) || equality.Semantic.DeepEqual(stored, status) {
+		return nil
+	}
+	return s.updateStatus(ctx, workload.editable(), status)
+}
+
+// hashOf returns a short digest of an API value that is fit for names and labels.
+func hashOf(value any) string {
+	digest := fnv.New32a()
+	// API types always encode, and a hash takes every write.
+	_ = json.NewEncoder(digest).Encode(value)
+	return rand.SafeEncodeString(strconv.FormatUint(uint64(digest.Sum32()), 10))
+}
+
+// now returns the time as precisely as the API stores it.
+func now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second)) }
+
+func valueOr[T any](pointer *T, fallback T) T {
+	if pointer == nil {
+		return fallback
+	}
+	return *pointer
+}
+
+func filter(nodes []*node, keep func(*node) bool) []*node {
+	var kept []*node
+	for _, candidate := range nodes {
+		if keep(candidate) {
+			kept = append(kept, candidate)
+		}
+	}
+	return kept
+}
+
+func count(nodes []*node, counts func(*node) bool) int32 { return int32(len(filter(nodes, counts))) }
