@@ -1,0 +1,125 @@
+package record
+
+import (
+	"time"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kube"
+)
+
+// A burst of changes is endless once one object, or all together, pass these limits. They grow
+// with the size of the run, since an owner's status may count its children one by one.
+const (
+	changesOfOneObject = 100
+	changesOfAll       = 3000
+	changesForAnInput  = 100
+)
+
+// activity tells progress from repetition. A request that was already made since the last change
+// is a retry or a poll, and does not disturb rest.
+type activity struct {
+	quiet      time.Duration
+	last       time.Time
+	lastChange time.Time
+	version    uint64
+	stirs      uint64
+	asked      map[string]bool
+
+	burst   map[kube.Key]int
+	total   int
+	hottest int
+	inputs  int
+}
+
+func newActivity(quiet time.Duration) activity {
+	return activity{quiet: quiet, last: time.Now(), asked: map[string]bool{}, burst: map[kube.Key]int{}}
+}
+
+func (a *activity) stir() {
+	a.last = time.Now()
+	a.stirs++
+}
+
+func (a *activity) endBurst() {
+	a.burst, a.total, a.hottest = map[kube.Key]int{}, 0, 0
+}
+
+func (a *activity) forgetRequests() {
+	if len(a.asked) > 0 {
+		a.asked = map[string]bool{}
+	}
+}
+
+func (a *activity) changed(key kube.Key) {
+	a.version++
+	if key.IsChatter() {
+		return
+	}
+	a.stir()
+	a.forgetRequests()
+	if a.total > 0 && a.last.Sub(a.lastChange) >= a.quiet {
+		a.endBurst()
+	}
+	a.lastChange = a.last
+	a.total++
+	a.burst[key]++
+	a.hottest = max(a.hottest, a.burst[key])
+}
+
+func (a *activity) called(call *history.Call) {
+	a.version++
+	if call.IsEffect() {
+		a.changed(kube.Key{Kind: call.Mock, Name: call.Route})
+	}
+}
+
+// Activity is a reading of how lively a run is.
+type Activity struct {
+	// Last is when something new last happened, and Stirs counts such moments.
+	Last  time.Time
+	Stirs uint64
+	// LastChange is when an object last changed or an effect happened.
+	LastChange time.Time
+	// Version moves whenever an expectation might give another answer.
+	Version uint64
+	// Restless says that the present burst of changes is past the limits.
+	Restless bool
+}
+
+// Activity returns the present reading.
+func (r *Recorder) Activity() Activity {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	a := &r.activity
+	return Activity{
+		Last: a.last, Stirs: a.stirs, LastChange: a.lastChange, Version: a.version,
+		Restless: a.hottest > changesOfOneObject+3*len(a.burst) || a.total > changesOfAll+changesForAnInput*a.inputs,
+	}
+}
+
+// Stir notes progress that is no change, such as a watch event handed over.
+func (r *Recorder) Stir() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.activity.stir()
+}
+
+// Provoke notes new input to a controller, after which its requests are new again.
+func (r *Recorder) Provoke() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.activity.stir()
+	r.activity.forgetRequests()
+}
+
+// Ask notes a request, and reports whether it is the first of its kind since the last change.
+func (r *Recorder) Ask(signature string) (fresh bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.activity.asked[signature] {
+		return false
+	}
+	r.activity.asked[signature] = true
+	r.activity.stir()
+	return true
+}

@@ -1,0 +1,156 @@
+// Package record writes a run's history as it happens, and keeps what the engine needs to know of
+// the present: the objects, and how long it has been quiet.
+package record
+
+import (
+	"maps"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kube"
+)
+
+// maxLogLines keeps a chatty controller from filling memory; its errors are kept twice as long.
+const maxLogLines = 50_000
+
+// Recorder is safe for concurrent use, and never blocks while it holds its lock.
+type Recorder struct {
+	began  time.Time
+	signal chan struct{}
+
+	mutex    sync.Mutex
+	history  *history.History
+	step     int
+	sealed   bool
+	logLines int
+	objects  map[kube.Key]*kube.Object
+	uids     map[types.UID]bool
+	activity activity
+}
+
+// New starts recording into a history. Changes that are less than quiet apart count as one burst.
+func New(into *history.History, quiet time.Duration) *Recorder {
+	return &Recorder{
+		began: time.Now(), signal: make(chan struct{}, 1), history: into, step: history.BeforeSteps,
+		objects: map[kube.Key]*kube.Object{}, uids: map[types.UID]bool{}, activity: newActivity(quiet),
+	}
+}
+
+// Signalled receives when something has happened that the engine may have to act on.
+func (r *Recorder) Signalled() <-chan struct{} { return r.signal }
+
+// Signal wakes the engine.
+func (r *Recorder) Signal() {
+	select {
+	case r.signal <- struct{}{}:
+	default:
+	}
+}
+
+// BeginStep sets the step of the entries that follow. It is new input, so churn counts from zero.
+func (r *Recorder) BeginStep(step int) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.step = step
+	r.activity.endBurst()
+}
+
+// Add records an entry and returns its index, or -1 if it was dropped.
+func (r *Recorder) Add(entry history.Entry) int {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.add(entry)
+}
+
+func (r *Recorder) add(entry history.Entry) int {
+	if r.sealed {
+		return -1
+	}
+	switch {
+	case entry.Log != nil:
+		if r.logLines++; r.logLines > 2*maxLogLines || (r.logLines > maxLogLines && !entry.Log.Error) {
+			return -1
+		}
+	case entry.Call != nil:
+		r.activity.called(entry.Call)
+		r.Signal()
+	case entry.Input != nil:
+		r.activity.inputs++
+	}
+	entry.At, entry.Step = time.Since(r.began), r.step
+	r.history.Entries = append(r.history.Entries, entry)
+	return len(r.history.Entries) - 1
+}
+
+// Mark records a mark, of one controller or with "" of none.
+func (r *Recorder) Mark(controller string, mark history.Mark) {
+	r.Add(history.Entry{Controller: controller, Mark: &mark})
+}
+
+// Change records a committed change.
+func (r *Recorder) Change(change kube.Change) {
+	key := kube.KeyOf(change.Object)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if change.Type == watch.Deleted {
+		delete(r.objects, key)
+	} else {
+		r.objects[key] = change.Object
+	}
+	r.uids[change.Object.GetUID()] = true
+	r.add(history.Entry{Change: &change})
+	r.activity.changed(key)
+	r.Signal()
+}
+
+// Outsider records an object that is not the run's, so that references to it resolve.
+func (r *Recorder) Outsider(object *kube.Object) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if !r.uids[object.GetUID()] {
+		r.uids[object.GetUID()] = true
+		r.add(history.Entry{Change: &kube.Change{Type: watch.Added, Object: object}})
+	}
+}
+
+// Knows reports whether an object with that UID was ever recorded.
+func (r *Recorder) Knows(uid types.UID) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.uids[uid]
+}
+
+// Object returns the last recorded state of an object, or nil.
+func (r *Recorder) Object(key kube.Key) *kube.Object {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.objects[key]
+}
+
+// Objects returns a snapshot of every object.
+func (r *Recorder) Objects() map[kube.Key]*kube.Object {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return maps.Clone(r.objects)
+}
+
+// With gives use the history so far, to itself. It must not block or call the recorder.
+func (r *Recorder) With(use func(*history.History)) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if !r.sealed {
+		use(r.history)
+	}
+}
+
+// Seal ends the recording and returns the history, which is then no longer touched.
+func (r *Recorder) Seal() *history.History {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.sealed = true
+	return r.history
+}

@@ -1,0 +1,205 @@
+package tap
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
+	apirequest "k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kube"
+)
+
+var requestParser = apirequest.RequestInfoFactory{
+	APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api"),
+}
+
+// streamingSubresources answer with a connection rather than an object.
+var streamingSubresources = []string{"attach", "exec", "log", "portforward", "proxy"}
+
+// apiCall is a controller's request on its way through the tap.
+type apiCall struct {
+	http     *http.Request
+	body     []byte
+	query    url.Values
+	resource kube.Resource
+	known    bool
+	record   *history.Request
+	// protobufOnly says that the caller cannot take the JSON that the tap asks the server for.
+	protobufOnly bool
+}
+
+// RoundTrip carries one request to the API server.
+func (l *Line) RoundTrip(request *http.Request) (*http.Response, error) {
+	body, err := readBody(request)
+	if err != nil {
+		return nil, err
+	}
+	l.slowZombie()
+	info, err := requestParser.NewRequestInfo(request)
+	if err != nil || !info.IsResourceRequest {
+		return l.discover(request, body)
+	}
+	call := l.tap.parse(request, body, info)
+
+	signature := l.controller + " " + call.record.Verb + " " + request.URL.Path
+	fresh := !call.record.Key.IsChatter() && l.tap.config.Recorder.Ask(signature)
+	if err := l.hold(request.Context(), signature+"?"+call.query.Get("labelSelector"), fresh); err != nil {
+		return nil, err
+	}
+	if fresh || (call.record.IsWrite() && !call.record.Key.IsLease()) {
+		defer l.tap.count(&l.tap.inFlight)()
+	}
+	if fresh {
+		defer l.tap.config.Recorder.Stir()
+	}
+	if l.allows != nil && !l.allows(call.record) {
+		return l.deny(call)
+	}
+	return l.serveWithFaults(call)
+}
+
+// discover forwards what names no resource. Libraries keep locks across discovery, so it is never
+// held, and no fault strikes it.
+func (l *Line) discover(request *http.Request, body []byte) (*http.Response, error) {
+	leave, err := l.enter()
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	if l.tap.config.Recorder.Ask(l.controller + " " + request.URL.Path) {
+		defer l.tap.count(&l.tap.inFlight)()
+	}
+	return l.tap.config.Upstream.RoundTrip(outgoing(request.Context(), request, body))
+}
+
+func (t *Tap) parse(request *http.Request, body []byte, info *apirequest.RequestInfo) *apiCall {
+	call := &apiCall{http: outgoing(request.Context(), request, body), body: body, query: request.URL.Query()}
+	if call.resource, call.known = t.config.Kinds.ForPlural(request.Context(), info.APIGroup, info.Resource); !call.known {
+		call.resource = kube.Resource{Group: info.APIGroup, Kind: info.Resource, Plural: info.Resource, Namespaced: true}
+	}
+	call.resource.Version = info.APIVersion
+	call.record = &history.Request{
+		Verb: info.Verb, Key: call.resource.Key(info.Namespace, info.Name), Resource: info.Resource,
+		Subresource: info.Subresource, DryRun: call.query.Has("dryRun"),
+	}
+	switch {
+	case info.Verb == "create" && info.Name == "":
+		call.record.Key.Name = nameIn(body)
+	case strings.HasPrefix(info.Verb, "delete"):
+		options := deleteOptions(body, call.query)
+		call.record.DryRun = call.record.DryRun || len(options.DryRun) > 0
+		if options.PropagationPolicy != nil {
+			call.record.Cascade = string(*options.PropagationPolicy)
+		}
+	case info.Verb == "watch" && t.config.Clock != history.Real:
+		// Informers draw this timeout from global randomness, which no seed could replay.
+		call.query.Del("timeoutSeconds")
+		call.query.Del("timeout")
+		call.http.URL.RawQuery = call.query.Encode()
+	}
+	call.protobufOnly = askForJSON(call.http.Header)
+	return call
+}
+
+// lists reports whether the call fetches a whole collection, as a list or a watch's first events.
+func (c *apiCall) lists() bool {
+	return c.record.Verb == "list" || (c.record.Verb == "watch" && c.query.Get("sendInitialEvents") == "true")
+}
+
+func (l *Line) deny(call *apiCall) (*http.Response, error) {
+	leave, err := l.enter()
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	record := call.record
+	record.Denied = true
+	return l.refuse(call, apierrors.NewForbidden(call.groupResource(), record.Key.Name, deniedError{record, l.controller})), nil
+}
+
+// forward sends a call to the server and records it.
+func (l *Line) forward(call *apiCall) (*http.Response, error) {
+	leave, err := l.enter()
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	if call.record.Verb == "watch" {
+		return l.watch(call)
+	}
+	defer func() { l.record(history.Entry{Request: call.record}) }()
+	if slices.Contains(streamingSubresources, call.record.Subresource) {
+		response, err := l.tap.config.Upstream.RoundTrip(call.http)
+		if err == nil {
+			call.record.Code = response.StatusCode
+		}
+		return response, err
+	}
+
+	// A write that was sent takes effect even if its caller dies, so it must be seen to its end.
+	ctx := call.http.Context()
+	var before []*kube.Object
+	if call.record.IsWrite() {
+		ctx = context.WithoutCancel(ctx)
+		before = l.tap.targets(ctx, call)
+	}
+	response, body, err := l.tap.exchange(ctx, call)
+	if err != nil {
+		call.record.Error = err.Error()
+		return nil, err
+	}
+	call.record.Code = response.StatusCode
+	if response.StatusCode >= http.StatusMultipleChoices {
+		call.record.Error = kube.Refusal(response.StatusCode, body).Error()
+		return call.reply(response, body), nil
+	}
+	if call.record.IsWrite() {
+		l.noteWrites(ctx, call, before, body)
+	} else if call.record.Verb == "list" {
+		body = l.noteList(call, body)
+	}
+	call.record.Terminating = terminatingIn(body)
+	return call.reply(response, body), nil
+}
+
+func (t *Tap) exchange(ctx context.Context, call *apiCall) (*http.Response, []byte, error) {
+	for attempt := 1; ; attempt++ {
+		response, err := t.config.Upstream.RoundTrip(outgoing(ctx, call.http, call.body))
+		if err != nil {
+			return nil, nil, err
+		}
+		body, err := io.ReadAll(response.Body)
+		_ = response.Body.Close()
+		if err != nil || response.StatusCode != http.StatusConflict || !t.renameEvent(call, attempt) {
+			return response, body, err
+		}
+	}
+}
+
+func readBody(request *http.Request) ([]byte, error) {
+	if request.Body == nil || request.Body == http.NoBody {
+		return nil, nil
+	}
+	defer func() { _ = request.Body.Close() }()
+	return io.ReadAll(request.Body)
+}
+
+// outgoing copies a request for the next hop, with no compression, which would hide the reply.
+func outgoing(ctx context.Context, request *http.Request, body []byte) *http.Request {
+	next := request.Clone(ctx)
+	next.RequestURI, next.GetBody, next.TransferEncoding = "", nil, nil
+	next.Body, next.ContentLength = http.NoBody, int64(len(body))
+	if len(body) > 0 {
+		next.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	next.Header.Del("Accept-Encoding")
+	return next
+}
