@@ -8,6 +8,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/rehearse/rehearse/internal/kube"
@@ -92,4 +93,48 @@ func (r *reader) reconciled(own, all []*crd) []schema.GroupKind {
 		kinds = append(kinds, resource.GroupKind())
 	}
 	return kinds
+}
+
+// Converted returns the CRDs whose conversion webhook the controller serves.
+func (op *Operator) Converted() []*apiextensionsv1.CustomResourceDefinition {
+	return slices.DeleteFunc(slices.Clone(op.CRDs), func(definition *crd) bool {
+		return definition.Spec.Conversion == nil || definition.Spec.Conversion.Strategy != apiextensionsv1.WebhookConverter
+	})
+}
+
+// withoutConversion drops the conversion webhooks of CRDs whose controllers are not running.
+func withoutConversion(manifests []scenario.Manifest) []scenario.Manifest {
+	for i, manifest := range manifests {
+		if _, found, _ := unstructured.NestedFieldNoCopy(manifest.Object.Object, "spec", "conversion"); found {
+			manifests[i].Object = manifest.Object.DeepCopy()
+			unstructured.RemoveNestedField(manifests[i].Object.Object, "spec", "conversion")
+		}
+	}
+	return manifests
+}
+
+// withPatches folds each CRD that has a conversion and no versions, as kubebuilder's patches do,
+// into its namesake.
+func (r *reader) withPatches(manifests []scenario.Manifest) []scenario.Manifest {
+	var whole, patches []scenario.Manifest
+	for _, manifest := range manifests {
+		if spec, _ := manifest.Object.Object["spec"].(map[string]any); spec["versions"] == nil && spec["conversion"] != nil {
+			patches = append(patches, manifest)
+		} else {
+			whole = append(whole, manifest)
+		}
+	}
+	for _, patch := range patches {
+		i := slices.IndexFunc(whole, func(manifest scenario.Manifest) bool { return manifest.Object.GetName() == patch.Object.GetName() })
+		if i < 0 {
+			r.failf("%s: this patches the CRD %s, which is not among the crds", patch.At, patch.Object.GetName())
+			continue
+		}
+		conversion, _, _ := unstructured.NestedFieldNoCopy(patch.Object.Object, "spec", "conversion")
+		whole[i].Object = whole[i].Object.DeepCopy()
+		if err := unstructured.SetNestedField(whole[i].Object.Object, conversion, "spec", "conversion"); err != nil {
+			r.failf("%s: %w", whole[i].At, err)
+		}
+	}
+	return whole
 }

@@ -64,8 +64,8 @@ func (f Files) ReadInto(op *Operator) error {
 	r := &reader{Files: f}
 	manifests := slices.Concat(r.all("manifests", f.Manifests), f.Rendered)
 
-	own := r.definitions(r.only("crds", f.CRDs, crdPart), r.pick(manifests, crdPart))
-	op.CRDs = mergeCRDs(r.definitions(r.only("externalCRDs", f.ExternalCRDs, crdPart)), own)
+	own := r.definitions(r.withPatches(r.only("crds", f.CRDs, crdPart)), r.pick(manifests, crdPart))
+	op.CRDs = mergeCRDs(r.definitions(withoutConversion(r.only("externalCRDs", f.ExternalCRDs, crdPart))), own)
 	op.Webhooks = lastOfEach(slices.Concat(r.only("webhooks", f.Webhooks, webhookPart), r.pick(manifests, webhookPart)))
 	op.RBAC = joinRBAC(lastOfEach(r.only("rbac", f.RBAC, rbacPart)), lastOfEach(r.pick(manifests, rbacPart)))
 	op.ServiceAccounts = serviceAccounts(manifests)

@@ -54,6 +54,9 @@ type Launcher interface {
 
 // Wiring connects one life of a controller to its run.
 type Wiring struct {
+	// Run is the same for every life in one run, and ends with it. Until then a launcher keeps the
+	// controller's ports and certificates, which it may have written into objects. It may be nil.
+	Run context.Context
 	// API is the tap. It takes any scheme and host, and needs no credentials. An error from it
 	// stands for a broken connection, as does one from a response's body.
 	API http.RoundTripper
