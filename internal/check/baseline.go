@@ -1,0 +1,92 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// Baseline is how a scenario goes with no fault. It is never changed, so runs can share it.
+type Baseline struct {
+	// checkpoints holds, by step, the state that each run reached.
+	checkpoints map[int][]snapshot
+	noise       *noise
+	ledgers     []ledger
+}
+
+// NewBaseline learns from fault-free runs of one scenario. Whatever differs between them is noise,
+// so they should differ in their seeds and in their time of day.
+func NewBaseline(faultFree ...*history.History) *Baseline {
+	b := &Baseline{checkpoints: map[int][]snapshot{}}
+	for _, h := range faultFree {
+		w := newWorld(h)
+		for _, i := range checkpointsOf(h) {
+			step := h.Entries[i].Step
+			b.checkpoints[step] = append(b.checkpoints[step], w.advance(i).snapshot())
+		}
+		b.ledgers = append(b.ledgers, ledgerOf(h))
+	}
+	b.noise = learnNoise(b.checkpoints)
+	return b
+}
+
+// checkpointsOf returns the entry of the last checkpoint of each step.
+func checkpointsOf(h *history.History) []int {
+	var all []int
+	for i := range h.Entries[:endOfSteps(h)] {
+		if !isMark(&h.Entries[i], history.Checkpoint) {
+			continue
+		}
+		if len(all) > 0 && h.Entries[all[len(all)-1]].Step == h.Entries[i].Step {
+			all = all[:len(all)-1]
+		}
+		all = append(all, i)
+	}
+	return all
+}
+
+// Differs reports whether a run has yet to reach the baseline's checkpoint of a step: its present
+// state is another, or it owes an effect.
+func (b *Baseline) Differs(h *history.History, step int) bool {
+	return b.owesEffect(h, step) || len(b.mismatches(newWorld(h).advance(len(h.Entries)), step)) > 0
+}
+
+// mismatches compares a world with the checkpoint of a step. To be like any fault-free run will do.
+func (b *Baseline) mismatches(w *world, step int) []mismatch {
+	runs := b.checkpoints[step]
+	if len(runs) == 0 {
+		return nil
+	}
+	state := w.snapshot()
+	var fewest []mismatch
+	for _, run := range runs {
+		found := b.noise.compare(run, state)
+		if len(found) > 1 && b.HasEffects() {
+			found = dropSwaps(found)
+		}
+		if len(found) == 0 {
+			return nil
+		}
+		if fewest == nil || len(found) < len(fewest) {
+			fewest = found
+		}
+	}
+	return fewest
+}
+
+// Recovers compares the checkpoints that follow a run's first fault with the baseline's, and reports
+// the first that differs.
+func (b *Baseline) Recovers(h *history.History) []verdict.Finding {
+	fault := findMark(h, 0, history.FaultFired)
+	w, found := newWorld(h), newFindings(h)
+	for _, i := range slices.DeleteFunc(checkpointsOf(h), func(i int) bool { return i < fault }) {
+		for _, m := range b.mismatches(w.advance(i), h.Entries[i].Step) {
+			found.add(i, m.finding("after the fault healed", "without the fault"))
+		}
+		if len(found.list) > 0 {
+			break
+		}
+	}
+	return found.list
+}

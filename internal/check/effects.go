@@ -1,0 +1,138 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+type route struct{ mock, name string }
+
+// ledger is the external effects of one run.
+type ledger struct {
+	effects map[route][]effect
+	// checkpoints holds the entry of each step's checkpoint.
+	checkpoints map[int]int
+	// reached is the last phase that the run saw to its end.
+	reached int
+}
+
+type effect struct {
+	entry int
+	// phase is the step under way, or afterSteps or inCleanup.
+	phase      int
+	controller string
+}
+
+const (
+	afterSteps = math.MaxInt - 1
+	inCleanup  = math.MaxInt
+)
+
+func ledgerOf(h *history.History) ledger {
+	l := ledger{effects: map[route][]effect{}, checkpoints: map[int]int{}, reached: history.BeforeSteps}
+	phase, probing := history.BeforeSteps, false
+	for i := range h.Entries {
+		entry := &h.Entries[i]
+		if phase = max(phase, entry.Step); entry.Step == history.AfterSteps {
+			phase = max(phase, afterSteps)
+		}
+		switch {
+		case isMark(entry, history.CleanupBegan):
+			phase = inCleanup
+		case isMark(entry, history.CleanupEnded):
+			l.reached = inCleanup
+		case isMark(entry, history.ProbeBegan, history.ProbeEnded):
+			probing = entry.Mark.Kind == history.ProbeBegan
+		case isMark(entry, history.Checkpoint):
+			l.checkpoints[entry.Step] = i
+		case entry.Call != nil && entry.Call.IsEffect() && !probing:
+			to := route{entry.Call.Mock, entry.Call.Route}
+			l.effects[to] = append(l.effects[to], effect{i, phase, entry.Controller})
+		}
+		if phase < afterSteps {
+			l.reached = phase
+		}
+	}
+	return l
+}
+
+// count returns the effects on a route up to a phase. What followed the last step counts with it.
+func (l ledger) count(to route, phase int) int {
+	n := 0
+	for _, e := range l.effects[to] {
+		if e.phase <= phase || e.phase == afterSteps && phase >= l.reached {
+			n++
+		}
+	}
+	return n
+}
+
+// HasEffects reports whether the scenario causes any external effect.
+func (b *Baseline) HasEffects() bool {
+	return slices.ContainsFunc(b.ledgers, func(l ledger) bool { return len(l.effects) > 0 })
+}
+
+// owesEffect reports whether a run has had fewer effects on some route than every fault-free run had
+// at a step's checkpoint.
+func (b *Baseline) owesEffect(h *history.History, step int) bool {
+	if !b.HasEffects() {
+		return false
+	}
+	run := ledgerOf(h)
+	for to := range b.ledgers[0].effects {
+		done := len(run.effects[to])
+		if !slices.ContainsFunc(b.ledgers, func(l ledger) bool {
+			effects := l.effects[to]
+			return len(effects) <= done || effects[done].entry > l.checkpoints[step]
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// Effects reports the routes on which a run with a fault had more or fewer effects than fault-free
+// runs have had by the same point.
+func (b *Baseline) Effects(h *history.History) []verdict.Finding {
+	if len(b.ledgers) == 0 || findMark(h, 0, history.FaultFired) == len(h.Entries) {
+		return nil
+	}
+	run := ledgerOf(h)
+	phase := run.reached
+	routes := maps.Clone(run.effects)
+	for _, l := range b.ledgers {
+		phase = min(phase, l.reached)
+		maps.Copy(routes, l.effects)
+	}
+	found := newFindings(h)
+	for _, to := range slices.SortedFunc(maps.Keys(routes), func(a, b route) int {
+		return cmp.Or(cmp.Compare(a.mock, b.mock), cmp.Compare(a.name, b.name))
+	}) {
+		least, most := math.MaxInt, 0
+		for _, l := range b.ledgers {
+			least, most = min(least, l.count(to, phase)), max(most, l.count(to, phase))
+		}
+		finding := verdict.Finding{Check: scenario.CheckEffects, Mock: to.mock, Controller: routes[to][0].controller}
+		got, want, entry := run.count(to, phase), 0, len(h.Entries)-1
+		switch {
+		case got > most:
+			finding.Cause, want, entry = "more "+to.name, most, run.effects[to][most].entry
+		case got < least:
+			finding.Cause, want = "fewer "+to.name, least
+		default:
+			continue
+		}
+		finding.Message = fmt.Sprintf("under the fault, %s of mock %s took effect %s; without it, %s", to.name, to.mock, times(got), times(want))
+		finding.Diff = []verdict.Difference{{Path: to.name, Want: strconv.Itoa(want), Got: strconv.Itoa(got)}}
+		found.add(entry, finding)
+	}
+	return found.list
+}

@@ -1,0 +1,60 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// Idempotent reports what controllers did during probes, when there was nothing left to do. New
+// input, such as a mock's reply that differs from its last, voids the rest of a probe.
+func Idempotent(h *history.History) []verdict.Finding {
+	type question struct{ mock, method, url string }
+	found := newFindings(h)
+	lastReply := map[question]string{}
+	probe, probing := "", false
+	for i := range h.Entries {
+		switch entry := &h.Entries[i]; {
+		case isMark(entry, history.ProbeBegan):
+			probe, probing = entry.Mark.Text, true
+		case isMark(entry, history.ProbeEnded), isInput(entry):
+			probing = false
+		case entry.Call != nil && entry.Call.IsEffect():
+			if call := entry.Call; probing {
+				found.add(i, verdict.Finding{
+					Check: scenario.CheckIdempotent, Cause: "effect " + call.Route, Mock: call.Mock,
+					Message: fmt.Sprintf("at rest, %s made %s call %s of mock %s, which has an effect", probe, entry.Controller, call.Route, call.Mock),
+				})
+			}
+		case entry.Call != nil:
+			asked := question{entry.Call.Mock, entry.Call.Method, entry.Call.URL}
+			if last, repeated := lastReply[asked]; repeated && last != entry.Call.ReplyDigest {
+				probing = false
+			}
+			lastReply[asked] = entry.Call.ReplyDigest
+		case entry.Request != nil && probing && !entry.Request.DryRun:
+			judgeProbedWrites(i, entry, probe, found)
+		}
+	}
+	return found.list
+}
+
+func judgeProbedWrites(i int, entry *history.Entry, probe string, found *findings) {
+	for _, write := range entry.Request.Writes {
+		if !stored(write) {
+			continue
+		}
+		did := deedOf(entry.Request, write)
+		if write.Changed() {
+			found.add(i, did.finding(scenario.CheckIdempotent, "change",
+				fmt.Sprintf("at rest, after %s and with no new input, %s %s", probe, entry.Controller, did)))
+		} else if entry.Request.Verb != "create" { // Asking for a token is a create that is meant to change nothing.
+			finding := did.finding(scenario.CheckIdempotent, "needless write",
+				fmt.Sprintf("at rest, after %s, %s sent a write that changed nothing: %s", probe, entry.Controller, describe(entry.Request)))
+			finding.Severity = verdict.SeverityWarning
+			found.add(i, finding)
+		}
+	}
+}
