@@ -78,3 +78,15 @@ type Endpoint struct {
 	URL      string
 	CABundle []byte
 }
+
+// LogSaver is a Backend whose servers keep logs that help to explain a failure.
+type LogSaver interface {
+	// SaveLogs writes them to a folder and returns its path. It is called before Stop.
+	SaveLogs() (string, error)
+}
+
+// Nodes is a World that can run a controller as a pod. Its pods reach what Expose serves.
+type Nodes interface {
+	// LoadImage copies an image from the local container engine to the nodes, unless it is there.
+	LoadImage(ctx context.Context, image string) error
+}

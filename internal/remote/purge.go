@@ -1,0 +1,200 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/rehearse/rehearse/internal/kube"
+)
+
+// releaseGrace is how long Kubernetes' own finalizers get, since they free load balancers and disks.
+const releaseGrace = 30 * time.Second
+
+// dismantle ends the world's goroutines and removes what the run made.
+func (w *world) dismantle() error {
+	w.mutex.Lock()
+	w.closed = true
+	exposed := w.exposed
+	w.mutex.Unlock()
+	for _, server := range exposed {
+		_ = server.Close()
+	}
+	w.end()
+	w.writes.Wait()
+	w.goroutines.Wait()
+
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
+	defer cancel()
+	if err := w.removeAll(ctx); err != nil {
+		return fmt.Errorf("cleaning up after the run in namespace %s: %w", w.namespace, err)
+	}
+	return nil
+}
+
+func (w *world) removeAll(ctx context.Context) error {
+	if len(w.made) == 0 {
+		return nil
+	}
+	var admission, content, containers []target
+	for key, uid := range w.made {
+		made := target{resource: w.followers[key.GroupKind()].resource, area: area{namespace: key.Namespace, name: key.Name}, uid: uid}
+		switch {
+		case key.Group == "admissionregistration.k8s.io":
+			admission = append(admission, made)
+		case made.isNamespace() || key.GroupKind() == crds.GroupKind():
+			containers = append(containers, made)
+		default:
+			content = append(content, made)
+		}
+	}
+	// The run's webhooks are dead by now, and would refuse what follows.
+	if err := errors.Join(w.server.purge(ctx, admission), w.server.definitions.unplugConversion(ctx, w.changedCRDs)); err != nil {
+		return err
+	}
+	for _, container := range containers {
+		if !container.isNamespace() {
+			continue
+		}
+		// A terminating namespace takes no new objects, so real controllers cannot refill it.
+		err := w.server.client.Delete(ctx, namespaces, "", container.area.name, container.deleteOptions())
+		if apierrors.IsConflict(err) && !w.server.hasUID(ctx, container) {
+			continue
+		}
+		for _, resource := range w.kindsInUse() {
+			content = append(content, target{resource: resource, area: area{namespace: container.area.name}})
+		}
+	}
+	if err := w.server.purge(ctx, content); err != nil {
+		return err
+	}
+	return w.server.purge(ctx, containers)
+}
+
+// kindsInUse returns the kinds that the run's namespaces may hold.
+func (w *world) kindsInUse() []kube.Resource {
+	return slices.DeleteFunc(slices.Clone(w.kinds.Preferred()), func(resource kube.Resource) bool {
+		removable := slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "delete")
+		possible := w.server.realControllers || w.followers[resource.GroupKind()] != nil
+		return !resource.Namespaced || !removable || !possible || resource.Group == "events.k8s.io"
+	})
+}
+
+// target is something to remove: all of a kind in a namespace, or the one object that has uid.
+type target struct {
+	resource kube.Resource
+	area     area
+	uid      types.UID
+}
+
+func (t target) isNamespace() bool { return t.resource.GroupKind() == namespaces.GroupKind() }
+
+func (t target) deleteOptions() metav1.DeleteOptions {
+	return metav1.DeleteOptions{
+		GracePeriodSeconds: new(int64(0)), PropagationPolicy: new(metav1.DeletePropagationBackground),
+		Preconditions: &metav1.Preconditions{UID: &t.uid},
+	}
+}
+
+func (s *server) hasUID(ctx context.Context, one target) bool {
+	object, err := s.client.Get(ctx, one.resource, one.area.namespace, one.area.name)
+	return err == nil && object.GetUID() == one.uid
+}
+
+// purge returns once the targets are gone.
+func (s *server) purge(ctx context.Context, targets []target) error {
+	began := time.Now()
+	var group errgroup.Group
+	group.SetLimit(64)
+	for _, target := range targets {
+		group.Go(func() error {
+			return retry(ctx, func() error {
+				return s.purgeOnce(ctx, target, s.realControllers && time.Since(began) < releaseGrace)
+			})
+		})
+	}
+	return group.Wait()
+}
+
+// purgeOnce removes what it finds, and fails unless nothing is left.
+func (s *server) purgeOnce(ctx context.Context, target target, patient bool) error {
+	objects, err := s.find(ctx, target)
+	if err != nil || len(objects) == 0 {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, object := range objects {
+		group.Go(func() error { return s.remove(ctx, target.resource, object, patient) })
+	}
+	return cmp.Or(group.Wait(), fmt.Errorf("%s is still there", kube.KeyOf(objects[0])))
+}
+
+func (s *server) find(ctx context.Context, target target) ([]*kube.Object, error) {
+	if target.area.name == "" {
+		found, err := s.list(ctx, target.resource, target.area, url.Values{}, onlyMetadata)
+		return found.objects, ignoreNotFound(err)
+	}
+	object, err := s.client.Get(ctx, target.resource, target.area.namespace, target.area.name)
+	if err != nil || target.uid != "" && object.GetUID() != target.uid {
+		return nil, ignoreNotFound(err)
+	}
+	return []*kube.Object{object}, nil
+}
+
+// remove deletes an object and takes off its finalizers. If patient, it leaves Kubernetes' own.
+func (s *server) remove(ctx context.Context, resource kube.Resource, object *kube.Object, patient bool) error {
+	one := target{resource: resource, uid: object.GetUID()}
+	namespace, name := object.GetNamespace(), object.GetName()
+	if object.GetDeletionTimestamp() == nil || !one.isNamespace() {
+		if err := s.client.Delete(ctx, resource, namespace, name, one.deleteOptions()); err != nil {
+			return ignoreNotFound(err)
+		}
+	}
+	kept := slices.DeleteFunc(object.GetFinalizers(), func(finalizer string) bool {
+		releases := patient && isKubernetesFinalizer(finalizer)
+		return !releases && finalizer != apiextensionsv1.CustomResourceCleanupFinalizer
+	})
+	if len(kept) < len(object.GetFinalizers()) {
+		body, err := json.Marshal(map[string]any{"metadata": map[string]any{"uid": one.uid, "finalizers": kept}})
+		if err != nil {
+			return err
+		}
+		if _, err := s.client.Patch(ctx, resource, namespace, name, kube.Patch{Type: types.MergePatchType, Body: body}); err != nil {
+			return ignoreNotFound(err)
+		}
+	}
+	if !one.isNamespace() {
+		return nil
+	}
+	// It is empty by now, and a namespace controller, if there is one, would take five seconds.
+	emptied := object.DeepCopy()
+	emptied.SetFinalizers(nil)
+	delete(emptied.Object, "spec")
+	_, err := s.client.Update(ctx, namespaces, emptied, "finalize")
+	return ignoreNotFound(err)
+}
+
+func isKubernetesFinalizer(finalizer string) bool {
+	domain, _, _ := strings.Cut(finalizer, "/")
+	return strings.HasSuffix("."+domain, ".kubernetes.io")
+}
+
+func ignoreNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

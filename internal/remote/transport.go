@@ -1,0 +1,262 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/watch"
+	apirequest "k8s.io/apiserver/pkg/endpoints/request"
+
+	"github.com/rehearse/rehearse/internal/kube"
+)
+
+var requestParser = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
+
+// RoundTrip forwards a request once its kind is followed, and notes what it writes.
+func (w *world) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx := request.Context()
+	info, err := requestParser.NewRequestInfo(request)
+	if err != nil || !info.IsResourceRequest {
+		return w.server.RoundTrip(request)
+	}
+	resource, served := w.resolve(ctx, info)
+	if !served || !slices.Contains(resource.Verbs, "watch") {
+		return w.server.RoundTrip(request)
+	}
+	f, err := w.follow(ctx, resource)
+	if err != nil {
+		return nil, err
+	}
+	if request.Method == http.MethodGet || request.URL.Query().Has("dryRun") {
+		return w.server.RoundTrip(request)
+	}
+	if err := w.followWorkloads(ctx, resource); err != nil {
+		return nil, err
+	}
+	return w.write(request, info, f)
+}
+
+func (w *world) resolve(ctx context.Context, info *apirequest.RequestInfo) (kube.Resource, bool) {
+	group := info.APIGroup
+	if group == "events.k8s.io" {
+		// Both Event APIs are views of the same objects.
+		group = ""
+	}
+	w.mutex.Lock()
+	resource, served := w.kinds.ForPlural(group, info.Resource)
+	mayBeNew := len(w.changedCRDs) > 0
+	w.mutex.Unlock()
+	if served || !mayBeNew {
+		return resource, served
+	}
+	// Discovery lags behind what is served, so this asks the CRD.
+	crd, err := w.server.getCRD(ctx, info.Resource+"."+group)
+	if err != nil {
+		return kube.Resource{}, false
+	}
+	resource = kube.Resource{
+		Group: group, Version: info.APIVersion, Kind: crd.Spec.Names.Kind, Plural: info.Resource,
+		Namespaced: crd.Spec.Scope == "Namespaced", Verbs: []string{"delete", "list", "watch"},
+	}
+	if !apihelpers.HasServedCRDVersion(crd, info.APIVersion) {
+		return kube.Resource{}, false
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.kinds = kube.NewCatalog(append(slices.Clone(w.kinds.Preferred()), resource))
+	return resource, true
+}
+
+func (w *world) write(request *http.Request, info *apirequest.RequestInfo, f *follower) (*http.Response, error) {
+	key := f.resource.Key(info.Namespace, info.Name)
+	w.mutex.Lock()
+	if w.closed {
+		w.mutex.Unlock()
+		return nil, errClosed
+	}
+	inside := slices.Contains(w.namespaces, key.Namespace)
+	w.writes.Add(1)
+	f.writing++
+	w.mutex.Unlock()
+
+	var reply *metav1.PartialObjectMetadata
+	refused := false
+	defer func() {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		f.writing--
+		if !refused {
+			f.noteWrite(request.Method, reply)
+		}
+		w.writes.Done()
+	}()
+
+	ctx := request.Context()
+	if !inside {
+		// Only the reply tells what Close must delete, so it is awaited even if the caller gives up.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+		defer cancel()
+		if f.resource.GroupKind() == crds.GroupKind() && !w.mayChangeCRD(info) {
+			refused = true
+			return forbidden(request, key)
+		}
+		if err := w.adoptTargets(ctx, f, key, request); err != nil {
+			return nil, err
+		}
+	}
+	response, err := w.server.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(response.Body)
+	_ = response.Body.Close()
+	if err != nil {
+		return nil, err
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	if response.StatusCode >= http.StatusMultipleChoices {
+		// A timeout leaves open whether the write happened, and a DeleteCollection can fail halfway.
+		refused = response.StatusCode < http.StatusInternalServerError && info.Verb != "deletecollection"
+		return response, nil
+	}
+	reply = metadataOf(body)
+	if !inside && response.StatusCode == http.StatusCreated && info.Subresource == "" && reply != nil {
+		if err := w.claim(ctx, f, reply); err != nil {
+			return nil, err
+		}
+	}
+	return response, nil
+}
+
+// noteWrite records what Sync must wait for. The write that removes an object need not tell at which
+// revision it did so.
+func (f *follower) noteWrite(method string, reply *metav1.PartialObjectMetadata) {
+	if method == http.MethodDelete || reply == nil || reply.DeletionTimestamp != nil || reply.ResourceVersion == "" {
+		f.unclear++
+		return
+	}
+	f.written = max(f.written, parseRevision(reply.ResourceVersion))
+}
+
+// mayChangeCRD keeps a run from changing a CRD that was in a shared cluster before it.
+func (w *world) mayChangeCRD(info *apirequest.RequestInfo) bool {
+	ours := w.server.definitions.release(info.Name)
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.changedCRDs = append(w.changedCRDs, info.Name)
+	_, made := w.made[crds.Key("", info.Name)]
+	_, existed := w.catalog.ForPlural(schema.ParseGroupResource(info.Name).Group, schema.ParseGroupResource(info.Name).Resource)
+	return ours || made || !existed && info.Verb != "deletecollection"
+}
+
+func forbidden(request *http.Request, key kube.Key) (*http.Response, error) {
+	status := apierrors.NewForbidden(schema.GroupResource{Group: crds.Group, Resource: crds.Plural}, key.Name,
+		errors.New("a run may not change a CRD that Rehearse did not install")).Status()
+	status.APIVersion, status.Kind = "v1", "Status"
+	body, err := json.Marshal(status)
+	return &http.Response{
+		StatusCode: http.StatusForbidden, Header: http.Header{"Content-Type": {runtime.ContentTypeJSON}},
+		Body: io.NopCloser(bytes.NewReader(body)), ContentLength: int64(len(body)), Request: request,
+	}, err
+}
+
+// adoptTargets makes what a write is aimed at the run's objects, and reports their present state.
+func (w *world) adoptTargets(ctx context.Context, f *follower, key kube.Key, request *http.Request) error {
+	if key.Name != "" {
+		return w.adopt(ctx, f, key)
+	}
+	if request.Method != http.MethodDelete {
+		return nil
+	}
+	query := request.URL.Query()
+	selectors := url.Values{"labelSelector": query["labelSelector"], "fieldSelector": query["fieldSelector"]}
+	// If the server refuses this list, it refuses the deletion too.
+	found, _ := w.server.list(ctx, f.resource, area{namespace: key.Namespace}, selectors, onlyMetadata)
+	for _, object := range found.objects {
+		if err := w.adopt(ctx, f, kube.KeyOf(object)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *world) adopt(ctx context.Context, f *follower, key kube.Key) error {
+	w.mutex.Lock()
+	last, met := f.known[key]
+	w.elsewhere[key] = true
+	w.mutex.Unlock()
+	if met && !last.gone {
+		return nil
+	}
+	object, err := w.server.client.Get(ctx, f.resource, key.Namespace, key.Name)
+	if refusal := (*apierrors.StatusError)(nil); errors.As(err, &refusal) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("reading %s: %w", key, err)
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	f.learn(watch.Added, object, revisionOf(object))
+	w.announceProgress()
+	return nil
+}
+
+// claim records that the run created an object outside its namespaces.
+func (w *world) claim(ctx context.Context, f *follower, created *metav1.PartialObjectMetadata) error {
+	key := f.resource.Key(created.Namespace, created.Name)
+	isNamespace := key.GroupKind() == namespaces.GroupKind()
+	w.mutex.Lock()
+	w.made[key] = created.UID
+	if isNamespace && !slices.Contains(w.namespaces, key.Name) {
+		w.namespaces = append(w.namespaces, key.Name)
+	}
+	followers := slices.Collect(maps.Values(w.followers))
+	w.mutex.Unlock()
+
+	if err := w.adopt(ctx, f, key); err != nil || !isNamespace || !w.server.realControllers {
+		return err
+	}
+	// Real controllers fill a new namespace at once, so the watches may have passed over something.
+	var group errgroup.Group
+	for _, other := range followers {
+		if other.resource.Namespaced {
+			group.Go(func() error { return other.refresh(ctx, []area{{namespace: key.Name}}, "0") })
+		}
+	}
+	return group.Wait()
+}
+
+// metadataOf returns the metadata of the object in a reply, or nil if there is none.
+func metadataOf(body []byte) *metav1.PartialObjectMetadata {
+	metadata := &metav1.PartialObjectMetadata{}
+	var err error
+	if envelope, isProtobuf := bytes.CutPrefix(body, []byte("k8s\x00")); isProtobuf {
+		// Every object has its metadata in the same field.
+		var unknown runtime.Unknown
+		if err = unknown.Unmarshal(envelope); err == nil {
+			err = metadata.Unmarshal(unknown.Raw)
+		}
+	} else {
+		err = json.Unmarshal(body, metadata)
+	}
+	if err != nil || metadata.UID == "" {
+		return nil
+	}
+	return metadata
+}
