@@ -1,0 +1,7 @@
+//go:build !linux
+
+package executable
+
+import "syscall"
+
+func privateMounts() *syscall.SysProcAttr { return nil }
