@@ -53,6 +53,8 @@ const (
 	ReasonPostponed = "Postponed"
 	// ReasonRefused means that Mailgun will not take the mail as it is.
 	ReasonRefused = "Refused"
+	// ReasonNoOwner means that the object lost its owner before its mail was confirmed.
+	ReasonNoOwner = "NoOwner"
 	// ReasonInvalidRequester means that spec.requester cannot be a sender.
 	ReasonInvalidRequester = "InvalidRequester"
 )

@@ -1,0 +1,197 @@
+package mailgun
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing/iotest"
+	"time"
+
+	"github.com/jarcoal/httpmock"
+
+	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/scenario"
+)
+
+// Reply is one scripted answer, with the fields of a scenario's mock step. The zero Reply is the
+// route's ordinary success. Lag and Retention, on either route, hold from the first call that gets
+// the reply until another reply changes them.
+type Reply = scenario.Reply
+
+// The values of a Reply's Break.
+const (
+	// Drop closes the connection with no reply.
+	Drop = scenario.BreakDrop
+	// Hang never replies, until the caller gives up.
+	Hang = scenario.BreakHang
+	// Cut ends the connection in the middle of the body.
+	Cut = scenario.BreakCut
+)
+
+// rateLimitWindow is how far off the reset of a scripted 429 is, unless the reply sets the header.
+const rateLimitWindow = 2 * time.Second
+
+func validate(reply Reply) error {
+	switch {
+	case reply.Status != 0 && (reply.Status < 200 || reply.Status > 599):
+		return fmt.Errorf("status %d is not between 200 and 599", reply.Status)
+	case reply.Break != "" && reply.Break != Drop && reply.Break != Hang && reply.Break != Cut:
+		return fmt.Errorf("break %q is none of drop, hang and cut", reply.Break)
+	case reply.JSON != nil && reply.Body != "":
+		return errors.New("it has both json and body")
+	case reply.Lag != nil && *reply.Lag < 0, reply.Retention != nil && *reply.Retention < 0:
+		return errors.New("lag and retention cannot be negative")
+	}
+	_, err := json.Marshal(reply.JSON)
+	return err
+}
+
+// exchange is what one call's responder shares with its caller.
+type exchange struct {
+	accept func(mock.Receipt)
+	reply  Reply
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(request *http.Request) *exchange {
+	return request.Context().Value(exchangeKey{}).(*exchange)
+}
+
+// accepts reports whether a call that is in order takes effect.
+func (e *exchange) accepts() bool {
+	if e.reply.Accept != nil {
+		return *e.reply.Accept
+	}
+	return e.reply.Status < http.StatusBadRequest
+}
+
+func (s *Server) call(request *http.Request, accept func(mock.Receipt)) (*http.Response, error) {
+	if request.Body != nil {
+		defer request.Body.Close()
+	}
+	ctx := request.Context()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	// With no cancellation httpmock answers on this goroutine, so nothing is accepted after we return.
+	current := &exchange{accept: accept}
+	response, err := s.transport.RoundTrip(request.WithContext(context.WithValue(context.WithoutCancel(ctx), exchangeKey{}, current)))
+	if err != nil {
+		return nil, err
+	}
+	response.Request = request
+	switch current.reply.Break {
+	case Drop:
+		return nil, io.EOF
+	case Hang:
+		<-ctx.Done()
+		return nil, ctx.Err()
+	case Cut:
+		body, err := io.ReadAll(response.Body)
+		if err != nil {
+			return nil, err
+		}
+		response.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body[:len(body)/2]), iotest.ErrReader(io.ErrUnexpectedEOF)))
+	}
+	return response, nil
+}
+
+// responder puts the script and the request log around a route's handler.
+func (s *Server) responder(route string, handle func(*http.Request) *http.Response) httpmock.Responder {
+	return func(request *http.Request) (*http.Response, error) {
+		reply := s.nextReply(route)
+		exchangeOf(request).reply = reply
+		response := handle(request)
+		// A call that is wrong in itself gets its own refusal, unless the script has one too.
+		if response.StatusCode == http.StatusOK || reply.Status >= http.StatusBadRequest {
+			response = scripted(reply, response)
+		}
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.requests = append(s.requests, Request{
+			Time: time.Now(), Route: route, Method: request.Method, Path: request.URL.Path, Status: response.StatusCode,
+		})
+		return response, nil
+	}
+}
+
+func (s *Server) nextReply(route string) Reply {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	script := s.scripts[route]
+	if len(script) == 0 {
+		return Reply{}
+	}
+	if len(script) > 1 {
+		s.scripts[route] = script[1:]
+	}
+	reply := script[0]
+	if reply.Lag != nil {
+		s.lag = *reply.Lag
+	}
+	if reply.Retention != nil {
+		s.retention = *reply.Retention
+	}
+	return reply
+}
+
+// scripted lays a reply over the route's ordinary response.
+func scripted(reply Reply, response *http.Response) *http.Response {
+	status := max(reply.Status, http.StatusOK)
+	switch {
+	case reply.JSON != nil:
+		response = jsonResponse(status, reply.JSON)
+	case reply.Body != "":
+		response = httpmock.NewStringResponse(status, reply.Body)
+	case status >= http.StatusMultipleChoices:
+		response = failure(status, http.StatusText(status))
+	default:
+		response.StatusCode, response.Status = status, fmt.Sprintf("%d %s", status, http.StatusText(status))
+	}
+	if status == http.StatusTooManyRequests {
+		response.Header.Set("X-RateLimit-Reset", strconv.FormatInt(time.Now().Add(rateLimitWindow).UnixMilli(), 10))
+	}
+	for name, value := range reply.Headers {
+		response.Header.Set(name, value)
+	}
+	return response
+}
+
+// refuse returns the answer to a call with the wrong key or domain, or nil.
+func (s *Server) refuse(request *http.Request, domain string) *http.Response {
+	user, key, _ := request.BasicAuth()
+	switch {
+	case user != "api" || key == "" || s.options.APIKey != "" && key != s.options.APIKey:
+		return failure(http.StatusUnauthorized, "")
+	case s.options.Domain != "" && !strings.EqualFold(domain, s.options.Domain):
+		return failure(http.StatusNotFound, "Domain not found: "+domain)
+	}
+	return nil
+}
+
+func failure(status int, message string) *http.Response {
+	if status == http.StatusUnauthorized {
+		return httpmock.NewStringResponse(status, "Forbidden")
+	}
+	return jsonResponse(status, map[string]string{"message": message})
+}
+
+func jsonResponse(status int, body any) *http.Response {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	// Message IDs are in angle brackets.
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(body); err != nil {
+		return httpmock.NewStringResponse(http.StatusInternalServerError, err.Error())
+	}
+	response := httpmock.NewStringResponse(status, strings.TrimSuffix(text.String(), "\n"))
+	response.Header.Set("Content-Type", "application/json")
+	return response
+}
