@@ -6,25 +6,14 @@
 package scenario
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
-// Position is a place in a file. Lines and columns count from 1.
-type Position struct {
-	File   string `json:"file,omitempty"`
-	Line   int    `json:"line,omitempty"`
-	Column int    `json:"column,omitempty"`
-}
-
-func (p Position) String() string {
-	if p.Line == 0 {
-		return p.File
-	}
-	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
-}
+// Position is a place in a file.
+type Position = yamlfile.Position
 
 // Scenario is one story told to one or more controllers.
 type Scenario struct {
@@ -49,6 +38,8 @@ type Scenario struct {
 	// RecoverWithin bounds the wait after a fault. Zero means the clock's default.
 	RecoverWithin time.Duration
 	Steps         []Step
+	// Source places its fields in its file. It is nil in a scenario that was not loaded.
+	Source *yamlfile.Node `json:"-"`
 }
 
 // Manifest is an object as a scenario gives it.
@@ -57,6 +48,8 @@ type Manifest struct {
 	Object *kube.Object
 	// OwnedBy becomes the object's controlling owner.
 	OwnedBy *Ref
+	// Source places the object's fields in their file. It may be nil.
+	Source *yamlfile.Node `json:"-"`
 }
 
 // Ref names an object as kubectl does.

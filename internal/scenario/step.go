@@ -5,6 +5,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
 // Step is one line of a story. Exactly one of the verbs, from Apply down, is set.
@@ -19,6 +21,10 @@ type Step struct {
 	Within *time.Duration `json:",omitempty"`
 	// Holds is how long it must then stay true.
 	Holds time.Duration `json:",omitempty"`
+	// CountFrom is a count that is a variable, such as ${ready}. Expand puts it in the verb's Count.
+	CountFrom string `json:",omitempty"`
+	// Source places the verb's fields, those beside it too, in their file. It may be nil.
+	Source *yamlfile.Node `json:"-"`
 
 	Apply       []Manifest     `json:",omitempty"`
 	Patch       *Patch         `json:",omitempty"`

@@ -1,0 +1,195 @@
+package scenario
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rehearse/rehearse/internal/vars"
+	"github.com/rehearse/rehearse/internal/yamlfile"
+)
+
+// reader turns the documents of one file into scenarios.
+type reader struct {
+	*yamlfile.Mistakes
+	folder string
+	// manifests holds the documents of each path that was read.
+	manifests map[string][]*yamlfile.Node
+	// values counts towards MaxValues.
+	values int
+
+	// row holds the variables of the case being read.
+	row *yamlfile.Node
+	// captures are all that the scenario being read makes, true once their step has been read.
+	captures map[string]bool
+}
+
+func (r *reader) scenario(document *yamlfile.Node) *Scenario {
+	var file scenarioFile
+	yamlfile.Decode(document, "scenario", &file, r.Mistakes)
+	s := &Scenario{
+		At: document.At, Source: document,
+		Name: file.Name, Description: file.Description, Controllers: file.Controllers, Tags: file.Tags,
+		Backends: file.Backends, Env: file.Env, Args: file.Args, ManualWorkloads: file.Workloads == "manual",
+		Allow: Waivers(file.Allow), Checks: file.Checks, Seed: file.Seed, RecoverWithin: file.RecoverWithin,
+	}
+	if len(file.Steps) > MaxSteps {
+		r.Add(document.Locate(s.At, "steps"), "%d steps are more than the limit of %d", len(file.Steps), MaxSteps)
+		return s
+	}
+	r.captures = map[string]bool{}
+	for _, step := range file.Steps {
+		if name := step.Get("capture").TextOf("as"); name != "" {
+			r.captures[name] = false
+		}
+	}
+	r.checkLaunchVariables(document.Get("env"))
+	r.checkLaunchVariables(document.Get("args"))
+	s.Given = r.objects(file.Given)
+	for _, node := range file.Steps {
+		if step, known := r.step(node); known {
+			s.Steps = append(s.Steps, step)
+		}
+	}
+	return s
+}
+
+// Waivers converts the entries of allow.
+func Waivers(files []WaiverFile) []Waiver {
+	var waivers []Waiver
+	for _, file := range files {
+		waivers = append(waivers, Waiver(file))
+	}
+	return waivers
+}
+
+// objects reads an object, a path, or a list of these.
+func (r *reader) objects(node *yamlfile.Node) []Manifest {
+	var manifests []Manifest
+	for _, item := range node.Each() {
+		switch item.Kind {
+		case yamlfile.List:
+			manifests = append(manifests, r.objects(item)...)
+		case yamlfile.Scalar:
+			for _, document := range r.manifestFile(item) {
+				manifests = append(manifests, r.manifestsIn(r.substitute(document))...)
+			}
+		default:
+			yamlfile.CheckDoubts(item, r.Mistakes)
+			manifests = append(manifests, r.manifestsIn(item)...)
+		}
+	}
+	return manifests
+}
+
+func (r *reader) manifestFile(node *yamlfile.Node) []*yamlfile.Node {
+	path, err := vars.Text(node.Text, vars.Env)
+	switch {
+	case err != nil:
+		r.Include(node.At, err)
+		return nil
+	case path == "" || strings.Contains(path, "\n"):
+		r.Add(node.At, "expected an object or the path of a manifest, not %s", node.Describe())
+		return nil
+	case !filepath.IsAbs(path):
+		path = filepath.Join(r.folder, filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")))
+	}
+	documents, read := r.manifests[path]
+	if !read {
+		documents, err = yamlfile.Manifests(nil, path)
+		r.Include(node.At, err)
+		r.manifests[path] = documents
+	}
+	return documents
+}
+
+// serverFields are in the metadata that kubectl get prints, and are not a user's to set.
+var serverFields = []string{"uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "selfLink"}
+
+func (r *reader) manifestsIn(node *yamlfile.Node) []Manifest {
+	var manifests []Manifest
+	for _, object := range yamlfile.ObjectsIn(node, r.Mistakes) {
+		r.checkObjectVariables(object.Source)
+		manifest := Manifest{At: object.At, Object: object.Object, Source: object.Source}
+		if owner := object.Source.Get("ownedBy"); owner != nil {
+			delete(object.Object.Object, "ownedBy")
+			manifest.OwnedBy = r.ref(owner, "")
+		}
+		metadata, _ := object.Object.Object["metadata"].(map[string]any)
+		if metadata["name"] == nil && metadata["generateName"] == nil {
+			r.Add(object.Source.Locate(object.At, "metadata"), "the %s has no metadata.name", object.Object.GetKind())
+		}
+		// A resourceVersion alone was put there on purpose, to provoke a conflict.
+		if metadata["creationTimestamp"] != nil || metadata["uid"] != nil && metadata["resourceVersion"] != nil {
+			forgetServer(metadata)
+		}
+		manifests = append(manifests, manifest)
+	}
+	return manifests
+}
+
+// forgetServer makes the metadata of an exported object what its writer gave. The namespace
+// "default" was then kubectl's choice, and becomes the scenario's own.
+func forgetServer(metadata map[string]any) {
+	for _, field := range serverFields {
+		delete(metadata, field)
+	}
+	if metadata["namespace"] == "default" {
+		delete(metadata, "namespace")
+	}
+	if annotations, found := metadata["annotations"].(map[string]any); found {
+		if delete(annotations, "kubectl.kubernetes.io/last-applied-configuration"); len(annotations) == 0 {
+			delete(metadata, "annotations")
+		}
+	}
+}
+
+// ref reads KIND/NAME. A nil node gives nil; after a mistake, the Ref has no Kind.
+func (r *reader) ref(node *yamlfile.Node, namespace string) *Ref {
+	if node == nil {
+		return nil
+	}
+	ref, err := ParseRef(node.Text)
+	if node.Kind == yamlfile.Scalar && node.Text != "" {
+		r.Include(node.At, err)
+	} else {
+		r.Add(node.At, "expected KIND/NAME, such as deployment/web, not %s", node.Describe())
+	}
+	ref.At, ref.Namespace = node.At, namespace
+	return &ref
+}
+
+// List returns the replies in turn, or the ordinary success if none is spelt. source is the map
+// that holds them.
+func (f RepliesFile) List(source *yamlfile.Node, mistakes *yamlfile.Mistakes) []Reply {
+	files, nodes := []ReplyFile{f.ReplyFile}, []*yamlfile.Node{source}
+	spellings := 0
+	if !Reply(f.ReplyFile).isZero() {
+		spellings++
+	}
+	if f.Reply != nil {
+		files, nodes, spellings = []ReplyFile{*f.Reply}, []*yamlfile.Node{source.Get("reply")}, spellings+1
+	}
+	if f.Replies != nil {
+		files, nodes, spellings = slices.Clone(f.Replies), source.Get("replies").Each(), spellings+1
+	}
+	if spellings > 1 {
+		mistakes.Add(source.Locate(source.At, "replies"), "give the reply in one way: in place, under reply, or under replies")
+	}
+	replies := make([]Reply, len(files))
+	for i, file := range files {
+		replies[i] = Reply(file)
+		if file.Status != 0 && (file.Status < 200 || file.Status > 599) {
+			mistakes.Add(nodes[i].Locate(source.At, "status"), "status takes an HTTP status from 200 to 599, not %d", file.Status)
+		}
+		if file.JSON != nil && file.Body != "" {
+			mistakes.Add(nodes[i].Locate(source.At, "body"), "a reply has json or body, not both")
+		}
+	}
+	return replies
+}
+
+func (r Reply) isZero() bool {
+	return r.Status == 0 && r.Headers == nil && r.JSON == nil && r.Body == "" &&
+		r.Accept == nil && r.Break == "" && r.Lag == nil && r.Retention == nil
+}

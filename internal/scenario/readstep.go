@@ -1,0 +1,129 @@
+package scenario
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/rehearse/rehearse/internal/yamlfile"
+)
+
+// verbFile is the body of a step, decoded.
+type verbFile interface {
+	// fill sets the verb of a step whose Source is the body.
+	fill(step *Step, r *reader)
+}
+
+// step reads one step. It is not known when its verb is not.
+func (r *reader) step(node *yamlfile.Node) (step Step, known bool) {
+	if node.Kind == yamlfile.Scalar && slices.Contains([]string{"restart", "stop", "start", "restore"}, node.Text) {
+		node = &yamlfile.Node{At: node.At, Kind: yamlfile.Map, Fields: []yamlfile.Field{{At: node.At, Key: node.Text, Value: &yamlfile.Node{At: node.At}}}}
+	}
+	verb, format, known := r.verb(node)
+	if !known {
+		return Step{}, false
+	}
+	step = Step{At: node.At}
+	if name := node.Get("name"); name != nil {
+		yamlfile.Decode(name, "name", &step.Name, r.Mistakes)
+	}
+	step.Source = r.body(node, verb, format)
+	file := reflect.New(format).Interface().(verbFile)
+	yamlfile.Decode(step.Source, verb.Key, file, r.Mistakes)
+	if step.Source.Kind != yamlfile.Map {
+		return Step{}, false
+	}
+	for _, field := range step.Source.Fields {
+		switch {
+		case field.Key == "name" && verb.Key != "mock", field.Key == "objects":
+		case field.Key == "match", verb.Key == "patch" && slices.Contains([]string{"merge", "json", "strategic"}, field.Key):
+			r.checkObjectVariables(field.Value)
+		default:
+			r.checkVariables(field.Value, verb.Key == "mock")
+		}
+	}
+	file.fill(&step, r)
+	if lifecycle, isLifecycle := file.(*lifecycleFile); isLifecycle {
+		*map[string]**Lifecycle{"restart": &step.Restart, "stop": &step.Stop, "start": &step.Start}[verb.Key] = &Lifecycle{lifecycle.Controller}
+	}
+	return step, true
+}
+
+// verb finds the one verb of a step, and the format of its body.
+func (r *reader) verb(node *yamlfile.Node) (verb yamlfile.Field, format reflect.Type, found bool) {
+	verbs := yamlfile.Properties(reflect.TypeFor[stepFile]())
+	names := yamlfile.Names(verbs)
+	for _, field := range node.Fields {
+		switch index := slices.Index(names, field.Key); {
+		case index < 0:
+		case found:
+			r.Add(field.At, "a step has one verb, and this one has %s already: begin a new step with \"- %s:\"", verb.Key, field.Key)
+			return verb, nil, false
+		default:
+			verb, format, found = field, verbs[index].Type.Elem(), true
+		}
+	}
+	if found || r.Full() {
+		return verb, format, found
+	}
+	for _, field := range node.Fields {
+		if !slices.ContainsFunc(verbs, func(verb yamlfile.Property) bool { return standsBeside(verb.Type.Elem(), field.Key) }) {
+			r.Add(field.At, "%s", yamlfile.Unknown("step", field.Key, names))
+			return verb, nil, false
+		}
+	}
+	if node.Kind == yamlfile.Scalar {
+		r.Add(node.At, "a step is a verb, a colon and its body, such as \"wait: 5s\", not %s", node.Describe())
+	} else {
+		r.Add(node.At, "the step has no verb; choose from %s", strings.Join(names, ", "))
+	}
+	return verb, nil, false
+}
+
+func standsBeside(format reflect.Type, key string) bool {
+	return slices.ContainsFunc(yamlfile.Properties(format), func(property yamlfile.Property) bool {
+		return property.Beside && property.Name == key
+	})
+}
+
+// body returns the verb's body as a map, with the fields that stand beside the verb moved into it.
+func (r *reader) body(step *yamlfile.Node, verb yamlfile.Field, format reflect.Type) *yamlfile.Node {
+	body := *yamlfile.Widen(verb.Value, format)
+	if verb.Key == "apply" && body.Get("objects") == nil || verb.Key == "apply" && body.Get("kind") != nil {
+		body = widenObject(&body)
+	}
+	body.At, body.Fields = verb.At, slices.Clone(body.Fields)
+	properties := yamlfile.Properties(format)
+	for _, field := range step.Fields {
+		switch {
+		case r.Full(), field.Key == verb.Key, strings.HasPrefix(field.Key, "x-"):
+		case field.Key != "name" && !slices.Contains(yamlfile.Names(properties), field.Key):
+			beside := slices.DeleteFunc(slices.Clone(properties), func(property yamlfile.Property) bool { return !property.Beside || property.Name == "name" })
+			r.Add(field.At, "beside %s: %s", verb.Key, yamlfile.Unknown("field", field.Key, append(yamlfile.Names(beside), "name")))
+		case !standsBeside(format, field.Key):
+			if field.Key != "name" {
+				r.Add(field.At, "%s belongs inside %s: indent it further", field.Key, verb.Key)
+			}
+		case body.Get(field.Key) != nil:
+			r.Add(field.At, "%s is set both beside %s and inside it", field.Key, verb.Key)
+		case field.Key != "name":
+			body.Fields = append(body.Fields, field)
+		}
+	}
+	return &body
+}
+
+// widenObject makes the body of an apply from one object, and the step's fields that stand in it.
+func widenObject(object *yamlfile.Node) yamlfile.Node {
+	lifted := []string{"settle", "rejected"}
+	body := yamlfile.Node{Kind: yamlfile.Map, Fields: []yamlfile.Field{{At: object.At, Key: "objects", Value: without(object, lifted...)}}}
+	for _, key := range lifted {
+		if field, found := object.Field(key); found {
+			body.Fields = append(body.Fields, field)
+		}
+	}
+	return body
+}
+
+// at is the place of one of the step's fields, or else of the step.
+func (s Step) at(path ...string) Position { return s.Source.Locate(s.At, path...) }

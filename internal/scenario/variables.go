@@ -1,0 +1,155 @@
+package scenario
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/rehearse/rehearse/internal/suggest"
+	"github.com/rehearse/rehearse/internal/vars"
+	"github.com/rehearse/rehearse/internal/yamlfile"
+)
+
+var (
+	variableName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
+	mockURL      = regexp.MustCompile(`^mocks\.(.+)\.(?:url|address)$`)
+	// launchNames are replaced in a controller's env and args, as is PORT.name.
+	launchNames = []string{"KUBECONFIG", "WEBHOOK_CERT_DIR", "WEBHOOK_PORT"}
+)
+
+// MockOf returns the mock that a variable such as mocks.billing.url names.
+func MockOf(variable string) (mock string, found bool) {
+	if parts := mockURL.FindStringSubmatch(variable); parts != nil {
+		return parts[1], true
+	}
+	return "", false
+}
+
+// IsReplyVariable reports whether a mock gives this variable its value, at each call.
+func IsReplyVariable(name string) bool {
+	return name == "CALL" || strings.HasPrefix(name, "path.") || strings.HasPrefix(name, "query.")
+}
+
+// UnknownLaunchVariable says why a controller's command, args or env cannot hold a variable, or
+// returns "". The caller checks the names of mocks.
+func UnknownLaunchVariable(name string) string {
+	_, isMock := MockOf(name)
+	if isMock || name == "NAMESPACE" || slices.Contains(launchNames, name) || strings.HasPrefix(name, "PORT.") || strings.HasPrefix(name, "env.") {
+		return ""
+	}
+	return unknownVariable(name, append([]string{"NAMESPACE", "PORT.name", "mocks.NAME.url", "env." + name}, launchNames...))
+}
+
+func unknownVariable(name string, choices []string) string {
+	if prefix, rest, found := strings.Cut(name, "."); found {
+		mock, _, _ := strings.Cut(rest, ".")
+		choices = append(choices, "mocks."+mock+".url")
+		if prefix != "PORT" {
+			choices = append(choices, "env."+rest)
+		}
+	}
+	if _, object, found := strings.Cut(name, ":"); found {
+		choices = append(choices, "uid:"+object)
+	}
+	if len(name) < maxVariableName {
+		if closest := suggest.Closest(name, choices); closest != "" {
+			return "unknown variable ${" + name + "}; did you mean ${" + closest + "}?"
+		}
+	}
+	return "unknown variable ${" + name + "}; $${ stands for a literal ${"
+}
+
+const maxVariableName = 100
+
+func (r *reader) checkNewVariable(at Position, name string) {
+	if !variableName.MatchString(name) {
+		r.Add(at, "%q cannot name a variable: use letters, digits, _ and -", name)
+	} else if name == "NAMESPACE" || name == "CALL" || slices.Contains(launchNames, name) {
+		r.Add(at, "${%s} is a variable of Rehearse's own: choose another name", name)
+	}
+}
+
+// eachVariable visits the variables in the scalars below node.
+func (r *reader) eachVariable(node *yamlfile.Node, visit func(node *yamlfile.Node, name string)) {
+	node.Walk("", func(_ string, node *yamlfile.Node) {
+		for _, name := range vars.Names(node.Text) {
+			if !r.Full() {
+				visit(node, name)
+			}
+		}
+	})
+}
+
+// defined reports whether Rehearse defines a name, and records what is wrong with its use here.
+func (r *reader) defined(at Position, name string) bool {
+	if object, isUID := strings.CutPrefix(name, "uid:"); isUID {
+		_, err := ParseRef(object)
+		r.Include(at, err)
+		return true
+	}
+	if done, isCapture := r.captures[name]; isCapture {
+		if !done {
+			r.Add(at, "${%s} is used before the step that captures it", name)
+		}
+		return true
+	}
+	if r.row.Get(name) != nil {
+		r.Add(at, "the value of one variable of a case cannot use another, here ${%s}", name)
+		return true
+	}
+	_, isMock := MockOf(name)
+	return isMock || name == "NAMESPACE" || strings.HasPrefix(name, "env.")
+}
+
+// names lists the variables that a misspelt one may have meant.
+func (r *reader) names() []string {
+	names := append(slices.Collect(maps.Keys(r.captures)), "NAMESPACE")
+	if r.row != nil {
+		for _, variable := range r.row.Fields {
+			names = append(names, variable.Key)
+		}
+	}
+	return names
+}
+
+// checkVariables is for the text of steps, where every variable must be known.
+func (r *reader) checkVariables(node *yamlfile.Node, inReply bool) {
+	r.eachVariable(node, func(node *yamlfile.Node, name string) {
+		if !r.defined(node.At, name) && (!inReply || !IsReplyVariable(name)) {
+			r.Add(node.At, "%s", unknownVariable(name, r.names()))
+		}
+	})
+}
+
+// checkObjectVariables is for objects, which may hold scripts and templates. There an unknown
+// variable is a mistake only in a name, or in a one-word value where it is all but a known one.
+func (r *reader) checkObjectVariables(node *yamlfile.Node) {
+	for _, key := range [...]string{"name", "generateName", "namespace", "labels", "ownerReferences"} {
+		r.checkVariables(node.Get("metadata").Get(key), false)
+	}
+	r.checkVariables(node.Get("ownedBy"), false)
+	r.eachVariable(node, func(node *yamlfile.Node, name string) {
+		if r.defined(node.At, name) || len(name) >= maxVariableName || strings.ContainsAny(node.Text, " \n") {
+			return
+		}
+		if suggest.Closest(name, slices.DeleteFunc(r.names(), func(known string) bool { return !allBut(name, known) })) != "" {
+			r.Add(node.At, "%s", unknownVariable(name, r.names()))
+		}
+	})
+}
+
+// allBut reports whether two names could differ by a slip of the finger, and not by a whole word,
+// as POD_NAMESPACE and NAMESPACE do.
+func allBut(name, known string) bool {
+	difference := len(name) - len(known)
+	return len(known) >= 4 && difference >= -1 && difference <= 1 && strings.EqualFold(name[:min(1, len(name))], known[:1])
+}
+
+func (r *reader) checkLaunchVariables(node *yamlfile.Node) {
+	r.eachVariable(node, func(node *yamlfile.Node, name string) {
+		if complaint := UnknownLaunchVariable(name); complaint != "" {
+			r.Add(node.At, "%s", complaint)
+		}
+	})
+}
