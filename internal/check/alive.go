@@ -14,6 +14,18 @@ import (
 // particulars are the parts of a panic's text that vary from run to run.
 var particulars = regexp.MustCompile(`"[^"]*"|\S*\d\S*`)
 
+// IsExit reports whether a finding says that a controller exited with no panic.
+func IsExit(finding verdict.Finding) bool {
+	return finding.Check == scenario.CheckAlive && strings.HasSuffix(finding.Cause, "|"+string(history.Exited))
+}
+
+// IsUnanswered reports whether a finding is about a call that no mock or server could answer.
+func IsUnanswered(finding verdict.Finding) bool {
+	return finding.Check == scenario.CheckExpect && strings.Contains(finding.Cause, "|"+unansweredCause)
+}
+
+const unansweredCause = "unanswered "
+
 // alive reports the marks that a controller brought on itself.
 func alive(h *history.History, found *findings) {
 	panicked := map[string]bool{}
@@ -77,13 +89,13 @@ func unanswered(h *history.History, found *findings) {
 				why = "mock " + call.Mock + " has no such route"
 			}
 			found.add(i, verdict.Finding{
-				Check: scenario.CheckExpect, Cause: "no route", Mock: call.Mock, Verb: call.Method,
+				Check: scenario.CheckExpect, Cause: unansweredCause + "call", Mock: call.Mock, Verb: call.Method,
 				Message: fmt.Sprintf("%s called %s %s, and %s", entry.Controller, call.Method, address, why),
 			})
 		}
 		if request := entry.Request; request != nil && request.Code == http.StatusNotImplemented && request.Fault == "" {
 			found.add(i, verdict.Finding{
-				Check: scenario.CheckExpect, Cause: "unsupported " + request.Subresource, Object: &request.Key, Verb: request.Verb,
+				Check: scenario.CheckExpect, Cause: unansweredCause + request.Subresource, Object: &request.Key, Verb: request.Verb,
 				Message: fmt.Sprintf("this backend does not support %s's request to %s: %s", entry.Controller, describe(request), firstLine(request.Error)),
 			})
 		}

@@ -13,6 +13,8 @@ type Baseline struct {
 	checkpoints map[int][]snapshot
 	noise       *noise
 	ledgers     []ledger
+	// steps maps the judged runs' steps to the fault-free runs'. When it is nil they are equal.
+	steps map[int]int
 }
 
 // NewBaseline learns from fault-free runs of one scenario. Whatever differs between them is noise,
@@ -29,6 +31,25 @@ func NewBaseline(faultFree ...*history.History) *Baseline {
 	}
 	b.noise = learnNoise(b.checkpoints)
 	return b
+}
+
+// Renumbered returns the baseline for a scenario that has fault steps which the fault-free runs
+// lacked. Steps maps the index of each of its other steps to that step's index in those runs.
+func (b *Baseline) Renumbered(steps map[int]int) *Baseline {
+	renumbered := *b
+	renumbered.steps = steps
+	return &renumbered
+}
+
+// own returns the fault-free runs' index of a judged run's step. A fault step counts with the one before.
+func (b *Baseline) own(step int) int {
+	if b.steps == nil || step < 0 || step >= afterSteps {
+		return step
+	}
+	if own, found := b.steps[step]; found {
+		return own
+	}
+	return b.own(step - 1)
 }
 
 // checkpointsOf returns the entry of the last checkpoint of each step.
@@ -54,7 +75,7 @@ func (b *Baseline) Differs(h *history.History, step int) bool {
 
 // mismatches compares a world with the checkpoint of a step. To be like any fault-free run will do.
 func (b *Baseline) mismatches(w *world, step int) []mismatch {
-	runs := b.checkpoints[step]
+	runs := b.checkpoints[b.own(step)]
 	if len(runs) == 0 {
 		return nil
 	}

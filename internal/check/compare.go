@@ -124,7 +124,8 @@ func (m mismatch) finding(occasion, yardstick string) verdict.Finding {
 	finding := verdict.Finding{Check: scenario.CheckRecovers, Controller: m.group.controller, Object: &m.group.sample}
 	switch {
 	case m.want == m.got:
-		finding.Cause, finding.Diff = "differs", diff.Hide(m.key, m.fields)
+		place := diff.Ancestors(m.fields[0].Path)
+		finding.Cause, finding.Diff = "differs in "+place[min(1, len(place)-1)], diff.Hide(m.key, m.fields)
 		finding.Message = fmt.Sprintf("%s, %s is not as it was %s: %s", occasion, m.key, yardstick, fieldList(m.fields))
 	case m.got == 0:
 		finding.Cause = "too few"

@@ -91,7 +91,7 @@ func (b *Baseline) owesEffect(h *history.History, step int) bool {
 		done := len(run.effects[to])
 		if !slices.ContainsFunc(b.ledgers, func(l ledger) bool {
 			effects := l.effects[to]
-			return len(effects) <= done || effects[done].entry > l.checkpoints[step]
+			return len(effects) <= done || effects[done].entry > l.checkpoints[b.own(step)]
 		}) {
 			return true
 		}
@@ -106,6 +106,12 @@ func (b *Baseline) Effects(h *history.History) []verdict.Finding {
 		return nil
 	}
 	run := ledgerOf(h)
+	run.reached = b.own(run.reached)
+	for _, effects := range run.effects {
+		for i := range effects {
+			effects[i].phase = b.own(effects[i].phase)
+		}
+	}
 	phase := run.reached
 	routes := maps.Clone(run.effects)
 	for _, l := range b.ledgers {

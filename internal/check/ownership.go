@@ -3,7 +3,9 @@ package check
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,6 +23,8 @@ import (
 type awareness struct {
 	// told may still be on its way to the cache. It becomes known at the next rest.
 	told, known map[types.UID]bool
+	// shown holds the last event delivered under each name, unless a read has overtaken it.
+	shown map[kube.Key]*history.Delivery
 }
 
 type ownershipCheck struct {
@@ -43,8 +47,9 @@ func ownership(h *history.History, found *findings) {
 				clear(life.told)
 			}
 		case entry.Delivery != nil:
-			// A Deleted event also tells of an object that merely left a watch's selector.
 			delivery := entry.Delivery
+			c.life(entry.Controller).shown[delivery.Key] = delivery
+			// A Deleted event also tells of an object that merely left a watch's selector.
 			if r := c.advance(i).byUID[delivery.UID]; delivery.Terminating || delivery.Type == watch.Deleted && r != nil && !r.live {
 				c.life(entry.Controller).told[delivery.UID] = true
 			}
@@ -77,7 +82,7 @@ func keysByUID(h *history.History) map[types.UID]kube.Key {
 
 func (c *ownershipCheck) life(controller string) *awareness {
 	if c.lives[controller] == nil {
-		c.lives[controller] = &awareness{told: map[types.UID]bool{}, known: map[types.UID]bool{}}
+		c.lives[controller] = &awareness{told: map[types.UID]bool{}, known: map[types.UID]bool{}, shown: map[kube.Key]*history.Delivery{}}
 	}
 	return c.lives[controller]
 }
@@ -88,6 +93,9 @@ func (c *ownershipCheck) learn(entry *history.Entry) {
 	request := entry.Request
 	if request.Fault == scenario.FaultLostReply || request.Fault == scenario.FaultCrashAfter {
 		return
+	}
+	if request.Verb == "get" && request.Code == http.StatusOK {
+		delete(c.life(entry.Controller).shown, request.Key)
 	}
 	for _, uid := range request.Terminating {
 		if life := c.life(entry.Controller); request.Verb == "list" || request.Verb == "watch" {
@@ -108,6 +116,11 @@ func (c *ownershipCheck) judge(i int, write history.Write) {
 	if write.Before != nil && !c.mayChange(controller, write.Before) {
 		cause, why := c.whoseIs(write.Before)
 		report(cause, ", %s", why)
+	}
+	if write.Before != nil && strings.HasPrefix(entry.Request.Verb, "delete") {
+		if owner := c.unseenNamesake(controller, write.Before); owner != nil {
+			report("namesake", " while cleaning up after an earlier %s; it belongs to the new one of that name", owner.key)
+		}
 	}
 	if write.After == nil {
 		return
@@ -138,6 +151,20 @@ func (c *ownershipCheck) mayChange(controller string, state *kube.Object) bool {
 	return c.anyAncestor(state, func(reference metav1.OwnerReference, owner *record) bool {
 		return c.reconciles(controller, kindOf(reference)) || owner != nil && c.made(controller, owner.object)
 	})
+}
+
+// unseenNamesake returns a child's living owner if all that the controller has been shown under that
+// name is a terminating predecessor.
+func (c *ownershipCheck) unseenNamesake(controller string, child *kube.Object) *record {
+	owner := c.byUID[controllingUID(child)]
+	if owner == nil || !owner.live || terminating(owner.object) {
+		return nil
+	}
+	shown := c.life(controller).shown[owner.key]
+	if shown == nil || !shown.Terminating || shown.Type == watch.Deleted || shown.UID == owner.object.GetUID() {
+		return nil
+	}
+	return owner
 }
 
 func (c *ownershipCheck) whoseIs(state *kube.Object) (cause, why string) {

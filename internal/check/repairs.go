@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -31,19 +32,11 @@ func Repairs(h *history.History) []verdict.Finding {
 			continue
 		}
 		for _, write := range entry.Input.Writes {
-			if write.Before == nil || !stored(write) || finished(write.Before) {
+			if write.Before == nil || !stored(write) {
 				continue
 			}
 			child := w.record(write.Before)
-			owner := w.byUID[controllingUID(write.Before)]
-			if owner == nil || !owner.live || terminating(owner.object) {
-				continue
-			}
-			controller := w.reconciler(owner.key.GroupKind())
-			if child.maker != "" {
-				controller = child.maker
-			}
-			if controller != "" && !w.stopped[controller] && !w.replaced(child, owner, startOfStep(h, i)) {
+			if owner, controller := w.debtor(child, write.Before); controller != "" && !w.replaced(child, owner, startOfStep(h, i)) {
 				found.add(i, verdict.Finding{
 					Check: scenario.CheckRepairs, Cause: "not repaired", Controller: controller, Object: &child.key,
 					Message: fmt.Sprintf("%s, a child of %s, was deleted and %s did not bring it back", child.key, owner.key, controller),
@@ -52,6 +45,19 @@ func Repairs(h *history.History) []verdict.Finding {
 		}
 	}
 	return found.list
+}
+
+// debtor returns the owner of a child in the given state, and the running controller that must keep
+// the child in being. That is "" if none must.
+func (w *world) debtor(child *record, state *kube.Object) (owner *record, controller string) {
+	owner = w.byUID[controllingUID(state)]
+	if owner == nil || !owner.live || terminating(owner.object) || finished(state) {
+		return nil, ""
+	}
+	if controller = cmp.Or(child.maker, w.reconciler(owner.key.GroupKind())); w.stopped[controller] {
+		return nil, ""
+	}
+	return owner, controller
 }
 
 // startOfStep goes back to where a step began, since a controller may answer a write before the

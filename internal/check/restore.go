@@ -55,7 +55,8 @@ func (b *Baseline) RestoreDiffers(h *history.History) bool {
 }
 
 // acrossRestore compares the checkpoint before a Restored mark with the state at end. The two are
-// not comparable if work was outstanding, or if the scenario did more than put statuses back.
+// not comparable if work was outstanding, if the scenario did not put back the statuses that it had
+// written, or if it did more than that.
 func (b *Baseline) acrossRestore(h *history.History, mark, end int) (mismatches []mismatch, fair bool) {
 	start := mark
 	for start >= 0 && !isMark(&h.Entries[start], history.Checkpoint) {
@@ -75,8 +76,15 @@ func (b *Baseline) acrossRestore(h *history.History, mark, end int) (mismatches 
 		return nil, false
 	}
 	before := w.snapshot()
+	scripted := slices.DeleteFunc(slices.Clone(w.records), func(r *record) bool { return !r.live || !r.statusGiven })
+	w.advance(end)
+	for _, original := range scripted {
+		if restored := w.byUID[h.Entries[mark].Mark.Copies[original.object.GetUID()]]; restored == nil || !restored.statusGiven {
+			return nil, false
+		}
+	}
 	// A status that no controller of the run is in charge of is lost for good.
-	return dropFields(b.noise.compare(before, w.advance(end).snapshot()), func(object kube.Key, d verdict.Difference) bool {
+	return dropFields(b.noise.compare(before, w.snapshot()), func(object kube.Key, d verdict.Difference) bool {
 		return diff.Covers("status", d.Path) && w.reconciler(object.GroupKind()) == ""
 	}), true
 }

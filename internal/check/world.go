@@ -39,6 +39,8 @@ type record struct {
 	orphaning bool
 	// deleter is the controller that deleted it.
 	deleter string
+	// statusGiven says that the scenario wrote its status.
+	statusGiven bool
 	provenance
 }
 
@@ -120,6 +122,9 @@ func (w *world) noteWrites(request *history.Request, controller string) {
 			r.deleter = controller
 			r.orphaning = r.orphaning || strings.EqualFold(request.Cascade, string(metav1.DeletePropagationOrphan))
 			continue
+		}
+		if controller == "" && request.Subresource == "status" {
+			r.statusGiven = true
 		}
 		if controller == "" || write.After == nil {
 			continue
