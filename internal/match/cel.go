@@ -15,6 +15,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 	"k8s.io/apiserver/pkg/cel/library"
 
+	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/kinds"
 	"github.com/rehearse/rehearse/internal/kube"
 )
@@ -145,7 +146,7 @@ func pathOf(expression ast.Expr) (path string, fromSelf bool) {
 		return "", expression.AsIdent() == "self"
 	case ast.SelectKind:
 		path, fromSelf = pathOf(expression.AsSelect().Operand())
-		return child(path, expression.AsSelect().FieldName()), fromSelf
+		return diff.Field(path, expression.AsSelect().FieldName()), fromSelf
 	case ast.CallKind:
 		call := expression.AsCall()
 		picks := slices.Contains([]string{operators.Index, operators.OptIndex, operators.OptSelect}, call.FunctionName())
@@ -155,7 +156,7 @@ func pathOf(expression ast.Expr) (path string, fromSelf bool) {
 		path, fromSelf = pathOf(call.Args()[0])
 		switch key := call.Args()[1].AsLiteral().Value().(type) {
 		case string:
-			return child(path, key), fromSelf
+			return diff.Field(path, key), fromSelf
 		case int64:
 			return fmt.Sprintf("%s[%d]", path, key), fromSelf
 		}

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/kinds"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/vars"
@@ -109,7 +110,7 @@ func compareMaps(at place, want map[string]any, got any) []mismatch {
 	var mismatches []mismatch
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		field, _ := at.field.Schema.Field(name)
-		below := place{path: child(at.path, name), name: name, field: field, orphaned: got == nil}
+		below := place{path: diff.Field(at.path, name), name: name, field: field, orphaned: got == nil}
 		mismatches = append(mismatches, compare(below, want[name], fields[name])...)
 	}
 	return mismatches

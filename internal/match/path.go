@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/kinds"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/vars"
@@ -115,7 +116,7 @@ func ValidatePath(schema *kinds.Schema, path string) error {
 		case !hasField(schema, element.name):
 			return unknownField(schema, walked, element.name)
 		default:
-			schema, walked = schema.Fields[element.name].Schema, child(walked, element.name)
+			schema, walked = schema.Fields[element.name].Schema, diff.Field(walked, element.name)
 		}
 	}
 	return nil
@@ -124,15 +125,4 @@ func ValidatePath(schema *kinds.Schema, path string) error {
 func hasField(schema *kinds.Schema, name string) bool {
 	_, known := schema.Field(name)
 	return known
-}
-
-// child spells the path of a field.
-func child(path, name string) string {
-	switch {
-	case name == "" || strings.ContainsAny(name, ".[] \t\n\""):
-		return path + "[" + strconv.Quote(name) + "]"
-	case path == "":
-		return name
-	}
-	return path + "." + name
 }

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/kinds"
 	"github.com/rehearse/rehearse/internal/vars"
 	"github.com/rehearse/rehearse/internal/yamlfile"
@@ -105,7 +106,7 @@ func (v *validator) fields(path string, schema *kinds.Schema, fields map[string]
 		v.below(name, func() {
 			field, known := schema.Field(name)
 			if known {
-				v.value(child(path, name), field.Schema, fields[name])
+				v.value(diff.Field(path, name), field.Schema, fields[name])
 			} else if isDirective := v.use == AsStrategicPatch && name != "" && name[0] == '$'; !isDirective && vars.Names(name) == nil {
 				v.add("%v", unknownField(schema, path, name))
 			}

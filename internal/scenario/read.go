@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/rehearse/rehearse/internal/vars"
@@ -157,39 +156,4 @@ func (r *reader) ref(node *yamlfile.Node, namespace string) *Ref {
 	}
 	ref.At, ref.Namespace = node.At, namespace
 	return &ref
-}
-
-// List returns the replies in turn, or the ordinary success if none is spelt. source is the map
-// that holds them.
-func (f RepliesFile) List(source *yamlfile.Node, mistakes *yamlfile.Mistakes) []Reply {
-	files, nodes := []ReplyFile{f.ReplyFile}, []*yamlfile.Node{source}
-	spellings := 0
-	if !Reply(f.ReplyFile).isZero() {
-		spellings++
-	}
-	if f.Reply != nil {
-		files, nodes, spellings = []ReplyFile{*f.Reply}, []*yamlfile.Node{source.Get("reply")}, spellings+1
-	}
-	if f.Replies != nil {
-		files, nodes, spellings = slices.Clone(f.Replies), source.Get("replies").Each(), spellings+1
-	}
-	if spellings > 1 {
-		mistakes.Add(source.Locate(source.At, "replies"), "give the reply in one way: in place, under reply, or under replies")
-	}
-	replies := make([]Reply, len(files))
-	for i, file := range files {
-		replies[i] = Reply(file)
-		if file.Status != 0 && (file.Status < 200 || file.Status > 599) {
-			mistakes.Add(nodes[i].Locate(source.At, "status"), "status takes an HTTP status from 200 to 599, not %d", file.Status)
-		}
-		if file.JSON != nil && file.Body != "" {
-			mistakes.Add(nodes[i].Locate(source.At, "body"), "a reply has json or body, not both")
-		}
-	}
-	return replies
-}
-
-func (r Reply) isZero() bool {
-	return r.Status == 0 && r.Headers == nil && r.JSON == nil && r.Body == "" &&
-		r.Accept == nil && r.Break == "" && r.Lag == nil && r.Retention == nil
 }

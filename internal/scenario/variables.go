@@ -31,6 +31,11 @@ func IsReplyVariable(name string) bool {
 	return name == "CALL" || strings.HasPrefix(name, "path.") || strings.HasPrefix(name, "query.")
 }
 
+// UnknownReplyVariable words the complaint about another variable in a declared reply.
+func UnknownReplyVariable(name string) string {
+	return unknownVariable(name, []string{"CALL", "path." + name[strings.IndexByte(name, '.')+1:]})
+}
+
 // UnknownLaunchVariable says why a controller's command, args or env cannot hold a variable, or
 // returns "". The caller checks the names of mocks.
 func UnknownLaunchVariable(name string) string {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/rehearse/rehearse/internal/suggest"
 )
 
 // Kind is the shape of a Node.
@@ -57,6 +59,27 @@ func (n *Node) Field(key string) (Field, bool) {
 func (n *Node) Get(key string) *Node {
 	field, _ := n.Field(key)
 	return field.Value
+}
+
+// Entries returns the fields of a map.
+func (n *Node) Entries() []Field {
+	if n == nil {
+		return nil
+	}
+	return n.Fields
+}
+
+// HasLike reports whether a map has a key, or a misspelling of it. Where that was reported as an
+// unknown field, to call the key missing too would be noise.
+func (n *Node) HasLike(key string) bool { return n.like(key) != "" }
+
+func (n *Node) like(key string) string {
+	for _, field := range n.Entries() {
+		if suggest.Closest(clip(field.Key, maxWord), []string{key}) != "" {
+			return field.Key
+		}
+	}
+	return ""
 }
 
 // TextOf returns the text of the scalar under a key, or "".

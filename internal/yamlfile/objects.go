@@ -118,10 +118,8 @@ func ObjectsIn(node *Node, mistakes *Mistakes) []Object {
 }
 
 func misspelling(node *Node, key string) string {
-	for _, field := range node.Fields {
-		if field.Key != key && suggest.Closest(clip(field.Key, maxWord), []string{key}) != "" {
-			return fmt.Sprintf("; is %q a misspelling of it?", field.Key)
-		}
+	if other := node.like(key); other != "" && other != key {
+		return fmt.Sprintf("; is %q a misspelling of it?", other)
 	}
 	return ""
 }
