@@ -1,0 +1,182 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/scenario"
+)
+
+// site is a call of a controller that a fault can strike.
+type site struct {
+	// before is the step that the fault step precedes, and from which when counts.
+	before int
+	when   scenario.Trigger
+	entry  *history.Entry
+	// nearEffect marks an external effect and the write that follows it, where the worst bugs are.
+	nearEffect bool
+}
+
+// idleRepeats is how often in one step a call that changes nothing is struck. A controller that
+// polls would otherwise give plans without end.
+const idleRepeats = 2
+
+// sites lists the calls that succeeded, other than those about Events and Leases: nothing is owed
+// for the first, and a controller may rightly exit over the second.
+func (s *survey) sites() []site {
+	type counter struct {
+		before int
+		when   scenario.Trigger
+	}
+	var all []site
+	seen, idle := map[counter]int{}, map[counter]int{}
+	afterEffect := false
+	s.eachEntry(func(act int, entry *history.Entry) {
+		when, isCall := s.trigger(entry)
+		if !isCall {
+			return
+		}
+		at := counter{s.armingPoint(act), when}
+		// A trigger with no name counts the named calls too.
+		nameless := at
+		nameless.when.Name = ""
+		if seen[at]++; nameless != at {
+			seen[nameless]++
+		}
+		when.Nth = seen[at]
+		if !succeeded(entry) {
+			return
+		}
+		if !changes(entry) {
+			if idle[at]++; idle[at] <= idleRepeats {
+				all = append(all, site{before: at.before, when: when, entry: entry})
+			}
+			return
+		}
+		all = append(all, site{before: at.before, when: when, entry: entry, nearEffect: afterEffect || entry.Call != nil})
+		afterEffect = entry.Call != nil
+	})
+	return all
+}
+
+// armingPoint returns the step before which a fault for an acting step's calls is placed. One that
+// stands first is armed before the controller starts, and so counts the calls of start-up too.
+func (s *survey) armingPoint(act int) int {
+	if act < 0 || !slices.ContainsFunc(s.scenario.Steps[:act], func(step scenario.Step) bool { return !isFault(step) }) {
+		return 0
+	}
+	return act
+}
+
+func (s *survey) trigger(entry *history.Entry) (when scenario.Trigger, isCall bool) {
+	switch request := entry.Request; {
+	case entry.Call != nil && entry.Call.Route != "":
+		when = scenario.Trigger{Mock: entry.Call.Mock, Route: entry.Call.Route}
+	case request != nil && !request.Key.IsChatter():
+		when = scenario.Trigger{Verb: request.Verb, Kind: kindName(request.Key.GroupKind()), Name: s.steadyName(request.Key), Subresource: request.Subresource}
+		if request.Subresource == "" && request.Verb != "delete" && request.Verb != "deletecollection" {
+			when.Subresource = "none"
+		}
+	default:
+		return when, false
+	}
+	if len(s.scenario.Controllers) > 1 {
+		when.Controller = entry.Controller
+	}
+	return when, true
+}
+
+// succeeded leaves out refusals, whose loss would rightly change what a controller does, and calls
+// that the scenario's own faults struck.
+func succeeded(entry *history.Entry) bool {
+	if call := entry.Call; call != nil {
+		return call.Fault == "" && (call.IsEffect() || call.Code > 0 && call.Code < http.StatusBadRequest)
+	}
+	return entry.Request.Fault == "" && entry.Request.Code > 0 && entry.Request.Code < http.StatusBadRequest
+}
+
+func changes(entry *history.Entry) bool {
+	if entry.Call != nil {
+		return entry.Call.IsEffect()
+	}
+	return slices.ContainsFunc(entry.Request.Writes, history.Write.Changed)
+}
+
+// callFaults is the first tier: every fault at each write and external call, from a step on.
+func (s *survey) callFaults(from int) []plan {
+	sites := slices.DeleteFunc(s.sites(), func(at site) bool {
+		return at.before < from || at.entry.Request != nil && !at.entry.Request.IsWrite()
+	})
+	slices.SortStableFunc(sites, func(a, b site) int { return cmp.Compare(a.rank(), b.rank()) })
+	var all []plan
+	for _, at := range sites {
+		actions := []scenario.Action{scenario.FaultCrashBefore, scenario.FaultError, scenario.FaultCrashAfter, scenario.FaultLostReply}
+		if request := at.entry.Request; request != nil && (request.Verb == "update" || request.Verb == "patch") &&
+			slices.ContainsFunc(request.Writes, func(write history.Write) bool { return write.Before != nil }) {
+			actions = append(actions, scenario.FaultConflict)
+		}
+		for _, action := range actions {
+			all = append(all, s.withFault(at.before, scenario.Fault{When: at.when, Do: action}))
+		}
+	}
+	return all
+}
+
+func (at site) rank() int {
+	switch {
+	case at.nearEffect && at.entry.Request != nil:
+		return 0
+	case at.nearEffect:
+		return 1
+	case changes(at.entry):
+		return 2
+	}
+	return 3
+}
+
+// readFaults refuses each read of one object, which a controller must not take for its absence.
+func (s *survey) readFaults() []plan {
+	var all []plan
+	for _, at := range s.sites() {
+		if at.when.Verb == "get" {
+			all = append(all, s.withFault(at.before, scenario.Fault{When: at.when, Do: scenario.FaultError}))
+		}
+	}
+	return all
+}
+
+func (s *survey) withFault(before int, fault scenario.Fault) plan {
+	p := s.compared(fmt.Sprintf("%s before step %d", fault, before+1))
+	if fault.When.Nth == 1 {
+		fault.When.Nth = 0
+	}
+	if before == p.keep {
+		p.ending = []scenario.Step{faultStep(fault), {Wait: new(settling)}}
+	} else {
+		p.inserts = []insert{{before, faultStep(fault)}}
+	}
+	return p
+}
+
+// finalDeletion returns steps that delete the reconciled objects, if the controller writes or calls
+// out when the harness does so. Faults can then strike its finalizers, which a scenario that ends
+// happily never reaches.
+func (s *survey) finalDeletion() []scenario.Step {
+	works := slices.ContainsFunc(s.history.Entries, func(entry history.Entry) bool {
+		return entry.Step == history.AfterSteps && (entry.Call != nil || entry.Request != nil && !entry.Request.Key.IsChatter() && changes(&entry))
+	})
+	rests := s.rests()
+	if !works || len(rests) == 0 || rests[len(rests)-1] != actOf(s.scenario.Steps, len(s.scenario.Steps)-1) {
+		return nil
+	}
+	var steps []scenario.Step
+	for _, holding := range slices.Backward(s.inventory[rests[len(rests)-1]]) {
+		if ref, found := s.ref(holding.Object); found && holding.Given && holding.Reconciled {
+			steps = append(steps, scenario.Step{Delete: &scenario.Delete{Object: ref}})
+		}
+	}
+	return steps
+}

@@ -1,0 +1,139 @@
+// Package explore looks for the bugs that a scenario does not mention. From the scenario's
+// fault-free history it makes plans, which are ordinary scenarios with faults or variations added,
+// and has a verdict.Judge run them. What fails is confirmed, shrunk, told as a story and saved.
+package explore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// Options steer the exploration of one scenario.
+type Options struct {
+	Seed int64
+	// Budget is how long new plans are started. With none, the first three tiers run to their end.
+	Budget time.Duration
+	// Parallel is how many plans run at once. Zero means one for each processor.
+	Parallel int
+	// FailFast stops at the first error.
+	FailFast bool
+	Shard    Shard
+	// Out is the folder that replayable scenarios are written to. With none, nothing is written.
+	Out string
+	// Progress is told of each finished plan, never twice at once.
+	Progress func(Progress)
+}
+
+// Shard picks one of Count equal shares of the plans. The zero Shard is all of them.
+type Shard struct{ Index, Count int }
+
+// Progress says how far an exploration has got.
+type Progress struct {
+	// Plans grows while the budget is spent on the last tier.
+	Plans int
+	// Done counts the plans that were tried, and Ran those among them whose faults all fired.
+	Done, Ran int
+	// Findings counts distinct causes.
+	Findings int
+}
+
+// exploration is the state of one call of Scenario.
+type exploration struct {
+	judge    verdict.Judge
+	original *scenario.Scenario
+	options  Options
+	began    time.Time
+
+	mutex    sync.Mutex
+	result   verdict.Result
+	progress Progress
+	// known holds the causes that need no plan to show.
+	known    map[string]bool
+	suspects map[string]*suspect
+	// undecided gives the reason for each plan that reached no verdict.
+	undecided []string
+}
+
+// Scenario runs a scenario as it is written, and then explores it.
+func Scenario(ctx context.Context, judge verdict.Judge, s *scenario.Scenario, options Options) verdict.Result {
+	options.Parallel = cmp.Or(max(options.Parallel, 0), runtime.GOMAXPROCS(0))
+	e := &exploration{judge: judge, original: s, options: options, began: time.Now(), known: map[string]bool{}, suspects: map[string]*suspect{}}
+	e.result = judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed})
+	if e.result.Verdict == verdict.Pass || e.result.Verdict == verdict.Fail {
+		e.explore(ctx)
+		e.result.Exploration = &verdict.Exploration{Plans: e.progress.Plans, Ran: e.progress.Ran}
+	}
+	e.result.Seconds = time.Since(e.began).Seconds()
+	return e.result
+}
+
+func (e *exploration) explore(ctx context.Context) {
+	if e.result.Verdict == verdict.Fail && (e.options.FailFast || slices.ContainsFunc(e.result.Findings, spoilsRun)) {
+		e.note("not explored, because it fails as it is written")
+		return
+	}
+	for _, finding := range e.result.Findings {
+		e.known[finding.Cause] = true
+	}
+	planner, err := e.newPlanner(ctx)
+	if err != nil {
+		e.giveNoVerdict(err.Error())
+		return
+	}
+	e.search(ctx, planner)
+	e.report(ctx)
+
+	switch {
+	case ctx.Err() != nil:
+		e.giveNoVerdict("the exploration was interrupted")
+	case len(e.undecided) > 0:
+		e.giveNoVerdict(fmt.Sprintf("%d of the plans reached no verdict, such as: %s", len(e.undecided), slices.Min(e.undecided)))
+	case e.progress.Done < e.progress.Plans && !e.stopsEarly():
+		e.note(fmt.Sprintf("the budget ended with %d plans untried", e.progress.Plans-e.progress.Done))
+	}
+}
+
+// spoilsRun reports whether a finding keeps a scenario's story from being told to its end.
+func spoilsRun(finding verdict.Finding) bool {
+	return finding.Severity == verdict.SeverityError &&
+		slices.Contains([]scenario.Check{scenario.CheckExpect, scenario.CheckRecovers, scenario.CheckSettles, scenario.CheckAlive}, finding.Check)
+}
+
+// run judges one more scenario, and books the run.
+func (e *exploration) run(ctx context.Context, job verdict.Job) verdict.Result {
+	result := e.judge.Judge(ctx, job)
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.result.Runs += result.Runs
+	e.result.Tainted = e.result.Tainted || result.Tainted
+	for controller, rules := range result.UsedRules {
+		if e.result.UsedRules == nil {
+			e.result.UsedRules = map[string][]int{}
+		}
+		e.result.UsedRules[controller] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.result.UsedRules[controller], rules))))
+	}
+	return result
+}
+
+func (e *exploration) note(text string) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.result.Notes = append(e.result.Notes, text)
+}
+
+// giveNoVerdict keeps an unfinished exploration from passing. A failure stays one.
+func (e *exploration) giveNoVerdict(reason string) {
+	if e.result.Verdict == verdict.Fail {
+		e.note(reason)
+		return
+	}
+	e.result.Verdict, e.result.Reason = verdict.Error, reason
+}

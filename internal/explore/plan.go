@@ -1,0 +1,84 @@
+package explore
+
+import (
+	"slices"
+
+	"github.com/rehearse/rehearse/internal/scenario"
+)
+
+// plan says how to make a scenario from a base, which it shares with many others.
+type plan struct {
+	// name tells it from every other plan of the exploration.
+	name string
+	base *scenario.Scenario
+	// keep is how many of the base's steps are kept.
+	keep int
+	// inserts stand among the kept steps, and ending after them.
+	inserts []insert
+	ending  []scenario.Step
+	given   []scenario.Manifest
+	checks  []scenario.Check
+	seed    *int64
+	// probes asks for the idempotent check's pass.
+	probes bool
+	// control is a plan that, if it fails the repairs check too, shows that nothing was owed.
+	control *plan
+}
+
+// insert is a step placed before one of the base's.
+type insert struct {
+	before int
+	step   scenario.Step
+}
+
+func (p plan) scenario() *scenario.Scenario {
+	s := *p.base
+	s.Given = slices.Concat(s.Given, p.given)
+	s.Checks = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Checks, p.checks))))
+	if p.seed != nil {
+		s.Seed = p.seed
+	}
+	s.Steps = make([]scenario.Step, 0, p.keep+len(p.inserts)+len(p.ending))
+	for i, step := range p.base.Steps[:p.keep] {
+		for _, added := range p.inserts {
+			if added.before == i {
+				added.step.At = step.At
+				s.Steps = append(s.Steps, added.step)
+			}
+		}
+		s.Steps = append(s.Steps, step)
+	}
+	for _, step := range p.ending {
+		if step.At == (scenario.Position{}) {
+			step.At = s.At
+		}
+		s.Steps = append(s.Steps, step)
+	}
+	return &s
+}
+
+func faultStep(fault scenario.Fault) scenario.Step { return scenario.Step{Fault: &fault} }
+
+func hasStep(s *scenario.Scenario, test func(scenario.Step) bool) bool {
+	return slices.ContainsFunc(s.Steps, test)
+}
+
+func isFault(step scenario.Step) bool { return step.Fault != nil }
+
+// endOfAct returns the index that follows an acting step and the expectations about it. For
+// history.BeforeSteps these are the expectations that a scenario opens with.
+func endOfAct(steps []scenario.Step, acting int) int {
+	end := acting + 1
+	for end < len(steps) && (steps[end].Expects() || steps[end].Capture != nil) {
+		end++
+	}
+	return end
+}
+
+// actOf returns the last acting step up to a step, or history.BeforeSteps.
+func actOf(steps []scenario.Step, step int) int {
+	for step >= 0 && !steps[step].Acts() {
+		step--
+	}
+	return step
+}

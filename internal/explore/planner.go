@@ -1,0 +1,102 @@
+package explore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// planner makes the plans of one scenario. The same histories always give the same plans.
+type planner struct {
+	seed int64
+	// written is the scenario as its author wrote it, and tolerant its form for runs with faults.
+	written, tolerant *survey
+	// deleting is the tolerant form with the reconciled objects deleted at its end. It is nil unless
+	// the controller has work to do then.
+	deleting *survey
+	// pool holds the plans with one inserted fault, from which pairs are drawn.
+	pool []plan
+}
+
+func (e *exploration) newPlanner(ctx context.Context) (*planner, error) {
+	p := &planner{seed: e.options.Seed}
+	var err error
+	if p.written, err = e.survey(ctx, e.original, nil); err != nil {
+		return nil, err
+	}
+	tolerant := tolerate(p.written, e.firstTransient(ctx, p.written))
+	if p.tolerant, err = e.survey(ctx, tolerant, p.written); err != nil {
+		return nil, err
+	}
+	if ending := p.tolerant.finalDeletion(); len(ending) > 0 {
+		deleting := plan{base: tolerant, keep: len(tolerant.Steps), ending: ending}
+		if p.deleting, err = e.survey(ctx, deleting.scenario(), p.written); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// survey runs a scenario with no added fault. Unless it can borrow from an earlier survey, it runs
+// it under a second seed too, to learn which names are the same in every run.
+func (e *exploration) survey(ctx context.Context, s *scenario.Scenario, earlier *survey) (*survey, error) {
+	job := verdict.Job{Scenario: s, Seed: e.options.Seed, SkipProbes: true, KeepHistory: true}
+	var second verdict.Result
+	var runs sync.WaitGroup
+	if earlier == nil {
+		reseeded := job
+		reseeded.Scenario = plan{base: s, keep: len(s.Steps), seed: new(*cmp.Or(s.Seed, &job.Seed) + 1)}.scenario()
+		runs.Go(func() { second = e.run(ctx, reseeded) })
+	}
+	first := e.run(ctx, job)
+	runs.Wait()
+	if first.Verdict == verdict.Error || first.History == nil {
+		return nil, errors.New("a run without faults gave nothing to plan from: " + cmp.Or(first.Reason, "it has no history"))
+	}
+	if earlier != nil {
+		return newSurvey(s, first.History, earlier.steady), nil
+	}
+	return newSurvey(s, first.History, steadyNames(first.History, cmp.Or(second.History, first.History))), nil
+}
+
+// plans returns the first three tiers, cheapest and likeliest first.
+func (p *planner) plans() []plan {
+	var all []plan
+	if s := p.tolerant; hasStep(s.scenario, func(step scenario.Step) bool { return isFault(step) || step.Restore != nil }) {
+		all = append(all, s.compared("as written"))
+	}
+	calls, watches := p.tolerant.callFaults(history.BeforeSteps), p.tolerant.watchFaults()
+	all = append(all, calls...)
+	if p.deleting != nil {
+		all = append(all, p.deleting.callFaults(len(p.tolerant.scenario.Steps))...)
+	}
+	all = slices.Concat(all, watches, p.written.variations())
+	p.pool = slices.DeleteFunc(slices.Concat(calls, watches, p.tolerant.readFaults()), func(p plan) bool { return len(p.inserts) == 0 })
+	return all
+}
+
+// random returns the nth plan of the last tier: an interleaving with no fault, one or two.
+func (p *planner) random(n int) plan {
+	random := rand.New(rand.NewPCG(uint64(p.seed), uint64(n)))
+	name := fmt.Sprintf("random plan %d", n)
+	seed := int64(random.Int32())
+	faults := [...]int{0, 1, 2, 2}[n%4]
+	if faults == 0 || len(p.pool) == 0 {
+		s := p.written.scenario
+		return plan{name: name, base: s, keep: len(s.Steps), seed: &seed}
+	}
+	drawn := p.tolerant.compared(name)
+	drawn.seed = &seed
+	for range faults {
+		drawn.inserts = append(drawn.inserts, p.pool[random.IntN(len(p.pool))].inserts...)
+	}
+	return drawn
+}

@@ -1,0 +1,128 @@
+package explore
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// specimen is a scenario with a run of it that shows a finding.
+type specimen struct {
+	scenario *scenario.Scenario
+	finding  verdict.Finding
+	history  *history.History
+}
+
+// reproduce runs a scenario, and reports whether it shows a finding of the same cause. It does not
+// count if the scenario is broken in itself, by a step that cannot work or a fault that never fires.
+func (e *exploration) reproduce(ctx context.Context, s *scenario.Scenario, like verdict.Finding) (specimen, bool) {
+	result := e.run(ctx, verdict.Job{Scenario: s, Seed: e.options.Seed, SkipProbes: like.Check != scenario.CheckIdempotent, KeepHistory: true})
+	i := slices.IndexFunc(result.Findings, sameCause(like))
+	broken := slices.ContainsFunc(result.Findings, func(finding verdict.Finding) bool {
+		return finding.Check == scenario.CheckExpect && like.Check != scenario.CheckExpect
+	})
+	if i < 0 || broken || result.Unfired || result.History == nil {
+		return specimen{}, false
+	}
+	return specimen{s, result.Findings[i], result.History}, true
+}
+
+// shrinker takes parts out of a specimen for as long as its finding stays.
+type shrinker struct {
+	*exploration
+	best     specimen
+	deadline time.Time
+}
+
+// longestShrink bounds the shrinking of one finding, which on the real clock could take minutes.
+const longestShrink = 20 * time.Second
+
+func (e *exploration) shrink(ctx context.Context, confirmed specimen) specimen {
+	limit := longestShrink
+	if e.options.Budget > 0 {
+		limit = min(limit, max(e.options.Budget/2, time.Second))
+	}
+	s := shrinker{exploration: e, best: confirmed, deadline: time.Now().Add(limit)}
+
+	// Big cuts come first, since they usually work and then save many small ones.
+	if step := s.best.finding.Step; step >= 0 {
+		s.dropSteps(ctx, func(i int, _ scenario.Step) bool { return i > step })
+	}
+	s.dropSteps(ctx, func(_ int, step scenario.Step) bool { return step.Expects() })
+	for shrunk := true; shrunk; {
+		shrunk = false
+		for at := len(s.best.scenario.Steps) - 1; at >= 0; at-- {
+			shrunk = s.dropSteps(ctx, func(i int, _ scenario.Step) bool { return i == at }) || shrunk
+		}
+		for at := len(s.best.scenario.Given) - 1; at >= 0; at-- {
+			smaller := *s.best.scenario
+			smaller.Given = slices.Delete(slices.Clone(smaller.Given), at, at+1)
+			shrunk = s.attempt(ctx, &smaller) || shrunk
+		}
+	}
+	return s.best
+}
+
+func (s *shrinker) dropSteps(ctx context.Context, drop func(int, scenario.Step) bool) bool {
+	smaller := *s.best.scenario
+	smaller.Steps = nil
+	for i, step := range s.best.scenario.Steps {
+		if !drop(i, step) {
+			smaller.Steps = append(smaller.Steps, step)
+		}
+	}
+	return len(smaller.Steps) > 0 && len(smaller.Steps) < len(s.best.scenario.Steps) && s.attempt(ctx, &smaller)
+}
+
+func (s *shrinker) attempt(ctx context.Context, smaller *scenario.Scenario) bool {
+	if ctx.Err() != nil || time.Now().After(s.deadline) || !wellFormed(smaller) {
+		return false
+	}
+	shown, same := s.reproduce(ctx, smaller, s.best.finding)
+	if same && s.fair(ctx, shown) {
+		s.best = shown
+		return true
+	}
+	return false
+}
+
+// wellFormed reports whether a scenario with steps taken out would still be one to write: a fault
+// has a step to act on, and each stop is followed by a start.
+func wellFormed(s *scenario.Scenario) bool {
+	stopped := 0
+	for _, step := range s.Steps {
+		if step.Stop != nil {
+			stopped++
+		}
+		if step.Start != nil {
+			if stopped--; stopped < 0 {
+				return false
+			}
+		}
+	}
+	return stopped == 0 && !isFault(s.Steps[len(s.Steps)-1])
+}
+
+// fair reports whether a failed expectation is still the controller's doing, rather than that of a
+// step which was taken out.
+func (s *shrinker) fair(ctx context.Context, shown specimen) bool {
+	finding := shown.finding
+	if finding.Check != scenario.CheckExpect && finding.Check != scenario.CheckRecovers {
+		return true
+	}
+	if finding.Step >= 0 && shown.scenario.Steps[finding.Step].Acts() && finding.Entry >= 0 && shown.history.Entries[finding.Entry].Mark != nil &&
+		shown.history.Entries[finding.Entry].Mark.Kind == history.Checkpoint {
+		return true
+	}
+	calm := *shown.scenario
+	calm.Steps, calm.Checks = slices.DeleteFunc(slices.Clone(calm.Steps), isFault), nil
+	if len(calm.Steps) == len(shown.scenario.Steps) {
+		calm.Seed = s.original.Seed
+	}
+	result := s.run(ctx, verdict.Job{Scenario: &calm, Seed: s.options.Seed, SkipProbes: true})
+	return result.Verdict != verdict.Error && !slices.ContainsFunc(result.Findings, spoilsRun)
+}

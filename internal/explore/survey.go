@@ -1,0 +1,147 @@
+package explore
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/scenario"
+)
+
+// survey is a scenario with what one run of it showed.
+type survey struct {
+	scenario *scenario.Scenario
+	history  *history.History
+	// inventory holds the objects at each step's checkpoint.
+	inventory map[int][]check.Holding
+	// steady holds the portable keys that name the same object in every run.
+	steady map[kube.Key]bool
+}
+
+func newSurvey(s *scenario.Scenario, h *history.History, steady map[kube.Key]bool) *survey {
+	return &survey{scenario: s, history: h, inventory: check.Inventory(h), steady: steady}
+}
+
+const namespaceVariable = "${NAMESPACE}"
+
+// portable writes a text of one run so that it holds in another.
+func portable(h *history.History, text string) string {
+	if h.Namespace == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, h.Namespace, namespaceVariable)
+}
+
+func portableKey(h *history.History, key kube.Key) kube.Key {
+	key.Namespace, key.Name = portable(h, key.Namespace), portable(h, key.Name)
+	return key
+}
+
+// steadyNames returns the names that two runs with different seeds both used.
+func steadyNames(one, other *history.History) map[kube.Key]bool {
+	steady, others := namesIn(one), namesIn(other)
+	for key := range steady {
+		steady[key] = steady[key] && others[key]
+	}
+	return steady
+}
+
+// namesIn holds true for each name that a run used, and false for those that the server generated.
+func namesIn(h *history.History) map[kube.Key]bool {
+	names := map[kube.Key]bool{}
+	for i := range h.Entries {
+		if change := h.Entries[i].Change; change != nil {
+			names[portableKey(h, kube.KeyOf(change.Object))] = check.GeneratedPrefix(change.Object) == ""
+		} else if request := h.Entries[i].Request; request != nil {
+			if _, seen := names[portableKey(h, request.Key)]; !seen {
+				names[portableKey(h, request.Key)] = true
+			}
+		}
+	}
+	return names
+}
+
+// kindName writes a kind so that it cannot be taken for one of another group.
+func kindName(kind schema.GroupKind) string {
+	if strings.Contains(kind.Group, ".") {
+		return kind.String()
+	}
+	return kind.Kind
+}
+
+// steadyName returns an object's name if that is the same in every run, or "".
+func (s *survey) steadyName(key kube.Key) string {
+	if key = portableKey(s.history, key); s.steady[key] {
+		return key.Name
+	}
+	return ""
+}
+
+// ref names an object for a step, if any name will find it in another run.
+func (s *survey) ref(object *kube.Object) (ref scenario.Ref, found bool) {
+	key := kube.KeyOf(object)
+	ref = scenario.Ref{Kind: kindName(key.GroupKind()), Name: s.steadyName(key)}
+	if prefix := check.GeneratedPrefix(object); prefix != "" {
+		ref.Name = portable(s.history, prefix) + "*"
+	}
+	if key.Namespace != s.history.Namespace {
+		ref.Namespace = portable(s.history, key.Namespace)
+	}
+	return ref, ref.Name != ""
+}
+
+// eachEntry visits the entries of the scenario's steps, each with the acting step that it follows.
+func (s *survey) eachEntry(visit func(act int, entry *history.Entry)) {
+	for i := range s.history.Entries {
+		entry := &s.history.Entries[i]
+		if entry.Step == history.AfterSteps {
+			return
+		}
+		visit(actOf(s.scenario.Steps, entry.Step), entry)
+	}
+}
+
+// rests returns, in order, the steps after which everything was running and at rest.
+func (s *survey) rests() []int {
+	var steps []int
+	stopped := map[string]bool{}
+	s.eachEntry(func(_ int, entry *history.Entry) {
+		switch mark := entry.Mark; {
+		case mark == nil:
+		case mark.Kind == history.Stopped:
+			stopped[entry.Controller] = true
+		case mark.Kind == history.Started:
+			delete(stopped, entry.Controller)
+		case mark.Kind == history.Checkpoint && len(stopped) == 0:
+			steps = append(steps, entry.Step)
+		}
+	})
+	return steps
+}
+
+// compared returns a plan of the whole scenario that is judged against its fault-free runs. Where
+// steps race, a fault may rightly decide the race, so only the expectations judge the outcome.
+func (s *survey) compared(name string) plan {
+	p := plan{name: name, base: s.scenario, keep: len(s.scenario.Steps)}
+	if !races(s.scenario) {
+		p.checks = []scenario.Check{scenario.CheckEffects, scenario.CheckRecovers}
+	}
+	return p
+}
+
+// races reports whether some step is still at work when another acts. A wait is no such other.
+func races(s *scenario.Scenario) bool {
+	unsettled := false
+	for _, step := range s.Steps {
+		if step.Acts() {
+			if unsettled && step.Wait == nil {
+				return true
+			}
+			unsettled = step.NoSettle
+		}
+	}
+	return false
+}

@@ -1,0 +1,81 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/scenario"
+)
+
+// settling is the length of a wait that is there only to be followed by settling and a checkpoint.
+const settling = time.Millisecond
+
+// watchFaults is the second tier: for each watched kind at each acting step, a view that lags, has
+// a gap, goes back in time or comes late. It leaves out the faults that have nothing to spoil.
+func (s *survey) watchFaults() []plan {
+	watched := map[schema.GroupKind]bool{}
+	delivered := map[int]map[schema.GroupKind]bool{}
+	s.eachEntry(func(act int, entry *history.Entry) {
+		if request := entry.Request; request != nil && request.Verb == "watch" && !request.Key.IsChatter() {
+			watched[request.Key.GroupKind()] = true
+		}
+		if delivery := entry.Delivery; delivery != nil && !delivery.Resent {
+			if delivered[act] == nil {
+				delivered[act] = map[schema.GroupKind]bool{}
+			}
+			delivered[act][delivery.Key.GroupKind()] = true
+		}
+	})
+	kinds := slices.SortedFunc(maps.Keys(watched), func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
+
+	var lagging, restarting []plan
+	rests := s.rests()
+	for act := history.BeforeSteps; act < len(s.scenario.Steps); act++ {
+		for _, kind := range kinds {
+			on := scenario.Trigger{Kind: kindName(kind)}
+			moved := act >= 0 && delivered[act][kind] && !restarts(s.scenario.Steps[act])
+			if moved {
+				lagging = append(lagging, s.withFault(act, scenario.Fault{When: on, Do: scenario.FaultStale}),
+					s.withFault(act, scenario.Fault{When: on, Do: scenario.FaultDropWatch}))
+			}
+			if !slices.Contains(rests, act) {
+				continue
+			}
+			if moved {
+				restarting = append(restarting, s.endingWith(act, scenario.Fault{When: on, Do: scenario.FaultRewind}, scenario.Step{Wait: new(settling)}))
+			}
+			if slices.ContainsFunc(s.inventory[act], func(h check.Holding) bool { return h.Key.GroupKind() == kind }) {
+				on.Verb = "list"
+				late := scenario.Fault{When: on, Do: scenario.FaultDelay, For: s.listDelay()}
+				restarting = append(restarting, s.endingWith(act, late, scenario.Step{Restart: &scenario.Lifecycle{}}))
+			}
+		}
+	}
+	return append(lagging, restarting...)
+}
+
+func restarts(step scenario.Step) bool {
+	return step.Restart != nil || step.Stop != nil || step.Start != nil || step.Restore != nil
+}
+
+// listDelay is long enough for a controller to start work, and short where time is real.
+func (s *survey) listDelay() time.Duration {
+	if s.history.Clock == history.Real {
+		return time.Second
+	}
+	return 5 * time.Second
+}
+
+// endingWith cuts the scenario after an acting step, and ends it with a fault and one more step.
+func (s *survey) endingWith(act int, fault scenario.Fault, last scenario.Step) plan {
+	p := s.compared(fmt.Sprintf("%s after step %d", fault, act+1))
+	p.keep, p.ending = endOfAct(s.scenario.Steps, act), []scenario.Step{faultStep(fault), last}
+	return p
+}
