@@ -85,8 +85,10 @@ type LogSaver interface {
 	SaveLogs() (string, error)
 }
 
-// Nodes is a World that can run a controller as a pod. Its pods reach what Expose serves.
+// Nodes is a World that can run a controller as a pod.
 type Nodes interface {
+	// HostAddress is an IP address of this machine that pods can reach.
+	HostAddress() (string, error)
 	// LoadImage copies an image from the local container engine to the nodes, unless it is there.
 	LoadImage(ctx context.Context, image string) error
 }

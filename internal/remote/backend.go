@@ -128,6 +128,14 @@ func (b *Backend) stop() error {
 
 type worldWithNodes struct{ *world }
 
+func (w worldWithNodes) HostAddress() (string, error) {
+	host := w.server.access.Host
+	if host.Listen != host.Name {
+		return "", errors.New("pods have no direct route to this machine, since the container engine runs in a virtual machine")
+	}
+	return host.Listen, nil
+}
+
 func (w worldWithNodes) LoadImage(ctx context.Context, image string) error {
 	return w.server.access.LoadImage(ctx, image)
 }

@@ -11,9 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/util/cert"
-
 	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/loopback"
 )
 
 // Host is how a cluster reaches this machine.
@@ -30,15 +29,19 @@ type identity struct {
 	caBundle    []byte
 }
 
-// lazyIdentity makes a serving certificate when one is first needed, since that is slow.
+// lazyIdentity makes a serving certificate when one is first needed.
 func lazyIdentity(host Host) func() (identity, error) {
 	return sync.OnceValues(func() (identity, error) {
-		chain, key, err := cert.GenerateSelfSignedCertKey(host.Name, nil, nil)
+		authority, err := loopback.NewAuthority()
+		if err != nil {
+			return identity{}, err
+		}
+		chain, key, err := authority.Issue(host.Name)
 		if err != nil {
 			return identity{}, err
 		}
 		certificate, err := tls.X509KeyPair(chain, key)
-		return identity{certificate: certificate, caBundle: chain}, err
+		return identity{certificate: certificate, caBundle: authority.PEM}, err
 	})
 }
 

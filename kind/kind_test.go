@@ -1,0 +1,141 @@
+//go:build kind
+
+package kind_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/remote/remotetest"
+	"github.com/rehearse/rehearse/internal/tool"
+	"github.com/rehearse/rehearse/kind"
+)
+
+func rest(t *testing.T, r *remotetest.Run) {
+	t.Helper()
+	remotetest.Eventually(t, "no work is pending", func() bool {
+		r.Must(r.Sync(t.Context()))
+		return r.Pending() == ""
+	})
+}
+
+func deploy(r *remotetest.Run, owner *kube.Object, image string) *kube.Object {
+	return r.Create("deployment", fmt.Sprintf(`
+metadata:
+  name: web
+  ownerReferences: [{apiVersion: %s, kind: %s, name: %s, uid: %s, blockOwnerDeletion: true}]
+spec:
+  replicas: 2
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: web, image: %q}]}`, owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID(), image))
+}
+
+func available(r *remotetest.Run) int64 {
+	count, _, _ := unstructured.NestedInt64(r.Reported("Deployment")[0].Object, "status", "availableReplicas")
+	return count
+}
+
+func nodesOf(t *testing.T, name string) string {
+	t.Helper()
+	containers, err := tool.Run(t.Context(), "docker", "ps", "--all", "--quiet", "--filter", "label=io.x-k8s.kind.cluster="+name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return containers
+}
+
+func TestBackend(t *testing.T) {
+	kubeconfig := filepath.Join(t.TempDir(), "config")
+	t.Setenv("KUBECONFIG", kubeconfig)
+	name := fmt.Sprint("rehearse-test-", os.Getpid())
+	b := kind.Backend(kind.Options{Name: name, LogDir: t.TempDir()})
+	if err := b.Start(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		if err := b.Stop(); err != nil || nodesOf(t, name) != "" {
+			t.Errorf("Stop left a node, or failed: %v", err)
+		}
+		if _, err := os.Stat(kubeconfig); !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("the user's kubeconfig was written: %v", err)
+		}
+	}()
+
+	remotetest.Contract(t, b)
+
+	t.Run("work is pending until pods run, and until they are collected", func(t *testing.T) {
+		r := remotetest.Open(t, b, remotetest.Widgets("size"))
+		for _, cascade := range []metav1.DeletionPropagation{metav1.DeletePropagationForeground, metav1.DeletePropagationBackground} {
+			widget := r.Create("widget", `metadata: {name: w}`)
+			deploy(r, widget, "nginx:1.29")
+			if rest(t, r); available(r) != 2 {
+				t.Fatalf("at rest with %d replicas available", available(r))
+			}
+			r.Delete(widget, cascade)
+			rest(t, r)
+			for _, kind := range []string{"Widget", "Deployment", "ReplicaSet", "Pod"} {
+				if left := r.Reported(kind); len(left) > 0 {
+					t.Fatalf("%s: at rest with %s left", cascade, kube.KeyOf(left[0]))
+				}
+			}
+		}
+	})
+
+	t.Run("a rollout that cannot succeed is not waited for", func(t *testing.T) {
+		r := remotetest.Open(t, b)
+		deployment := deploy(r, r.Create("secret", `metadata: {name: owner}`), "Not An Image")
+		if rest(t, r); available(r) != 0 {
+			t.Error("a pod runs")
+		}
+		pods := r.Reported("Pod")
+		r.End()
+		if next := remotetest.Open(t, b); next.Exists(deployment) || next.Exists(pods[0]) {
+			t.Error("the workload outlived its run")
+		}
+	})
+
+	t.Run("a named cluster is reused and left running", func(t *testing.T) {
+		second := kind.Backend(kind.Options{Name: name})
+		if err := second.Start(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		r := remotetest.Open(t, second)
+		secret := r.Create("secret", `metadata: {name: s}`)
+		r.Must(second.Stop())
+		if remotetest.Open(t, b).Exists(secret) {
+			t.Error("Stop left the objects of an open run")
+		}
+	})
+
+	t.Run("the node's logs can be saved", func(t *testing.T) {
+		dir, err := b.(backend.LogSaver).SaveLogs()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if log, err := os.ReadFile(filepath.Join(dir, name+"-control-plane", "kubelet.log")); !strings.Contains(string(log), "kubelet") {
+			t.Errorf("no kubelet log: %v", err)
+		}
+	})
+}
+
+func TestStartFailures(t *testing.T) {
+	t.Setenv("REHEARSE_NO_DOWNLOAD", "1")
+	if err := kind.Backend(kind.Options{Image: "no-such-node:1"}).Start(t.Context()); err == nil || !strings.Contains(err.Error(), "no image no-such-node:1") {
+		t.Errorf("a missing image: %v", err)
+	}
+	t.Setenv("DOCKER_HOST", "unix://"+filepath.Join(t.TempDir(), "none.sock"))
+	if err := kind.Backend(kind.Options{}).Start(t.Context()); err == nil || !strings.Contains(err.Error(), "needs a Docker engine") {
+		t.Errorf("no engine: %v", err)
+	}
+}
