@@ -48,3 +48,9 @@ type Mail struct {
 	Subject string   `json:"subject"`
 	Text    string   `json:"text"`
 }
+
+// Host returns the host name that every mock answers for, besides its own Hosts.
+func Host(name string) string { return name + ".mock.rehearse.invalid" }
+
+// URL returns the base URL of the mock at Host.
+func URL(name string) string { return "http://" + Host(name) }

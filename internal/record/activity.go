@@ -82,6 +82,8 @@ type Activity struct {
 	LastChange time.Time
 	// Version moves whenever an expectation might give another answer.
 	Version uint64
+	// Asked counts the different requests made since the last change.
+	Asked int
 	// Restless says that the present burst of changes is past the limits.
 	Restless bool
 }
@@ -92,7 +94,7 @@ func (r *Recorder) Activity() Activity {
 	defer r.mutex.Unlock()
 	a := &r.activity
 	return Activity{
-		Last: a.last, Stirs: a.stirs, LastChange: a.lastChange, Version: a.version,
+		Last: a.last, Stirs: a.stirs, LastChange: a.lastChange, Version: a.version, Asked: len(a.asked),
 		Restless: a.hottest > changesOfOneObject+3*len(a.burst) || a.total > changesOfAll+changesForAnInput*a.inputs,
 	}
 }

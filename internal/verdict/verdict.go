@@ -24,6 +24,8 @@ type Job struct {
 	KeepHistory bool
 	// KeepEndState fills Result.EndState.
 	KeepEndState bool
+	// Clock is the first clock to try. Empty means the most controlled one that the run can have.
+	Clock history.Clock
 }
 
 // Verdict is the outcome of a scenario.
@@ -61,6 +63,9 @@ type Result struct {
 	Unfired bool
 	// Tainted says that goroutines of the run live on, so that its process should be replaced.
 	Tainted bool
+	// RetryOn is set on an Error that a stalled run may have caused, by keeping a package-level lock.
+	// A fresh process can judge the job with this as its Clock.
+	RetryOn history.Clock
 	// UsedRules lists, by controller, the indexes of the granted permissions that it used.
 	UsedRules map[string][]int
 	// History is that of the run with the first error. With none, it is set only on request.

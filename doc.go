@@ -1,0 +1,2 @@
+// Package rehearse runs scenarios against Kubernetes controllers.
+package rehearse
