@@ -1,0 +1,217 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// How much of a controller's past a finding shows.
+const (
+	lastRequests = 8
+	lastLogs     = 6
+)
+
+// Origin is what a report needs to know beyond the engine's answer. Every field is optional.
+type Origin struct {
+	Index int
+	// Scenario and Env, the controllers' environments, are searched for secrets to mask.
+	Scenario *scenario.Scenario
+	Env      []map[string]string
+	// Strict makes a warning fail the scenario.
+	Strict bool
+	// Timelines keeps the histories, as timelines.
+	Timelines bool
+	// Rerun is the command that repeats the result, and Replay makes the one that runs a saved file.
+	Rerun  string
+	Replay func(file string) string
+}
+
+// Convert makes the reported form of a result, with its secrets masked.
+func Convert(from verdict.Result, origin Origin) Result {
+	mask := newMasker(from, origin)
+	result := Result{
+		Index:       origin.Index,
+		Scenario:    from.Scenario,
+		At:          from.At,
+		Tags:        append([]string{}, from.Tags...),
+		Controllers: append([]string{}, from.Controllers...),
+		Backend:     from.Backend,
+		Seed:        from.Seed,
+		Verdict:     from.Verdict,
+		Reason:      mask.text(from.Reason),
+		BadInput:    from.BadInput,
+		Clock:       from.Clock,
+		Runs:        from.Runs,
+		Seconds:     from.Seconds,
+		Exploration: from.Exploration,
+		Findings:    []Finding{},
+		Notes:       mask.texts(from.Notes),
+		Rerun:       origin.Rerun,
+		endState:    from.EndState,
+		mask:        mask,
+	}
+	if origin.Strict && result.Verdict == verdict.Pass && len(from.Findings) > 0 {
+		result.Verdict = verdict.Fail
+	}
+	c := converter{origin: origin, mask: mask, history: from.History}
+	if origin.Timelines {
+		c.timeline = newTimeline(from.History, mask)
+		result.Timeline = c.timeline.events
+	}
+	for _, finding := range from.Findings {
+		result.Findings = append(result.Findings, c.finding(finding))
+	}
+	slices.SortStableFunc(result.Findings, errorsFirst)
+	for _, finding := range from.Waived {
+		result.Waived = append(result.Waived, c.outline(finding))
+	}
+	return result
+}
+
+func errorsFirst(a, b Finding) int {
+	switch {
+	case a.Severity == b.Severity:
+		return 0
+	case a.Severity == verdict.SeverityError:
+		return -1
+	}
+	return 1
+}
+
+type converter struct {
+	origin   Origin
+	mask     *masker
+	history  *history.History
+	timeline timeline
+}
+
+// outline converts a finding without its evidence.
+func (c converter) outline(from verdict.Finding) Finding {
+	return Finding{
+		Check:      from.Check,
+		Severity:   from.Severity,
+		Message:    c.mask.text(from.Message),
+		Cause:      c.mask.text(from.Cause),
+		At:         from.At,
+		Controller: from.Controller,
+		Object:     from.Object,
+		Mock:       from.Mock,
+		Waiver:     from.Waiver,
+	}
+}
+
+func (c converter) finding(from verdict.Finding) Finding {
+	finding := c.outline(from)
+	finding.Source = c.mask.source(sourceLines(from.At))
+	finding.Diff = c.mask.differences(from.Diff, mayBeSecret(from))
+	finding.Detail = c.mask.text(from.Detail)
+	past, events := c.history, c.timeline
+	if replay := from.Replay; replay != nil {
+		past, events = replay.History, timeline{}
+		if c.origin.Timelines {
+			events = newTimeline(past, c.mask)
+		}
+		finding.Replay = &Replay{
+			Story:       c.mask.texts(replay.Story),
+			File:        replay.File,
+			Unconfirmed: replay.Unconfirmed,
+			Plans:       replay.Plans,
+			Timeline:    events.events,
+		}
+		if replay.File != "" && c.origin.Replay != nil {
+			finding.Replay.Rerun = c.origin.Replay(replay.File)
+		}
+	}
+	if index, found := events.ofEntry[from.Entry]; found {
+		finding.Event = &index
+	}
+	if past != nil {
+		finding.Requests, finding.Logs = c.lastActs(past.Entries[:evidenceEnd(past, from)], from.Controller)
+	}
+	return finding
+}
+
+// evidenceEnd returns how many entries had happened by the time of a finding.
+func evidenceEnd(past *history.History, finding verdict.Finding) int {
+	if finding.Entry >= 0 && finding.Entry < len(past.Entries) {
+		return finding.Entry + 1
+	}
+	if finding.Step >= 0 {
+		for i, entry := range slices.Backward(past.Entries) {
+			if entry.Step == finding.Step {
+				return i + 1
+			}
+		}
+	}
+	return len(past.Entries)
+}
+
+// lastActs returns the last requests and log lines of one controller, or of all of them.
+func (c converter) lastActs(entries []history.Entry, controller string) (requests, logs []string) {
+	requestTail, logTail := tail{limit: lastRequests}, tail{limit: lastLogs}
+	for _, entry := range slices.Backward(entries) {
+		if controller != "" && entry.Controller != controller {
+			continue
+		}
+		switch {
+		case entry.Log != nil && !logTail.full:
+			logTail.prepend(entry, clip(c.mask.text(entry.Log.Text), maxLine))
+		case requestTail.full:
+		case entry.Request != nil && (!entry.Request.Key.IsChatter() || failed(entry.Request.Code)):
+			requestTail.prepend(entry, withFault(describeRequest(entry.Request, c.mask), entry.Request.Fault))
+		case entry.Call != nil:
+			requestTail.prepend(entry, withFault(describeCall(entry.Call, c.mask), entry.Call.Fault))
+		}
+		if requestTail.full && logTail.full {
+			break
+		}
+	}
+	return requestTail.lines(), logTail.lines()
+}
+
+func withFault(text string, fault scenario.Action) string {
+	if fault == "" {
+		return text
+	}
+	return fmt.Sprintf("%s  <- fault: %s", text, fault)
+}
+
+// tail gathers lines from the last to the first, and folds repeats so that a retry loop does not
+// crowd out what led to it.
+type tail struct {
+	limit int
+	full  bool
+	items []tailItem
+}
+
+type tailItem struct {
+	at, text string
+	times    int
+}
+
+func (t *tail) prepend(entry history.Entry, text string) {
+	switch {
+	case len(t.items) > 0 && t.items[0].text == text:
+		t.items[0].times++
+	case len(t.items) == t.limit:
+		t.full = true
+	default:
+		t.items = slices.Insert(t.items, 0, tailItem{at: fmt.Sprintf("%.3fs", entry.At.Seconds()), text: text, times: 1})
+	}
+}
+
+func (t *tail) lines() []string {
+	var lines []string
+	for _, item := range t.items {
+		line := fmt.Sprintf("%*s  %s", len(t.items[len(t.items)-1].at), item.at, item.text)
+		if item.times > 1 {
+			line += fmt.Sprintf("  (%d times)", item.times)
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
