@@ -61,6 +61,15 @@ func NewCatalog(resources []Resource) *Catalog {
 // Preferred returns each kind once, at its preferred version.
 func (c *Catalog) Preferred() []Resource { return c.preferred }
 
+// All returns every version of every kind, in an order that NewCatalog makes an equal catalog of.
+func (c *Catalog) All() []Resource {
+	var all []Resource
+	for _, resource := range c.preferred {
+		all = append(all, c.versions[resource.GroupKind()]...)
+	}
+	return all
+}
+
 // ForKind returns a kind at its preferred version.
 func (c *Catalog) ForKind(kind schema.GroupKind) (Resource, bool) {
 	if versions := c.versions[kind]; versions != nil {
