@@ -4,7 +4,7 @@ TESTFLAGS ?=
 TAGS := envtest,kind,acceptance
 
 # The packages that have tests under a build tag. The scenario suite picks its backends by itself.
-tagged = $(filter-out ./scenarios,$(sort $(patsubst %/,%,$(dir $(shell grep -rlE --include='*_test.go' '^//go:build (.*[ (])?$(1)\b' .)))))
+tagged = $(filter-out ./scenarios,$(sort $(patsubst %/,%,$(dir $(shell grep -rlE --include='*_test.go' '^//go:build (.* )?$(1)\b' .)))))
 slow-test = $(GO) test -count=1 -timeout 30m $(TESTFLAGS)
 
 .DEFAULT_GOAL := help

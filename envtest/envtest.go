@@ -79,7 +79,8 @@ func (p *controlPlane) Start(ctx context.Context) (remote.Access, error) {
 	if err != nil {
 		return remote.Access{}, err
 	}
-	return remote.Access{Config: admin.Config(), Disposable: true, Host: remote.Loopback}, nil
+	kubeconfig, err := admin.KubeConfig()
+	return remote.Access{Kubeconfig: kubeconfig, Disposable: true, Host: remote.Loopback}, err
 }
 
 func (p *controlPlane) configure(binaries controlplane.Binaries, log *os.File) error {

@@ -109,7 +109,7 @@ func (c *dockerCluster) access(ctx context.Context) (remote.Access, error) {
 		return remote.Access{}, err
 	}
 	host, err := hostSeenFrom(ctx, nodes[0])
-	return remote.Access{Config: config, Host: host, LoadImage: newImageLoader(nodes).load}, err
+	return remote.Access{Kubeconfig: []byte(kubeconfig), Host: host, LoadImage: newImageLoader(nodes).load}, err
 }
 
 func (c *dockerCluster) Stop() error {

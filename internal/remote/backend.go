@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/client-go/rest"
-
 	"github.com/rehearse/rehearse/internal/backend"
 )
 
@@ -26,7 +24,8 @@ type Provider interface {
 
 // Access is the way to a server, and back.
 type Access struct {
-	Config *rest.Config
+	// Kubeconfig has every right, in its current context.
+	Kubeconfig []byte
 	// Disposable says that the server ends with its Provider, or with this process.
 	Disposable bool
 	// Host is where the server finds this machine.

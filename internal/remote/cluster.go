@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/url"
 	"slices"
 	"time"
 
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/suggest"
@@ -35,26 +36,29 @@ func (c namedCluster) Start(ctx context.Context) (Access, error) {
 	if err != nil {
 		return Access{}, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	if file.Contexts[c.context] == nil {
+	if named := file.Contexts[c.context]; named == nil {
 		names := slices.Sorted(maps.Keys(file.Contexts))
 		return Access{}, fmt.Errorf("%s has no context %q%s", c.kubeconfig, c.context, suggest.Hint(c.context, names))
+	} else if named.Cluster == "" {
+		return Access{}, fmt.Errorf("%s: context %q names no cluster", c.kubeconfig, c.context)
 	}
 	if err := clientcmd.ResolveLocalPaths(file); err != nil {
 		return Access{}, err
 	}
-	// With no ConfigAccess, refreshed credentials are not written back to the file.
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, c.context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
-	if err != nil {
+	file.CurrentContext = c.context
+	if err := clientcmdapi.MinifyConfig(file); err != nil {
 		return Access{}, fmt.Errorf("%s: context %q: %w", c.kubeconfig, c.context, err)
 	}
-	return Access{Config: config, Host: hostFacing(ctx, config)}, nil
+	// From a copy in memory, refreshed credentials are not written back to the file.
+	kubeconfig, err := clientcmd.Write(*file)
+	return Access{Kubeconfig: kubeconfig, Host: hostFacing(ctx, file.Clusters[file.Contexts[c.context].Cluster].Server)}, err
 }
 
 func (namedCluster) Stop() error { return nil }
 
 // hostFacing returns this machine's address on the route to a server. It sends no packet there.
-func hostFacing(ctx context.Context, config *rest.Config) Host {
-	server, _, err := rest.DefaultServerUrlFor(config)
+func hostFacing(ctx context.Context, serverURL string) Host {
+	server, err := url.Parse(serverURL)
 	if err != nil {
 		return Loopback
 	}

@@ -38,58 +38,79 @@ func (w *world) dismantle() error {
 
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
-	if err := w.removeAll(ctx); err != nil {
+	if err := w.server.removeAll(ctx, w.made, w.kindsInUse(), w.changedCRDs); err != nil {
 		return fmt.Errorf("cleaning up after the run in namespace %s: %w", w.namespace, err)
 	}
 	return nil
 }
 
-func (w *world) removeAll(ctx context.Context) error {
-	if len(w.made) == 0 {
+// kindsInUse returns the kinds that the run may have objects of.
+func (w *world) kindsInUse() []kube.Resource {
+	if w.kinds == nil {
 		return nil
 	}
+	return slices.DeleteFunc(slices.Clone(w.kinds.Preferred()), func(resource kube.Resource) bool {
+		return !w.hasOtherWriters() && w.followers[resource.GroupKind()] == nil
+	})
+}
+
+// belonging is an object that a run made outside its namespaces, or one of those namespaces.
+type belonging struct {
+	Resource        kube.Resource
+	Namespace, Name string
+	UID             types.UID
+}
+
+// removeAll removes what a run made. Its namespaces are searched for objects of the given kinds.
+func (s *server) removeAll(ctx context.Context, made []belonging, kinds []kube.Resource, changedCRDs []string) error {
 	var admission, content, containers []target
-	for key, uid := range w.made {
-		made := target{resource: w.followers[key.GroupKind()].resource, area: area{namespace: key.Namespace, name: key.Name}, uid: uid}
+	for _, object := range made {
+		one := target{resource: object.Resource, area: area{namespace: object.Namespace, name: object.Name}, uid: object.UID}
 		switch {
-		case key.Group == "admissionregistration.k8s.io":
-			admission = append(admission, made)
-		case made.isNamespace() || key.GroupKind() == crds.GroupKind():
-			containers = append(containers, made)
+		case object.Resource.Group == "admissionregistration.k8s.io":
+			admission = append(admission, one)
+		case one.isNamespace() || object.Resource.GroupKind() == crds.GroupKind():
+			containers = append(containers, one)
 		default:
-			content = append(content, made)
+			content = append(content, one)
 		}
 	}
 	// The run's webhooks are dead by now, and would refuse what follows.
-	if err := errors.Join(w.server.purge(ctx, admission), w.server.definitions.unplugConversion(ctx, w.changedCRDs)); err != nil {
+	if err := errors.Join(s.purge(ctx, admission), s.definitions.unplugConversion(ctx, changedCRDs)); err != nil {
 		return err
 	}
 	for _, container := range containers {
 		if !container.isNamespace() {
 			continue
 		}
-		// A terminating namespace takes no new objects, so real controllers cannot refill it.
-		err := w.server.client.Delete(ctx, namespaces, "", container.area.name, container.deleteOptions())
-		if apierrors.IsConflict(err) && !w.server.hasUID(ctx, container) {
-			continue
+		stillOurs, err := s.beginDeleting(ctx, container)
+		if err != nil {
+			return err
 		}
-		for _, resource := range w.kindsInUse() {
-			content = append(content, target{resource: resource, area: area{namespace: container.area.name}})
+		for _, kind := range kinds {
+			removable := slices.Contains(kind.Verbs, "list") && slices.Contains(kind.Verbs, "delete")
+			if stillOurs && removable && kind.Namespaced && kind.Group != "events.k8s.io" {
+				content = append(content, target{resource: kind, area: area{namespace: container.area.name}})
+			}
 		}
 	}
-	if err := w.server.purge(ctx, content); err != nil {
+	if err := s.purge(ctx, content); err != nil {
 		return err
 	}
-	return w.server.purge(ctx, containers)
+	return s.purge(ctx, containers)
 }
 
-// kindsInUse returns the kinds that the run's namespaces may hold.
-func (w *world) kindsInUse() []kube.Resource {
-	return slices.DeleteFunc(slices.Clone(w.kinds.Preferred()), func(resource kube.Resource) bool {
-		removable := slices.Contains(resource.Verbs, "list") && slices.Contains(resource.Verbs, "delete")
-		possible := w.server.realControllers || w.followers[resource.GroupKind()] != nil
-		return !resource.Namespaced || !removable || !possible || resource.Group == "events.k8s.io"
+// beginDeleting makes a namespace refuse new objects, so that real controllers cannot refill it. It
+// reports false if the namespace is gone, or another has its name.
+func (s *server) beginDeleting(ctx context.Context, namespace target) (found bool, err error) {
+	err = retry(ctx, func() error {
+		present, err := s.find(ctx, namespace)
+		if found = len(present) > 0; !found || present[0].GetDeletionTimestamp() != nil {
+			return err
+		}
+		return s.client.Delete(ctx, namespaces, "", namespace.area.name, namespace.deleteOptions())
 	})
+	return found, err
 }
 
 // target is something to remove: all of a kind in a namespace, or the one object that has uid.
@@ -106,11 +127,6 @@ func (t target) deleteOptions() metav1.DeleteOptions {
 		GracePeriodSeconds: new(int64(0)), PropagationPolicy: new(metav1.DeletePropagationBackground),
 		Preconditions: &metav1.Preconditions{UID: &t.uid},
 	}
-}
-
-func (s *server) hasUID(ctx context.Context, one target) bool {
-	object, err := s.client.Get(ctx, one.resource, one.area.namespace, one.area.name)
-	return err == nil && object.GetUID() == one.uid
 }
 
 // purge returns once the targets are gone.

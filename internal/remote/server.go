@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/rehearse/rehearse/internal/kube"
 )
@@ -33,7 +34,9 @@ type server struct {
 	transport       http.RoundTripper
 	client          *kube.Client
 	definitions     *definitions
-	identity        func() (identity, error)
+	// will is nil on a disposable server.
+	will     *will
+	identity func() (identity, error)
 }
 
 func connect(ctx context.Context, access Access, realControllers bool) (*server, error) {
@@ -46,11 +49,19 @@ func connect(ctx context.Context, access Access, realControllers bool) (*server,
 	if _, err := s.client.Discover(ctx); err != nil {
 		return nil, fmt.Errorf("%s: %w; check that the server runs and accepts these credentials", s.base, err)
 	}
+	if !access.Disposable {
+		if s.will, err = drawUpWill(access.Kubeconfig); err != nil {
+			return nil, err
+		}
+	}
 	return s, nil
 }
 
 func newServer(access Access, realControllers bool) (*server, error) {
-	config := rest.CopyConfig(access.Config)
+	config, err := clientcmd.RESTConfigFromKubeConfig(access.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
 	config.DisableCompression = true
 	base, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
@@ -71,6 +82,7 @@ func (s *server) disconnect() error {
 	if s.access.Disposable {
 		return nil
 	}
+	defer s.will.janitor.Dismiss()
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
 	return s.definitions.uninstall(ctx)

@@ -160,9 +160,9 @@ func (w *world) mayChangeCRD(info *apirequest.RequestInfo) bool {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	w.changedCRDs = append(w.changedCRDs, info.Name)
-	_, made := w.made[crds.Key("", info.Name)]
-	_, existed := w.catalog.ForPlural(schema.ParseGroupResource(info.Name).Group, schema.ParseGroupResource(info.Name).Resource)
-	return ours || made || !existed && info.Verb != "deletecollection"
+	defined := schema.ParseGroupResource(info.Name)
+	_, existed := w.catalog.ForPlural(defined.Group, defined.Resource)
+	return ours || !existed && info.Verb != "deletecollection"
 }
 
 func forbidden(request *http.Request, key kube.Key) (*http.Response, error) {
@@ -222,7 +222,8 @@ func (w *world) claim(ctx context.Context, f *follower, created *metav1.PartialO
 	key := f.resource.Key(created.Namespace, created.Name)
 	isNamespace := key.GroupKind() == namespaces.GroupKind()
 	w.mutex.Lock()
-	w.made[key] = created.UID
+	w.made = append(w.made, belonging{Resource: f.resource, Namespace: key.Namespace, Name: key.Name, UID: created.UID})
+	w.server.will.amend(func(e *estate) { e.Made = w.made })
 	if isNamespace && !slices.Contains(w.namespaces, key.Name) {
 		w.namespaces = append(w.namespaces, key.Name)
 	}

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/rand"
 
 	"github.com/rehearse/rehearse/internal/kube"
@@ -40,10 +39,10 @@ type world struct {
 	kinds     *kube.Catalog
 	followers map[schema.GroupKind]*follower
 	// namespaces are those that the run made, and elsewhere the objects outside them that it wrote
-	// to. made has the UIDs of those among the latter that it created.
+	// to. made has those among the latter that it created.
 	namespaces []string
 	elsewhere  map[kube.Key]bool
-	made       map[kube.Key]types.UID
+	made       []belonging
 	// changedCRDs names the CRDs that the run wrote to.
 	changedCRDs []string
 	exposed     []*http.Server
@@ -55,7 +54,7 @@ type world struct {
 func newWorld(server *server, onChange func(kube.Change), release func()) *world {
 	w := &world{
 		server: server, onChange: onChange, namespace: "rehearse-" + rand.String(8),
-		followers: map[schema.GroupKind]*follower{}, elsewhere: map[kube.Key]bool{}, made: map[kube.Key]types.UID{},
+		followers: map[schema.GroupKind]*follower{}, elsewhere: map[kube.Key]bool{},
 		progress: make(chan struct{}),
 	}
 	if onChange == nil {
