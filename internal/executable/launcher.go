@@ -20,11 +20,14 @@ type launcher struct {
 	dir     string
 	command []string
 	// build is nil when there is nothing to build.
-	build *build
+	build      *build
+	afterBuild func(context.Context) error
 	// servesWebhooks says that it will listen for them: on webhookPort if that is set.
 	servesWebhooks bool
 	webhookPort    int
 
+	prepared   sync.Once
+	unprepared error
 	// needsPod is learnt from the first life that gives up for want of a pod's files.
 	needsPod atomic.Bool
 	mu       sync.Mutex
@@ -38,13 +41,36 @@ type build struct {
 	err     error
 }
 
+// run does nothing for a nil build.
+func (b *build) run(ctx context.Context, dir string) error {
+	if b == nil {
+		return nil
+	}
+	b.once.Do(func() {
+		if err := runTool(ctx, dir, b.command, nil); err != nil {
+			b.err = fmt.Errorf("the build failed: %w", err)
+		}
+	})
+	return b.err
+}
+
 func (*launcher) InProcess() bool { return false }
 
 func (l *launcher) Prepare(ctx context.Context) error {
-	if b := l.build; b != nil {
-		b.once.Do(func() { b.err = runTool(ctx, l.dir, b.command, nil) })
-		if b.err != nil {
-			return fmt.Errorf("the build failed: %w", b.err)
+	l.prepared.Do(func() { l.unprepared = l.prepare(ctx) })
+	return l.unprepared
+}
+
+func (l *launcher) prepare(ctx context.Context) error {
+	if len(l.command) == 0 {
+		return errors.New("it has an image and no command, and only a backend with nodes can run an image")
+	}
+	if err := l.build.run(ctx, l.dir); err != nil {
+		return err
+	}
+	if l.afterBuild != nil {
+		if err := l.afterBuild(ctx); err != nil {
+			return err
 		}
 	}
 	if strings.Contains(l.command[0], "${") {

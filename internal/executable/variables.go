@@ -2,7 +2,6 @@ package executable
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"regexp"
@@ -10,17 +9,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rehearse/rehearse/internal/suggest"
+	"github.com/rehearse/rehearse/internal/vars"
 )
 
 // defaultWebhookPort is where controller-runtime listens unless it is told otherwise.
 const defaultWebhookPort = 9443
 
-var (
-	variable = regexp.MustCompile(`\$\$\{|\$\{([^{}]*)\}`)
-	// callersCluster matches the caller's variables that would lead away from the run.
-	callersCluster = regexp.MustCompile(`^(KUBECONFIG|KUBERNETES_\w+|POD_NAME|POD_NAMESPACE|PWD|(?i:(https?|all|no)_proxy))=`)
-)
+// callersCluster matches the caller's variables that would lead away from the run.
+var callersCluster = regexp.MustCompile(`^(KUBECONFIG|KUBERNETES_\w+|POD_NAME|POD_NAMESPACE|PWD|(?i:(https?|all|no)_proxy))=`)
 
 // fixedWebhookPort returns 0 when any free port will do.
 func (i *instance) fixedWebhookPort() int {
@@ -46,16 +42,21 @@ func (i *instance) commandLine() (words, env []string, err error) {
 	for name, address := range i.server.MockAddresses {
 		known["mocks."+name+".url"], known["mocks."+name+".address"] = "http://"+address, address
 	}
+	lookup := func(name string) (any, bool, error) {
+		if value, found := known[name]; found {
+			return value, true, nil
+		}
+		if label, found := strings.CutPrefix(name, "PORT."); found {
+			port, err := i.site.Port("own " + label)
+			return port, true, err
+		}
+		return vars.Env(name)
+	}
 	var mistakes []error
 	expand := func(text string) string {
-		return variable.ReplaceAllStringFunc(text, func(written string) string {
-			if written == "$${" {
-				return "${"
-			}
-			value, err := i.lookup(written[2:len(written)-1], known)
-			mistakes = append(mistakes, err)
-			return value
-		})
+		expanded, err := vars.Text(text, lookup)
+		mistakes = append(mistakes, err)
+		return expanded
 	}
 	for _, word := range slices.Concat(i.launcher.command, i.wiring.Args) {
 		words = append(words, expand(word))
@@ -74,21 +75,4 @@ func (i *instance) commandLine() (words, env []string, err error) {
 		env = append(env, name+"="+value) // of two with one name, os/exec takes the last
 	}
 	return words, env, errors.Join(mistakes...)
-}
-
-func (i *instance) lookup(name string, known map[string]string) (string, error) {
-	if value, found := known[name]; found {
-		return value, nil
-	}
-	if label, found := strings.CutPrefix(name, "PORT."); found {
-		port, err := i.site.Port("own " + label)
-		return strconv.Itoa(port), err
-	}
-	if callers, found := strings.CutPrefix(name, "env."); found {
-		if value, set := os.LookupEnv(callers); set {
-			return value, nil
-		}
-		return "", fmt.Errorf("${%s}: %s is not set", name, callers)
-	}
-	return "", fmt.Errorf("${%s} is not defined (for the text itself, write $${%s})%s", name, name, suggest.Hint(name, slices.Collect(maps.Keys(known))))
 }

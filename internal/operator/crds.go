@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
 type crd = apiextensionsv1.CustomResourceDefinition
@@ -42,11 +42,11 @@ func intern(object *kube.Object) (*crd, error) {
 }
 
 // definitions decodes CRDs. One in a later source replaces its namesake in an earlier source.
-func (r *reader) definitions(sources ...[]scenario.Manifest) []*crd {
+func (r *reader) definitions(sources ...[]yamlfile.Object) []*crd {
 	var all []*crd
 	for _, source := range sources {
 		var decoded []*crd
-		places := map[string]scenario.Position{}
+		places := map[string]yamlfile.Position{}
 		for _, manifest := range source {
 			definition, err := intern(manifest.Object)
 			if err != nil {
@@ -103,7 +103,7 @@ func (op *Operator) Converted() []*apiextensionsv1.CustomResourceDefinition {
 }
 
 // withoutConversion drops the conversion webhooks of CRDs whose controllers are not running.
-func withoutConversion(manifests []scenario.Manifest) []scenario.Manifest {
+func withoutConversion(manifests []yamlfile.Object) []yamlfile.Object {
 	for i, manifest := range manifests {
 		if _, found, _ := unstructured.NestedFieldNoCopy(manifest.Object.Object, "spec", "conversion"); found {
 			manifests[i].Object = manifest.Object.DeepCopy()
@@ -115,8 +115,8 @@ func withoutConversion(manifests []scenario.Manifest) []scenario.Manifest {
 
 // withPatches folds each CRD that has a conversion and no versions, as kubebuilder's patches do,
 // into its namesake.
-func (r *reader) withPatches(manifests []scenario.Manifest) []scenario.Manifest {
-	var whole, patches []scenario.Manifest
+func (r *reader) withPatches(manifests []yamlfile.Object) []yamlfile.Object {
+	var whole, patches []yamlfile.Object
 	for _, manifest := range manifests {
 		if spec, _ := manifest.Object.Object["spec"].(map[string]any); spec["versions"] == nil && spec["conversion"] != nil {
 			patches = append(patches, manifest)
@@ -125,7 +125,7 @@ func (r *reader) withPatches(manifests []scenario.Manifest) []scenario.Manifest 
 		}
 	}
 	for _, patch := range patches {
-		i := slices.IndexFunc(whole, func(manifest scenario.Manifest) bool { return manifest.Object.GetName() == patch.Object.GetName() })
+		i := slices.IndexFunc(whole, func(manifest yamlfile.Object) bool { return manifest.Object.GetName() == patch.Object.GetName() })
 		if i < 0 {
 			r.failf("%s: this patches the CRD %s, which is not among the crds", patch.At, patch.Object.GetName())
 			continue

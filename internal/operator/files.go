@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
 // Files names what a controller ships. Each path is a manifest file or a folder of them.
@@ -28,7 +28,7 @@ type Files struct {
 
 	CRDs, ExternalCRDs, RBAC, Webhooks, Manifests, Setup []string
 	// Rendered objects, such as a command's output, count as more Manifests.
-	Rendered []scenario.Manifest
+	Rendered []yamlfile.Object
 	// Reconciles names kinds as kubectl does. With none, they are those of its own CRDs.
 	Reconciles []string
 }
@@ -97,16 +97,18 @@ func (r *reader) locate(name string) string {
 }
 
 // all reads every object under the paths of one setting.
-func (r *reader) all(setting string, paths []string) []scenario.Manifest {
-	var all []scenario.Manifest
+func (r *reader) all(setting string, paths []string) []yamlfile.Object {
+	var all []yamlfile.Object
 	for _, name := range paths {
 		if name == "" {
 			r.failf("%s: a path is empty", setting)
 			continue
 		}
-		found, err := readManifests(r.FS, r.locate(name))
+		found, err := yamlfile.Objects(r.FS, r.locate(name))
 		if err != nil {
-			r.failf("%s: %w", setting, err)
+			for _, mistake := range yamlfile.Split(err) {
+				r.failf("%s: %w", setting, mistake)
+			}
 		} else if len(found) == 0 {
 			r.failf("%s: %s holds no object", setting, r.locate(name))
 		}
@@ -116,8 +118,8 @@ func (r *reader) all(setting string, paths []string) []scenario.Manifest {
 }
 
 // only reads the objects of one part, of which each path must hold at least one.
-func (r *reader) only(setting string, paths []string, wanted part) []scenario.Manifest {
-	var all []scenario.Manifest
+func (r *reader) only(setting string, paths []string, wanted part) []yamlfile.Object {
+	var all []yamlfile.Object
 	for _, name := range paths {
 		mistakes := len(r.mistakes)
 		found := r.pick(r.all(setting, []string{name}), wanted)
@@ -130,8 +132,8 @@ func (r *reader) only(setting string, paths []string, wanted part) []scenario.Ma
 }
 
 // pick returns the objects of one part, having checked that they decode.
-func (r *reader) pick(manifests []scenario.Manifest, wanted part) []scenario.Manifest {
-	var picked []scenario.Manifest
+func (r *reader) pick(manifests []yamlfile.Object, wanted part) []yamlfile.Object {
+	var picked []yamlfile.Object
 	for _, manifest := range manifests {
 		kind := manifest.Object.GroupVersionKind()
 		typed, belongs := wanted.kinds[kind.GroupKind()]
@@ -149,7 +151,7 @@ func (r *reader) pick(manifests []scenario.Manifest, wanted part) []scenario.Man
 	return picked
 }
 
-func objectsOf(manifests []scenario.Manifest) []*kube.Object {
+func objectsOf(manifests []yamlfile.Object) []*kube.Object {
 	var objects []*kube.Object
 	for _, manifest := range manifests {
 		objects = append(objects, manifest.Object)
@@ -158,7 +160,7 @@ func objectsOf(manifests []scenario.Manifest) []*kube.Object {
 }
 
 // lastOfEach keeps the last object of each name, as applying them in turn would.
-func lastOfEach(manifests []scenario.Manifest) []*kube.Object {
+func lastOfEach(manifests []yamlfile.Object) []*kube.Object {
 	var objects []*kube.Object
 	for _, manifest := range manifests {
 		key := kube.KeyOf(manifest.Object)
@@ -203,7 +205,7 @@ func ImpliedBindings(roles []*kube.Object) []*kube.Object {
 
 // serviceAccounts names the accounts that the controller may run as: those of the workloads with a
 // container called manager, or else of all workloads.
-func serviceAccounts(manifests []scenario.Manifest) []string {
+func serviceAccounts(manifests []yamlfile.Object) []string {
 	var all, managers []string
 	for _, manifest := range manifests {
 		if manifest.Object.GroupVersionKind().Group != "apps" {

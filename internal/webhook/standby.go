@@ -78,7 +78,7 @@ func (s *standby) take(ctx context.Context) (*replica, error) {
 	}
 	life, cut := context.WithCancel(context.Background())
 	defer context.AfterFunc(ctx, cut)()
-	expand := strings.NewReplacer("${NAMESPACE}", s.world.Namespace()).Replace
+	expand := strings.NewReplacer("$${", "$${", "${NAMESPACE}", s.world.Namespace()).Replace
 	wiring := operator.Wiring{
 		API:   &blinkers{life: life, server: s.world.Transport(), converted: s.op.Converted()},
 		Stray: &blinkers{life: life}, Mocks: map[string]operator.MockEndpoint{},
