@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../crd
+  - account.yaml
+  - role.yaml
+  - deployment.yaml
+  - manifests.yaml
