@@ -69,8 +69,8 @@ func (s *Server) events(request *http.Request) *http.Response {
 	if err != nil {
 		return failure(http.StatusBadRequest, err.Error())
 	}
-	if current := exchangeOf(request); current.accepts() {
-		current.accept(mock.Receipt{Body: decoded(query)})
+	if current := exchangeOf(request); current.reply.Accepts() {
+		current.accept(mock.Receipt{Body: mock.Form(query)})
 	}
 
 	items := wanted.page(s.visibleEvents(domain))

@@ -1,16 +1,12 @@
 package mailgun
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
-	"testing/iotest"
 	"time"
 
 	"github.com/jarcoal/httpmock"
@@ -37,21 +33,6 @@ const (
 // rateLimitWindow is how far off the reset of a scripted 429 is, unless the reply sets the header.
 const rateLimitWindow = 2 * time.Second
 
-func validate(reply Reply) error {
-	switch {
-	case reply.Status != 0 && (reply.Status < 200 || reply.Status > 599):
-		return fmt.Errorf("status %d is not between 200 and 599", reply.Status)
-	case reply.Break != "" && reply.Break != Drop && reply.Break != Hang && reply.Break != Cut:
-		return fmt.Errorf("break %q is none of drop, hang and cut", reply.Break)
-	case reply.JSON != nil && reply.Body != "":
-		return errors.New("it has both json and body")
-	case reply.Lag != nil && *reply.Lag < 0, reply.Retention != nil && *reply.Retention < 0:
-		return errors.New("lag and retention cannot be negative")
-	}
-	_, err := json.Marshal(reply.JSON)
-	return err
-}
-
 // exchange is what one call's responder shares with its caller.
 type exchange struct {
 	accept func(mock.Receipt)
@@ -62,14 +43,6 @@ type exchangeKey struct{}
 
 func exchangeOf(request *http.Request) *exchange {
 	return request.Context().Value(exchangeKey{}).(*exchange)
-}
-
-// accepts reports whether a call that is in order takes effect.
-func (e *exchange) accepts() bool {
-	if e.reply.Accept != nil {
-		return *e.reply.Accept
-	}
-	return e.reply.Status < http.StatusBadRequest
 }
 
 func (s *Server) call(request *http.Request, accept func(mock.Receipt)) (*http.Response, error) {
@@ -86,21 +59,7 @@ func (s *Server) call(request *http.Request, accept func(mock.Receipt)) (*http.R
 	if err != nil {
 		return nil, err
 	}
-	response.Request = request
-	switch current.reply.Break {
-	case Drop:
-		return nil, io.EOF
-	case Hang:
-		<-ctx.Done()
-		return nil, ctx.Err()
-	case Cut:
-		body, err := io.ReadAll(response.Body)
-		if err != nil {
-			return nil, err
-		}
-		response.Body = io.NopCloser(io.MultiReader(bytes.NewReader(body[:len(body)/2]), iotest.ErrReader(io.ErrUnexpectedEOF)))
-	}
-	return response, nil
+	return mock.Deliver(request, response, current.reply.Break)
 }
 
 // responder puts the script and the request log around a route's handler.

@@ -63,14 +63,14 @@ func (s *Server) send(request *http.Request) *http.Response {
 	if scripted, _ := current.reply.JSON.(map[string]any); scripted["id"] != nil {
 		message.ID = fmt.Sprint(scripted["id"])
 	}
-	if current.accepts() {
+	if current.reply.Accepts() {
 		s.ledger = append(s.ledger, message)
 	}
 	s.mutex.Unlock()
-	if current.accepts() {
+	if current.reply.Accepts() {
 		current.accept(mock.Receipt{
 			Effect: true,
-			Body:   decoded(form),
+			Body:   mock.Form(form),
 			Mail:   &mock.Mail{From: message.From, To: message.recipients(), Subject: message.Subject, Text: message.Text},
 		})
 	}
@@ -167,20 +167,4 @@ func withPrefix(form url.Values, prefix string) url.Values {
 		}
 	}
 	return found
-}
-
-// decoded is a form as expectCalls matches it: a string for a field given once, and else a list.
-func decoded(form url.Values) map[string]any {
-	fields := map[string]any{}
-	for name, values := range form {
-		list := make([]any, len(values))
-		for i, value := range values {
-			list[i] = value
-		}
-		fields[name] = list
-		if len(list) == 1 {
-			fields[name] = list[0]
-		}
-	}
-	return fields
 }

@@ -127,7 +127,7 @@ func (s *Server) Script(route string, replies ...Reply) error {
 		return fmt.Errorf("the Mailgun mock has no route %q%s", route, suggest.Hint(route, routes))
 	}
 	for i, reply := range replies {
-		if err := validate(reply); err != nil {
+		if err := reply.Validate(); err != nil {
 			return fmt.Errorf("reply %d of route %s: %w", i+1, route, err)
 		}
 	}

@@ -271,8 +271,6 @@ func TestScriptRefusesMistakes(t *testing.T) {
 	for says, err := range map[string]error{
 		`did you mean "send"`:   server.Script("sned"),
 		"reply 2 of route send": server.Script("send", mailgun.Reply{}, mailgun.Reply{Status: 42}),
-		"none of drop":          server.Script("send", mailgun.Reply{Break: "snap"}),
-		"both json and body":    server.Script("send", mailgun.Reply{JSON: 1, Body: "1"}),
 		"negative":              server.Script("events", mailgun.Reply{Lag: new(-time.Second)}),
 	} {
 		if err == nil || !strings.Contains(err.Error(), says) {
