@@ -38,6 +38,7 @@ func start(t *testing.T, b backend.Backend) backend.Backend {
 }
 
 func TestBackend(t *testing.T) {
+	crashIfAsked(t)
 	b := start(t, Backend(Options{}))
 	remotetest.Contract(t, b)
 
