@@ -1,0 +1,68 @@
+package fakes
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/rehearse/rehearse/internal/apiserver"
+	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/kube"
+)
+
+// runNamespace can be the same in every run, since each has a server of its own.
+const runNamespace = "rehearse"
+
+// Backend returns the in-memory backend, which gives each run an API server of its own.
+func Backend() backend.Backend { return inMemory{} }
+
+type inMemory struct{}
+
+func (inMemory) Name() string { return "fake" }
+
+func (inMemory) Traits() backend.Traits {
+	return backend.Traits{InMemory: true, Isolated: true, Within: 10 * time.Second}
+}
+
+func (inMemory) Start(context.Context) error { return nil }
+
+func (inMemory) Stop() error { return nil }
+
+func (inMemory) Open(ctx context.Context, setup backend.Setup) (backend.World, error) {
+	server, err := apiserver.New(apiserver.Options{CRDs: setup.CRDs, Seed: setup.Seed, OnChange: setup.OnChange})
+	if err != nil {
+		return nil, err
+	}
+	opened := &world{server: server, catalog: server.Catalog()}
+	namespaces, _ := opened.catalog.ForPlural("", "namespaces")
+	namespace := &kube.Object{}
+	namespace.SetName(runNamespace)
+	if _, err := (&kube.Client{Transport: server}).Create(ctx, namespaces, namespace); err != nil {
+		return nil, err
+	}
+	return opened, nil
+}
+
+type world struct {
+	server  *apiserver.Server
+	catalog *kube.Catalog
+}
+
+func (w *world) Transport() http.RoundTripper { return w.server }
+
+func (w *world) Catalog() *kube.Catalog { return w.catalog }
+
+func (*world) Namespace() string { return runNamespace }
+
+func (*world) Sync(context.Context) error { return nil }
+
+func (*world) Pending() string { return "" }
+
+func (w *world) Expose(handler http.Handler) (backend.Endpoint, error) {
+	return backend.Endpoint{URL: w.server.Expose(handler)}, nil
+}
+
+func (w *world) Close(context.Context) error {
+	w.server.Close()
+	return nil
+}
