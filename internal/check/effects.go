@@ -48,7 +48,9 @@ func ledgerOf(h *history.History) ledger {
 		case isMark(entry, history.CleanupBegan):
 			phase = inCleanup
 		case isMark(entry, history.CleanupEnded):
-			l.reached = inCleanup
+			if len(newWorld(h).advance(i).leftovers()) == 0 {
+				l.reached = inCleanup
+			}
 		case isMark(entry, history.ProbeBegan, history.ProbeEnded):
 			probing = entry.Mark.Kind == history.ProbeBegan
 		case isMark(entry, history.Checkpoint):

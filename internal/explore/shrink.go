@@ -104,7 +104,8 @@ func wellFormed(s *scenario.Scenario) bool {
 			}
 		}
 	}
-	return stopped == 0 && !isFault(s.Steps[len(s.Steps)-1])
+	last := s.Steps[len(s.Steps)-1]
+	return stopped == 0 && (last.Fault == nil || last.Fault.Do == scenario.FaultRewind)
 }
 
 // fair reports whether a failed expectation is still the controller's doing, rather than that of a

@@ -159,7 +159,7 @@ func (p *point) recreate(root check.Holding, ref scenario.Ref, manifest scenario
 		const actsSinceTerminating = 2
 		rewind := scenario.Fault{When: scenario.Trigger{Kind: ref.Kind, Nth: actsSinceTerminating}, Do: scenario.FaultRewind}
 		p.add(place(ref)+" recreated and rewound", scenario.Step{Stop: &scenario.Lifecycle{}}, gone, scenario.Step{Start: &scenario.Lifecycle{}},
-			again, faultStep(rewind), scenario.Step{Wait: new(settling)})
+			again, faultStep(rewind))
 	}
 }
 

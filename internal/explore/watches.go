@@ -49,7 +49,7 @@ func (s *survey) watchFaults() []plan {
 				continue
 			}
 			if moved {
-				restarting = append(restarting, s.endingWith(act, scenario.Fault{When: on, Do: scenario.FaultRewind}, scenario.Step{Wait: new(settling)}))
+				restarting = append(restarting, s.endingWith(act, scenario.Fault{When: on, Do: scenario.FaultRewind}))
 			}
 			if slices.ContainsFunc(s.inventory[act], func(h check.Holding) bool { return h.Key.GroupKind() == kind }) {
 				on.Verb = "list"
@@ -73,9 +73,9 @@ func (s *survey) listDelay() time.Duration {
 	return 5 * time.Second
 }
 
-// endingWith cuts the scenario after an acting step, and ends it with a fault and one more step.
-func (s *survey) endingWith(act int, fault scenario.Fault, last scenario.Step) plan {
+// endingWith cuts the scenario after an acting step, and ends it with a fault.
+func (s *survey) endingWith(act int, fault scenario.Fault, then ...scenario.Step) plan {
 	p := s.compared(fmt.Sprintf("%s after step %d", fault, act+1))
-	p.keep, p.ending = endOfAct(s.scenario.Steps, act), []scenario.Step{faultStep(fault), last}
+	p.keep, p.ending = endOfAct(s.scenario.Steps, act), append([]scenario.Step{faultStep(fault)}, then...)
 	return p
 }
