@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/rehearse/rehearse/internal/apiserver"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
@@ -83,7 +84,7 @@ func (r *reader) reconciled(own, all []*crd) []schema.GroupKind {
 		}
 		return kinds
 	}
-	catalog := catalogOf(all)
+	catalog := apiserver.Catalog(all)
 	for _, name := range r.Reconciles {
 		resource, err := catalog.Resolve(name)
 		if err != nil {

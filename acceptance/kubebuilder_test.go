@@ -1,0 +1,40 @@
+//go:build acceptance
+
+package acceptance
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+// The scaffold is kubebuilder's own but for go.mod, which has this module's versions.
+func TestAFreshKubebuilderProjectPassesAfterInit(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t, "")
+	kubebuilder := func(args string) { w.do(strings.Fields("kubebuilder " + args)...) }
+	w.do("go", "install", "sigs.k8s.io/kubebuilder/v4@v4.16.0")
+	kubebuilder("init --domain example.com --repo example.com/shop --project-name shop --fetch-deps=false")
+	w.asModule("example.com/shop")
+	kubebuilder("create api --group shop --version v1 --kind Store --resource --controller --make=false")
+	kubebuilder("create webhook --group shop --version v1 --kind Store --defaulting --programmatic-validation --make=false")
+
+	w.do("rehearse", "init")
+	w.passes(2, "scenarios", "--strict", "--backend", "fake,envtest")
+
+	// The pass went through the webhook: once it refuses, the same scenario fails.
+	const file = "internal/webhook/v1/store_webhook.go"
+	scaffolded := w.read(file)
+	w.replace(file, "return nil, nil", `return nil, context.DeadlineExceeded`)
+	w.contains(w.rehearse(1, "run", "scenarios").errors(), "denied the request")
+	w.write(file, scaffolded)
+
+	// A second version with a conversion webhook, in a project whose manifests are generated.
+	kubebuilder("create api --group shop --version v2 --kind Store --resource --controller=false --make=false")
+	kubebuilder("create webhook --group shop --version v1 --kind Store --conversion --spoke v2 --make=false")
+	w.do("make", "manifests", "generate")
+	w.must(os.Remove(w.path("rehearse.yaml")))
+	w.do("rehearse", "init")
+	w.contains(w.read("rehearse.yaml"), "config/crd/patches/webhook_in_stores.yaml")
+	w.passes(2, "scenarios", "--backend", "fake,envtest")
+}
