@@ -10,6 +10,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/rehearse/rehearse"
+	"github.com/rehearse/rehearse/controllers/faulty/tutorial"
 	"github.com/rehearse/rehearse/controllers/foo"
 	fooconfig "github.com/rehearse/rehearse/controllers/foo/config"
 	"github.com/rehearse/rehearse/controllers/foo/fooruntime"
@@ -19,9 +20,9 @@ import (
 	fakemailgun "github.com/rehearse/rehearse/fakes/mailgun"
 )
 
-// Controllers returns all of them.
+// Controllers returns the reference controllers, and the tutorials' versions of them.
 func Controllers() []rehearse.Controller {
-	return []rehearse.Controller{Foo(), FooRuntime(), Mailgun()}
+	return []rehearse.Controller{Foo(), FooRuntime(), Mailgun(), tutorial.Foo(), tutorial.Mailgun()}
 }
 
 // Foo is the client-go controller for Foos, named foo.
