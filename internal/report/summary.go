@@ -27,7 +27,7 @@ func (t Text) Summary(report *Report) string {
 	p.line(0)
 	if len(report.Results) > 1 {
 		for _, result := range report.Results {
-			if result.Verdict == verdict.Fail || result.Verdict == verdict.Error {
+			if result.Verdict == verdict.Fail || result.Verdict == verdict.Error && !report.Interrupted {
 				label := labels[result.Verdict]
 				p.line(0, label, span{text: strings.Repeat(" ", 6-len(label.text)) + result.Scenario},
 					span{faint, t.backend(result) + " (" + result.At.String() + ")"})

@@ -19,7 +19,11 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-const defaultSilence = time.Minute
+const (
+	defaultSilence = time.Minute
+	// longestJob is for a worker that answers pings and nothing else. The engine's own limit is less.
+	longestJob = 20 * time.Minute
+)
 
 // Config describes a Pool.
 type Config struct {
@@ -78,6 +82,19 @@ type judge struct {
 }
 
 func (j judge) Judge(ctx context.Context, job verdict.Job) verdict.Result {
+	result := j.attempt(ctx, job)
+	// A stalled run spoilt its process for the next clock, so that one gets a fresh process.
+	for result.RetryOn != "" && result.RetryOn != job.Clock {
+		stalled := result
+		job.Clock = stalled.RetryOn
+		result = j.attempt(ctx, job)
+		result.Notes = append(stalled.Notes, result.Notes...)
+		result.Runs, result.Seconds = stalled.Runs+result.Runs, stalled.Seconds+result.Seconds
+	}
+	return result
+}
+
+func (j judge) attempt(ctx context.Context, job verdict.Job) verdict.Result {
 	p, name := j.pool, j.pool.config.Backend.Name()
 	select {
 	case p.slots <- struct{}{}:
@@ -91,8 +108,10 @@ func (j judge) Judge(ctx context.Context, job verdict.Job) verdict.Result {
 	}
 
 	began := time.Now()
+	ctx, cancel := context.WithTimeoutCause(ctx, longestJob, errors.New("the worker process stopped answering"))
+	defer cancel()
 	answer, err := call[reply](ctx, worker.jobs, "/judge", request{Project: j.project, Backend: name, Traits: p.config.Backend.Traits(), Job: job})
-	if err == nil && !answer.Result.Tainted && !answer.Bloated {
+	if err == nil && !answer.Result.Tainted && answer.Result.RetryOn == "" && !answer.Bloated {
 		p.release(worker)
 		return answer.Result
 	}

@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -55,6 +56,10 @@ func (a actor) Judge(ctx context.Context, job verdict.Job) verdict.Result {
 		fmt.Println(`{"Result": {"Verdict": "fail"}}`, strings.Repeat("noise\n", maxOutput/2))
 	case "taint":
 		result.Tainted = true
+	case "stall":
+		if job.Clock != history.Real {
+			result.Verdict, result.RetryOn = verdict.Error, history.Real
+		}
 	case "number":
 		result.Reason = fmt.Sprintf("%T %[1]v", job.Scenario.Steps[0].Expect.Match["n"])
 	case "panic":
@@ -208,6 +213,13 @@ func TestAWorkerIsReusedUntilItIsTainted(t *testing.T) {
 	}
 	if pool.Close(); isAlive(pids[3]) {
 		t.Error("a worker outlived its pool")
+	}
+}
+
+func TestAStalledRunIsRetriedInAFreshWorker(t *testing.T) {
+	result := newPool(t, Config{Backend: inMemory}).For("").Judge(t.Context(), job("stall"))
+	if pids := result.Notes; result.Verdict != verdict.Pass || len(pids) != 2 || pids[0] == pids[1] {
+		t.Errorf("%+v", result)
 	}
 }
 

@@ -1,0 +1,38 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rehearse/rehearse/internal/suite"
+)
+
+func (a *app) lintCommand() *cobra.Command {
+	var chosen selection
+	command := &cobra.Command{
+		Use:   "lint PATH...",
+		Short: "Report every mistake in scenarios, without starting a controller",
+		Example: `  rehearse lint scenarios
+  rehearse lint findings --config operator/rehearse.yaml`,
+		Args: needs("scenario file or folder"),
+		RunE: func(command *cobra.Command, paths []string) error {
+			config, err := a.suiteConfig(chosen, paths)
+			if err != nil {
+				return err
+			}
+			loaded, err := suite.Load(command.Context(), config)
+			if err != nil {
+				return err
+			}
+			noun := "scenarios"
+			if len(loaded.Scenarios) == 1 {
+				noun = "scenario"
+			}
+			_, err = fmt.Printf("no mistakes in %d %s\n", len(loaded.Scenarios), noun)
+			return err
+		},
+	}
+	chosen.register(command)
+	return command
+}

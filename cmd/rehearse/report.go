@@ -1,0 +1,127 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rehearse/rehearse/internal/report"
+)
+
+// toStdout, as a report's file, means standard output.
+const toStdout = "-"
+
+// reportFiles holds the flags that name the reports to write.
+type reportFiles struct{ json, junit, html string }
+
+type reportFile struct {
+	flag, path string
+	format     report.Format
+}
+
+func (r *reportFiles) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&r.json, "json", "", "write the JSON report to `FILE`, or with - to standard output")
+	flags.StringVar(&r.junit, "junit", "", "write JUnit XML to `FILE`")
+	flags.StringVar(&r.html, "html", "", "write a self-contained page with timelines to `FILE`")
+}
+
+func (r *reportFiles) wanted() []reportFile {
+	all := []reportFile{{"--json", r.json, report.JSON}, {"--junit", r.junit, report.JUnit}, {"--html", r.html, report.HTML}}
+	return slices.DeleteFunc(all, func(file reportFile) bool { return file.path == "" })
+}
+
+// textStream keeps the text out of the way of a report on standard output.
+func (r *reportFiles) textStream() *os.File {
+	if slices.ContainsFunc(r.wanted(), func(file reportFile) bool { return file.path == toStdout || file.path == "/dev/stdout" }) {
+		return os.Stderr
+	}
+	return os.Stdout
+}
+
+func (r *reportFiles) check() error {
+	flagOf := map[string]string{}
+	for _, file := range r.wanted() {
+		path, err := filepath.Abs(file.path)
+		if err != nil {
+			return err
+		}
+		if other, taken := flagOf[path]; taken {
+			return badUsage("%s and %s name the same file", other, file.flag)
+		}
+		flagOf[path] = file.flag
+		// `run --json *.yaml` would replace the first scenario.
+		if extension := filepath.Ext(path); extension == ".yaml" || extension == ".yml" || file.path != toStdout && file.path[0] == '-' {
+			return badUsage("%s takes the file to write the report to, and was given %s", file.flag, file.path)
+		}
+		if file.path != toStdout {
+			if err := report.CheckPath(file.path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reportFiles) write(from *report.Report) error {
+	var problems []error
+	for _, file := range r.wanted() {
+		if file.path == toStdout {
+			problems = append(problems, file.format(os.Stdout, from))
+		} else {
+			problems = append(problems, report.Save(file.path, file.format, from))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (a *app) reportCommand() *cobra.Command {
+	var files reportFiles
+	command := &cobra.Command{
+		Use:   "report FILE...",
+		Short: "Merge the JSON reports of shards, or turn one into another format",
+		Long: `Report reads what --json wrote: either one report, or those of all the shards of a run.
+It refuses a shard that is missing, repeated, or from another run. Its exit code is the
+one that the whole run would have had.`,
+		Example: `  rehearse report shard-*.json --junit junit.xml --html report.html
+  rehearse report report.json --html report.html`,
+		Args: needs("JSON report"),
+		RunE: func(_ *cobra.Command, paths []string) error {
+			merged, err := merge(paths)
+			if err != nil {
+				return err
+			}
+			if err := files.check(); err != nil {
+				return err
+			}
+			console := newConsole(files.textStream(), len(merged.Backends) > 1)
+			for _, result := range merged.Results {
+				console.result(result)
+			}
+			console.summary(merged)
+			a.outcome = merged.Outcome()
+			if err := files.write(merged); err != nil {
+				return noVerdict{err}
+			}
+			return nil
+		},
+	}
+	files.register(command)
+	return command
+}
+
+func merge(paths []string) (*report.Report, error) {
+	var parts []report.Part
+	var problems []error
+	for _, path := range paths {
+		read, err := report.Read(path)
+		parts, problems = append(parts, report.Part{Name: path, Report: read}), append(problems, err)
+	}
+	if err := errors.Join(problems...); err != nil {
+		return nil, err
+	}
+	return report.Merge(parts)
+}

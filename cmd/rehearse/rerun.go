@@ -1,0 +1,82 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rehearse/rehearse/internal/project"
+	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/scenario"
+)
+
+// rerun writes the commands that repeat a result. They keep the flags that can change a verdict.
+type rerun struct {
+	program []string
+	command string
+	flags   *pflag.FlagSet
+}
+
+func newRerun(command *cobra.Command) rerun {
+	program := []string{os.Args[0]}
+	// `go run` starts a binary that may be gone by the next command.
+	if strings.Contains(os.Args[0], "go-build") {
+		program = []string{"rehearse"}
+		if _, err := os.Stat("cmd/rehearse"); err == nil {
+			program = []string{"go", "run", "./cmd/rehearse"}
+		}
+	}
+	return rerun{program: program, command: command.Name(), flags: command.Flags()}
+}
+
+func (r rerun) scenario(story *scenario.Scenario, backend string) string {
+	words := []string{r.command, asArgument(story.At.File), "--name", story.Name}
+	return report.Shell(slices.Concat(r.program, words, r.repeat("config", "controller", "seed", "strict"), r.onBackend(backend))...)
+}
+
+// replay needs no seed or substitute, which the saved file has. It may lie outside its project.
+func (r rerun) replay(file, projectFile, backend string) string {
+	words := []string{"run", asArgument(file)}
+	if projectFile != "" && project.Find(filepath.Dir(file)) != projectFile {
+		words = append(words, "--config", projectFile)
+	}
+	return report.Shell(slices.Concat(r.program, words, r.repeat("strict"), r.onBackend(backend))...)
+}
+
+func (r rerun) onBackend(name string) []string {
+	if name == defaultBackend {
+		return nil
+	}
+	return append([]string{"--backend", name}, r.repeat(flagsOfBackend[name]...)...)
+}
+
+// repeat returns those of the named flags that were given.
+func (r rerun) repeat(names ...string) []string {
+	var words []string
+	for _, name := range names {
+		flag := r.flags.Lookup(name)
+		list, isList := flag.Value.(pflag.SliceValue)
+		switch {
+		case !flag.Changed:
+		case isList:
+			words = append(words, "--"+name, strings.Join(list.GetSlice(), ","))
+		case flag.NoOptDefVal == "":
+			words = append(words, "--"+name, flag.Value.String())
+		case flag.Value.String() == flag.NoOptDefVal:
+			words = append(words, "--"+name)
+		}
+	}
+	return words
+}
+
+// asArgument keeps a path from being taken for a flag.
+func asArgument(path string) string {
+	if strings.HasPrefix(path, "-") {
+		return "./" + path
+	}
+	return path
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/rehearse/rehearse/internal/suggest"
+)
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func badUsage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func explainFlagError(command *cobra.Command, err error) error {
+	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
+	if !isUnknown {
+		return usageError{err}
+	}
+	var names []string
+	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+	return badUsage("%w%s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
+}
+
+// needs refuses a command line with no arguments.
+func needs(what string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return badUsage("name at least one %s", what)
+		}
+		return nil
+	}
+}
+
+func noArguments(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return badUsage("%s takes no arguments, and was given %q", command.Name(), args[0])
+	}
+	return nil
+}
+
+// mustRegister is for cobra's errors about a flag that does not exist, which is a bug here.
+func mustRegister(errs ...error) {
+	if err := errors.Join(errs...); err != nil {
+		panic(err)
+	}
+}
+
+func completionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "completion bash|zsh|fish",
+		Short: "Print a shell's completion script",
+		Example: `  source <(rehearse completion bash)
+  rehearse completion zsh > "${fpath[1]}/_rehearse"
+  rehearse completion fish > ~/.config/fish/completions/rehearse.fish`,
+		ValidArgs: []string{"bash", "zsh", "fish"},
+		Args:      cobra.MatchAll(needs("shell: bash, zsh or fish"), cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		RunE: func(command *cobra.Command, args []string) error {
+			switch root, out := command.Root(), command.OutOrStdout(); args[0] {
+			case "bash":
+				return root.GenBashCompletionV2(out, true)
+			case "zsh":
+				return root.GenZshCompletion(out)
+			default:
+				return root.GenFishCompletion(out, true)
+			}
+		},
+	}
+}
