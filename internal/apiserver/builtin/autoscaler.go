@@ -19,15 +19,9 @@ func upgradeAutoscaler(in *autoscalingv1.HorizontalPodAutoscaler) *autoscalingv2
 	out := &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: in.ObjectMeta}
 	out.Spec.ScaleTargetRef = autoscalingv2.CrossVersionObjectReference(in.Spec.ScaleTargetRef)
 	out.Spec.MinReplicas, out.Spec.MaxReplicas = in.Spec.MinReplicas, in.Spec.MaxReplicas
-	if target := in.Spec.TargetCPUUtilizationPercentage; target != nil {
-		out.Spec.Metrics = []autoscalingv2.MetricSpec{{
-			Type: autoscalingv2.ResourceMetricSourceType,
-			Resource: &autoscalingv2.ResourceMetricSource{
-				Name:   corev1.ResourceCPU,
-				Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: target},
-			},
-		}}
-	}
+	percent := in.Spec.TargetCPUUtilizationPercentage
+	orDefault(&percent, defaultCPUPercent)
+	out.Spec.Metrics = []autoscalingv2.MetricSpec{cpuTarget(*percent)}
 	out.Status.ObservedGeneration, out.Status.LastScaleTime = in.Status.ObservedGeneration, in.Status.LastScaleTime
 	out.Status.CurrentReplicas, out.Status.DesiredReplicas = in.Status.CurrentReplicas, in.Status.DesiredReplicas
 	return out

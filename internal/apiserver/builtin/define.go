@@ -30,6 +30,8 @@ func relate(convert func(strategy.Object, *strategy.Kind) strategy.Object, stora
 
 func clusterScoped(kind *strategy.Kind) { kind.Namespaced = false }
 
+func returnsDeleted(kind *strategy.Kind) { kind.Rules.ReturnsDeleted = true }
+
 func short(names ...string) option { return func(kind *strategy.Kind) { kind.ShortNames = names } }
 
 func category(names ...string) option { return func(kind *strategy.Kind) { kind.Categories = names } }

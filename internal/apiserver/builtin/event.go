@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"cmp"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
@@ -12,7 +13,12 @@ import (
 
 func eventRules() strategy.Rules[*corev1.Event] {
 	return strategy.Rules[*corev1.Event]{
-		ValidName: pathSegmentName, CreateOnUpdate: true, IgnoresPropagation: true,
+		ValidName: pathSegmentName, Validate: judge((*problems).coreEvent), CreateOnUpdate: true, IgnoresPropagation: true,
+		Columns: columns("Last Seen", "Type", "Reason", "Object", "Message"),
+		Cells: func(event *corev1.Event) []any {
+			about := strings.ToLower(event.InvolvedObject.Kind) + "/" + event.InvolvedObject.Name
+			return []any{age(event), event.Type, event.Reason, about, strings.TrimSpace(event.Message)}
+		},
 		Fields: func(event *corev1.Event) fields.Set {
 			return withReference("involvedObject", event.InvolvedObject, fields.Set{
 				"reason": event.Reason, "type": event.Type, "reportingComponent": event.ReportingController,
@@ -24,7 +30,7 @@ func eventRules() strategy.Rules[*corev1.Event] {
 
 func newEventRules() strategy.Rules[*eventsv1.Event] {
 	return strategy.Rules[*eventsv1.Event]{
-		CreateOnUpdate: true, IgnoresPropagation: true,
+		Validate: judge((*problems).newEvent), CreateOnUpdate: true, IgnoresPropagation: true,
 		Fields: func(event *eventsv1.Event) fields.Set {
 			return withReference("regarding", event.Regarding, fields.Set{
 				"reason": event.Reason, "type": event.Type, "reportingController": event.ReportingController,

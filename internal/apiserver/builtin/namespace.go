@@ -41,6 +41,17 @@ func namespaceRules() strategy.Rules[*corev1.Namespace] {
 		Parts: []strategy.Part[*corev1.Namespace]{{
 			Name: "finalize", Verbs: []string{"update"}, Unowned: strategy.Paths("status"),
 			Prepare: func(namespace, old *corev1.Namespace) { namespace.Status = old.Status },
-		}},
+		}, {Name: "status", Validate: judge((*problems).namespaceStatus)}},
+		Columns: columns("Status", "Age"),
+		Cells:   func(namespace *corev1.Namespace) []any { return []any{string(namespace.Status.Phase), age(namespace)} },
+	}
+}
+
+func (p *problems) namespaceStatus(namespace, _ *corev1.Namespace) {
+	switch at, phase := statusPath.Child("Phase"), namespace.Status.Phase; {
+	case namespace.DeletionTimestamp == nil && phase != corev1.NamespaceActive:
+		p.invalid(at, phase, "may only be 'Active' if `deletionTimestamp` is empty")
+	case namespace.DeletionTimestamp != nil && phase != corev1.NamespaceTerminating:
+		p.invalid(at, phase, "may only be 'Terminating' if `deletionTimestamp` is not empty")
 	}
 }

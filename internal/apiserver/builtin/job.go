@@ -1,0 +1,216 @@
+package builtin
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/rehearse/rehearse/internal/apiserver/strategy"
+)
+
+func jobRules() strategy.Rules[*batchv1.Job] {
+	return strategy.Rules[*batchv1.Job]{
+		Default: defaultJob, Prepare: generateJobSelector, Changed: specChanged[*batchv1.Job], Validate: judge((*problems).job),
+		Warn:             templateWarnings(true, func(job *batchv1.Job) *corev1.PodTemplateSpec { return &job.Spec.Template }),
+		OrphansByDefault: true, Parts: statusPart((*problems).jobStatus),
+		Fields: func(job *batchv1.Job) fields.Set {
+			return fields.Set{"status.successful": strconv.Itoa(int(job.Status.Succeeded))}
+		},
+		Columns: columns("Status", "Completions", "Duration", "Age", "+Containers", "+Images", "+Selector"), Cells: jobCells,
+	}
+}
+
+// defaultJobTemplate fills in the little that a CronJob's template gets too.
+func defaultJobTemplate(spec *batchv1.JobSpec) {
+	defaultPodSpec(&spec.Template.Spec)
+	for _, rule := range valueOf(spec.PodFailurePolicy).Rules {
+		for i := range rule.OnPodConditions {
+			orValue(&rule.OnPodConditions[i].Status, corev1.ConditionTrue)
+		}
+	}
+}
+
+func defaultJob(job *batchv1.Job) {
+	spec := &job.Spec
+	defaultJobTemplate(spec)
+	if spec.Parallelism == nil {
+		orDefault(&spec.Completions, 1)
+	}
+	orDefault(&spec.Parallelism, 1)
+	if spec.BackoffLimitPerIndex != nil {
+		orDefault(&spec.BackoffLimit, math.MaxInt32)
+	}
+	orDefault(&spec.BackoffLimit, 6)
+	orDefault(&spec.CompletionMode, batchv1.NonIndexedCompletion)
+	orDefault(&spec.Suspend, false)
+	orDefault(&spec.ManualSelector, false)
+	if spec.PodFailurePolicy != nil {
+		orDefault(&spec.PodReplacementPolicy, batchv1.Failed)
+	}
+	orDefault(&spec.PodReplacementPolicy, batchv1.TerminatingOrFailed)
+	// The map is shared on purpose: a Job with no labels also gets those generated for its pods.
+	inheritLabels(&job.Labels, spec.Template.Labels)
+}
+
+func generatedJobLabels(job *batchv1.Job) labels.Set {
+	return labels.Set{"controller-uid": string(job.UID), batchv1.ControllerUidLabel: string(job.UID), "job-name": job.Name, batchv1.JobNameLabel: job.Name}
+}
+
+func generateJobSelector(job, old *batchv1.Job) {
+	if old != nil || *job.Spec.ManualSelector {
+		return
+	}
+	for name, value := range generatedJobLabels(job) {
+		if _, given := job.Spec.Template.Labels[name]; !given {
+			metav1.SetMetaDataLabel(&job.Spec.Template.ObjectMeta, name, value)
+		}
+	}
+	orDefault(&job.Spec.Selector, metav1.LabelSelector{})
+	job.Spec.Selector.MatchLabels = labels.Merge(labels.Set{batchv1.ControllerUidLabel: string(job.UID)}, job.Spec.Selector.MatchLabels)
+}
+
+func (p *problems) job(job, old *batchv1.Job) {
+	spec := &job.Spec
+	if old == nil && !*spec.ManualSelector {
+		generated := generatedJobLabels(job)
+		for _, name := range sortedKeys(generated) {
+			if spec.Template.Labels[name] != generated[name] {
+				p.invalid(specPath.Child("template", "metadata", "labels").Key(name), spec.Template.Labels, fmt.Sprintf("must be '%s'", generated[name]))
+			}
+		}
+		if selector, err := metav1.LabelSelectorAsSelector(spec.Selector); err == nil && !selector.Matches(generated) {
+			p.invalid(specPath.Child("selector"), spec.Selector, "`selector` not auto-generated")
+		}
+	}
+	p.jobSpec(specPath, spec)
+	if spec.Selector == nil {
+		p.required(specPath.Child("selector"), "")
+	}
+	p.selector(specPath.Child("selector"), spec.Selector)
+	p.selects(spec.Selector, &spec.Template)
+	if old != nil {
+		p.jobUpdate(spec, old)
+	}
+}
+
+func (p *problems) jobSpec(at *field.Path, spec *batchv1.JobSpec) {
+	p.nonNegative(at, counts{
+		"parallelism": spec.Parallelism, "completions": spec.Completions, "backoffLimit": spec.BackoffLimit,
+		"ttlSecondsAfterFinished": spec.TTLSecondsAfterFinished, "backoffLimitPerIndex": spec.BackoffLimitPerIndex,
+	})
+	nonNegative(p, at.Child("activeDeadlineSeconds"), spec.ActiveDeadlineSeconds)
+	if spec.CompletionMode != nil {
+		oneOf(p, at.Child("completionMode"), *spec.CompletionMode, batchv1.NonIndexedCompletion, batchv1.IndexedCompletion)
+	}
+	if indexed := valueOf(spec.CompletionMode) == batchv1.IndexedCompletion; indexed && spec.Completions == nil {
+		p.required(at.Child("completions"), "when completion mode is Indexed")
+	} else if !indexed && spec.BackoffLimitPerIndex != nil {
+		p.invalid(at.Child("backoffLimitPerIndex"), *spec.BackoffLimitPerIndex, "requires indexed completion mode")
+	}
+	p.podTemplate(at.Child("template"), &spec.Template)
+	switch at, policy := at.Child("template", "spec", "restartPolicy"), spec.Template.Spec.RestartPolicy; {
+	case policy == corev1.RestartPolicyAlways:
+		p.required(at, `valid values: "OnFailure", "Never"`)
+	case policy == corev1.RestartPolicyOnFailure && spec.PodFailurePolicy != nil:
+		p.invalid(at, policy, `only "Never" is supported when podFailurePolicy is specified`)
+	default:
+		oneOf(p, at, policy, corev1.RestartPolicyOnFailure, corev1.RestartPolicyNever)
+	}
+}
+
+func (p *problems) jobUpdate(spec *batchv1.JobSpec, old *batchv1.Job) {
+	if at := specPath.Child("completions"); *spec.CompletionMode != batchv1.IndexedCompletion {
+		p.immutable(at, spec.Completions, old.Spec.Completions)
+	} else if completions := valueOf(spec.Completions); completions != valueOf(old.Spec.Completions) && completions != *spec.Parallelism {
+		p.invalid(at, completions, "can only be modified in tandem with spec.parallelism")
+	}
+	p.immutable(specPath.Child("selector"), spec.Selector, old.Spec.Selector)
+	if idle := old.Status.Active == 0 && (old.Status.StartTime == nil || jobIs(old, batchv1.JobSuspended)); idle && *old.Spec.Suspend {
+		p.suspendedPodUpdate(&spec.Template.Spec, &old.Spec.Template.Spec)
+	} else {
+		p.immutable(specPath.Child("template"), &spec.Template, &old.Spec.Template)
+	}
+	p.immutable(specPath.Child("completionMode"), spec.CompletionMode, old.Spec.CompletionMode)
+	p.immutable(specPath.Child("podFailurePolicy"), spec.PodFailurePolicy, old.Spec.PodFailurePolicy)
+	p.immutable(specPath.Child("backoffLimitPerIndex"), spec.BackoffLimitPerIndex, old.Spec.BackoffLimitPerIndex)
+	p.immutable(specPath.Child("managedBy"), spec.ManagedBy, old.Spec.ManagedBy)
+	p.immutable(specPath.Child("successPolicy"), spec.SuccessPolicy, old.Spec.SuccessPolicy)
+}
+
+// suspendedPodUpdate lets a suspended Job change where its pods go and what they ask for.
+func (p *problems) suspendedPodUpdate(spec, old *corev1.PodSpec) {
+	allowed := old.DeepCopy()
+	allowed.Affinity, allowed.NodeSelector = spec.Affinity, spec.NodeSelector
+	allowed.Tolerations, allowed.SchedulingGates = spec.Tolerations, spec.SchedulingGates
+	resizeContainers(allowed, spec)
+	if !equality.Semantic.DeepEqual(allowed, spec) {
+		p.immutable(specPath.Child("template", "spec"), spec, allowed)
+	}
+}
+
+func jobIs(job *batchv1.Job, state batchv1.JobConditionType) bool {
+	return slices.ContainsFunc(job.Status.Conditions, func(condition batchv1.JobCondition) bool {
+		return condition.Type == state && condition.Status == corev1.ConditionTrue
+	})
+}
+
+func (p *problems) jobStatus(job, old *batchv1.Job) {
+	status, complete, failed := &job.Status, jobIs(job, batchv1.JobComplete), jobIs(job, batchv1.JobFailed)
+	refuse := func(broken bool, name string, value any, detail string) {
+		if broken {
+			p.invalid(statusPath.Child(name), value, detail)
+		}
+	}
+	unshown := field.OmitValueType{}
+	p.nonNegative(statusPath, counts{"active": &status.Active, "succeeded": &status.Succeeded, "failed": &status.Failed, "ready": status.Ready})
+	refuse(complete && failed, "conditions", unshown, "cannot set Complete=True and Failed=true conditions")
+	refuse(!complete && status.CompletionTime != nil, "completionTime", status.CompletionTime, "cannot set completionTime when there is no Complete=True condition")
+	if complete && status.CompletionTime == nil {
+		p.required(statusPath.Child("completionTime"), "completionTime is required for Complete jobs")
+	}
+	refuse(status.CompletionTime.Before(status.StartTime), "completionTime", status.CompletionTime, "must be equal to or after `startTime`")
+	refuse(failed && !jobIs(job, batchv1.JobFailureTarget), "conditions", unshown, "cannot set Failed=True condition without the FailureTarget=true condition")
+	refuse(complete && !jobIs(job, batchv1.JobSuccessCriteriaMet), "conditions", unshown, "cannot set Complete=True condition without the SuccessCriteriaMet=true condition")
+	refuse((complete || failed) && status.Active > 0, "active", status.Active, "active>0 is invalid for finished job")
+	if (complete || failed) && status.StartTime == nil {
+		p.required(statusPath.Child("startTime"), "startTime is required for finished job")
+	}
+	refuse(valueOf(status.Ready) > status.Active, "ready", valueOf(status.Ready), "cannot set more ready pods than active")
+	for _, state := range [...]batchv1.JobConditionType{batchv1.JobFailed, batchv1.JobComplete, batchv1.JobFailureTarget} {
+		refuse(jobIs(old, state) && !jobIs(job, state), "conditions", unshown, fmt.Sprintf("cannot disable the terminal %s=True condition", state))
+	}
+	refuse(status.Failed < old.Status.Failed, "failed", status.Failed, "cannot decrease the failed counter")
+	elastic := *job.Spec.CompletionMode == batchv1.IndexedCompletion && valueOf(job.Spec.Completions) == *job.Spec.Parallelism
+	refuse(status.Succeeded < old.Status.Succeeded && !elastic, "succeeded", status.Succeeded, "cannot decrease the succeeded counter")
+	refuse(status.CompletionTime != nil && old.Status.CompletionTime != nil && !status.CompletionTime.Equal(old.Status.CompletionTime),
+		"completionTime", status.CompletionTime, "field is immutable")
+	refuse(old.Status.StartTime != nil && !old.Status.StartTime.Equal(status.StartTime) && !*job.Spec.Suspend && !jobIs(old, batchv1.JobSuspended),
+		"startTime", status.StartTime, "field is immutable for unsuspended job once set")
+	refuse(jobIs(old, batchv1.JobSuccessCriteriaMet) && !jobIs(job, batchv1.JobSuccessCriteriaMet),
+		"conditions", unshown, "cannot disable the SuccessCriteriaMet=True condition")
+}
+
+func jobCells(job *batchv1.Job) []any {
+	state, took := "Running", ""
+	for _, condition := range [...]batchv1.JobConditionType{batchv1.JobSuspended, batchv1.JobFailed, batchv1.JobComplete} {
+		if jobIs(job, condition) {
+			state = string(condition)
+		}
+	}
+	if start, end := job.Status.StartTime, job.Status.CompletionTime; start != nil {
+		orDefault(&end, metav1.Now())
+		took = duration.HumanDuration(end.Sub(start.Time))
+	}
+	return append(withContainers(&job.Spec.Template, state, fraction(job.Status.Succeeded, max(valueOf(job.Spec.Completions), 1)), took, age(job)),
+		metav1.FormatLabelSelector(job.Spec.Selector))
+}
