@@ -3,7 +3,6 @@ package engine
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"slices"
 	"sync"
 	"time"
 
@@ -42,7 +41,7 @@ func (b *baselines) slot(key [sha256.Size]byte) *learnt {
 
 // baseline returns how the scenario goes with no fault, or nil if it then fails.
 func (t *trial) baseline() (*check.Baseline, error) {
-	story := faultless(t.job.Scenario)
+	story, places := faultless(t.job.Scenario)
 	encoded, err := json.Marshal(story)
 	if err != nil {
 		return nil, err
@@ -53,26 +52,32 @@ func (t *trial) baseline() (*check.Baseline, error) {
 	slot.once.Do(func() { slot.baseline, slot.err = t.learn(story) })
 	if slot.err != nil {
 		t.engine.baselines.known.Remove(key)
-	} else if slot.baseline == nil {
-		t.note("effects and recovers were not checked, because the scenario does not reach its end without its faults")
+		return nil, slot.err
 	}
-	return slot.baseline, slot.err
+	if slot.baseline == nil {
+		t.note("effects and recovers were not checked, because the scenario does not reach its end without its faults")
+		return nil, nil
+	}
+	return slot.baseline.Renumbered(places), nil
 }
 
-// faultless keeps of a scenario only what decides its fault-free runs.
-func faultless(story *scenario.Scenario) *scenario.Scenario {
-	plain := *story
-	plain.Name, plain.Description, plain.At, plain.Tags, plain.Checks, plain.Seed = "", "", scenario.Position{}, nil, nil, nil
-	plain.Steps = slices.Clone(story.Steps)
-	for i, step := range plain.Steps {
+// faultless keeps of a scenario only what decides its fault-free runs. It also returns where each
+// step stands in those; a fault stands with the last step that acted.
+func faultless(story *scenario.Scenario) (plain *scenario.Scenario, places map[int]int) {
+	plain, places = new(*story), map[int]int{}
+	plain.Name, plain.Description, plain.At, plain.Tags, plain.Checks, plain.Seed, plain.Steps = "", "", scenario.Position{}, nil, nil, nil, nil
+	acted := history.BeforeSteps
+	for i, step := range story.Steps {
 		if step.Fault != nil {
-			plain.Steps[i] = scenario.Step{Fault: &scenario.Fault{}}
-			if step.Fault.Do == scenario.FaultRewind {
-				plain.Steps[i].Fault.Do = scenario.FaultRewind
-			}
+			places[i] = acted
+			continue
 		}
+		if places[i] = len(plain.Steps); step.Acts() {
+			acted = places[i]
+		}
+		plain.Steps = append(plain.Steps, step)
 	}
-	return &plain
+	return plain, places
 }
 
 // lateStarts differ in every unit of a date and a time.

@@ -42,9 +42,6 @@ func (r *run) arm(step scenario.Step) error {
 	if spec.Do == scenario.FaultRewind {
 		r.progress.racing, r.progress.due, r.progress.dueStep = false, true, r.progress.step
 	}
-	if r.purpose == learning {
-		return nil
-	}
 	kind, err := r.resolveTrigger(&spec.When)
 	if err != nil {
 		return err

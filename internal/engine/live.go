@@ -83,5 +83,11 @@ func (l *Live) Get(ref scenario.Ref) (object *kube.Object, err error) {
 // Namespace returns the run's namespace.
 func (l *Live) Namespace() string { return l.run.world.Namespace() }
 
+// Catalog returns the kinds that the server has.
+func (l *Live) Catalog() *kube.Catalog { return l.run.directory.Catalog() }
+
+// Captured returns the value of an earlier capture.
+func (l *Live) Captured(name string) any { return l.run.captured[name] }
+
 // Mail returns the mail that has been accepted so far.
 func (l *Live) Mail() []mock.Mail { return l.run.mail() }

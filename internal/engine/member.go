@@ -56,6 +56,9 @@ func (r *run) installOperators() error {
 		if m.role != nil {
 			r.roles[op.Name] = m.role
 		}
+		if err := r.installWebhooks(m); err != nil {
+			return fmt.Errorf("installing the webhooks of %q: %w", op.Name, err)
+		}
 		if err := r.installSetup(op); err != nil {
 			return fmt.Errorf("setting up controller %q: %w", op.Name, err)
 		}
@@ -87,20 +90,16 @@ func (r *run) installSetup(op *operator.Operator) error {
 
 var namespaces = kube.Resource{Version: "v1", Kind: "Namespace", Plural: "namespaces"}
 
-// installWebhooks comes after the given objects, which bypass them.
-func (r *run) installWebhooks() (err error) {
-	for _, m := range r.members {
-		target := func() http.Handler {
-			if current := m.serving.Load(); current != nil {
-				return current.instance.Webhooks()
-			}
-			return nil
+// installWebhooks comes before any object, which may need conversion. Until the controller runs,
+// admission lets everything through.
+func (r *run) installWebhooks(m *member) (err error) {
+	m.webhooks, err = webhook.Install(r.ctx, r.world, r.client, m.Operator, func() http.Handler {
+		if current := m.serving.Load(); current != nil {
+			return current.instance.Webhooks()
 		}
-		if m.webhooks, err = webhook.Install(r.ctx, r.world, r.client, m.Operator, target); err != nil {
-			return fmt.Errorf("installing the webhooks of %q: %w", m.Name, err)
-		}
-	}
-	return nil
+		return nil
+	})
+	return err
 }
 
 func (r *run) bypassWebhooks(bypass bool) {

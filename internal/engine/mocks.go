@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/mail"
 	"slices"
 	"strings"
 
-	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/match"
 	"github.com/rehearse/rehearse/internal/mock"
@@ -124,41 +122,8 @@ func (r *run) expectMail(wanted *scenario.ExpectMail) (expectation, error) {
 	return func() (*mismatch, error) {
 		var mails tally
 		for _, sent := range r.mail() {
-			mails.add(compareMail(wanted, sent))
+			mails.add(match.Mail(mock.Mail{From: wanted.From, To: wanted.To, Subject: wanted.Subject, Text: wanted.Text}, sent))
 		}
 		return mails.against(wanted.Count, "matching mails"), nil
 	}, nil
-}
-
-func compareMail(wanted *scenario.ExpectMail, got mock.Mail) (differences []verdict.Difference) {
-	differ := func(path, want, got string) {
-		differences = append(differences, verdict.Difference{Path: path, Want: diff.JSON(want), Got: diff.JSON(got)})
-	}
-	if wanted.From != "" && !sameAddress(wanted.From, got.From) {
-		differ("from", wanted.From, got.From)
-	}
-	if wanted.To != nil && !slices.EqualFunc(sortedAddresses(wanted.To), sortedAddresses(got.To), sameAddress) {
-		differ("to", strings.Join(wanted.To, ", "), strings.Join(got.To, ", "))
-	}
-	if wanted.Subject != "" && wanted.Subject != got.Subject {
-		differ("subject", wanted.Subject, got.Subject)
-	}
-	if !strings.Contains(got.Text, wanted.Text) {
-		differ("text", wanted.Text, got.Text)
-	}
-	return differences
-}
-
-// sameAddress lets a bare address match one that has a display name.
-func sameAddress(want, got string) bool { return want == got || want == bareAddress(got) }
-
-func bareAddress(text string) string {
-	if address, err := mail.ParseAddress(text); err == nil {
-		return address.Address
-	}
-	return text
-}
-
-func sortedAddresses(addresses []string) []string {
-	return slices.SortedFunc(slices.Values(addresses), func(a, b string) int { return strings.Compare(bareAddress(a), bareAddress(b)) })
 }

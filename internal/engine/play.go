@@ -26,7 +26,7 @@ const (
 	// probing forces reconciles at each checkpoint. They would hide a missing watch, so this run
 	// judges nothing else.
 	probing
-	// learning plays it with its faults doing nothing, for a baseline.
+	// learning plays it without its faults, for a baseline.
 	learning
 )
 

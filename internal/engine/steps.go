@@ -108,9 +108,6 @@ func (r *run) begin() error {
 	if err := r.followUnchanged(); err != nil {
 		return err
 	}
-	if err := r.installWebhooks(); err != nil {
-		return err
-	}
 	if err := r.eachMember(scenario.Lifecycle{}, r.start); err != nil {
 		return err
 	}

@@ -1,0 +1,150 @@
+package engine_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rehearse/rehearse/controllers/builtin"
+	"github.com/rehearse/rehearse/internal/engine"
+	"github.com/rehearse/rehearse/internal/inprocess"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+func reference(t testing.TB, name string) *engine.Engine {
+	all := builtin.Controllers()
+	return engineOf(t, all[slices.IndexFunc(all, func(c inprocess.Controller) bool { return c.Name == name })])
+}
+
+func shipped(t testing.TB, path string) []*scenario.Scenario {
+	t.Helper()
+	loaded, err := scenario.Load("../../scenarios/" + path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return loaded
+}
+
+func foos(count int) string {
+	all := make([]string, count)
+	for i := range all {
+		all[i] = fmt.Sprintf("{apiVersion: example.com/v1alpha1, kind: Foo, metadata: {name: f%d}, spec: {deploymentName: f%[1]d, replicas: 1}}", i)
+	}
+	return "[" + strings.Join(all, ", ") + "]"
+}
+
+const repeats = 200
+
+func TestOneSeedGivesOneHistory(t *testing.T) {
+	for name, path := range map[string]string{"foo": "foo/lifecycle.yaml", "mailgun": "mailgun/request.yaml"} {
+		judge, told := reference(t, name), shipped(t, path)[0]
+		traces := map[string]int{}
+		for range repeats {
+			result := judge.Judge(t.Context(), verdict.Job{Scenario: told, Seed: 7, SkipProbes: true, KeepHistory: true})
+			wantPass(t, result)
+			traces[trace(t, result.History)]++
+		}
+		if len(traces) != 1 {
+			t.Errorf("%s: %d runs gave %d histories", name, repeats, len(traces))
+		}
+	}
+}
+
+func TestOneSeedGivesOneVerdictWithSeveralObjects(t *testing.T) {
+	judge := reference(t, "foo")
+	told := story(t, "foo", "given: "+foos(5), "- expect: {kind: Foo, count: 5, match: {status: {availableReplicas: 1}}}")
+	for range repeats {
+		wantPass(t, judge.Judge(t.Context(), verdict.Job{Scenario: told, Seed: 7, SkipProbes: true}))
+	}
+}
+
+func TestSeedsGiveDifferentInterleavings(t *testing.T) {
+	judge, told := reference(t, "foo"), shipped(t, "foo/lifecycle.yaml")[0]
+	orders := map[string]bool{}
+	for seed := range int64(20) {
+		result := judge.Judge(t.Context(), verdict.Job{Scenario: told, Seed: seed, SkipProbes: true, KeepHistory: true})
+		wantPass(t, result)
+		var order strings.Builder
+		for _, entry := range result.History.Entries {
+			if entry.Request != nil {
+				fmt.Fprint(&order, entry.Request.Verb, entry.Request.Key)
+			} else if entry.Delivery != nil {
+				fmt.Fprint(&order, entry.Delivery.Type, entry.Delivery.Key)
+			}
+		}
+		orders[order.String()] = true
+	}
+	if len(orders) < 10 {
+		t.Fatalf("20 seeds gave only %d orders", len(orders))
+	}
+}
+
+func TestAMailExpectationFails(t *testing.T) {
+	judge, told := reference(t, "mailgun"), shipped(t, "mailgun/request.yaml")[0]
+	for says, wanted := range map[string]scenario.ExpectMail{
+		"is 1, not 2": {Count: new(2)}, "from": {From: "x@example.com"}, "to": {To: []string{"x@example.com"}},
+		"subject": {Subject: "Hello"}, "text": {Text: "Goodbye"},
+	} {
+		longer := *told
+		longer.Steps = append(slices.Clip(told.Steps), scenario.Step{ExpectMail: &wanted})
+		finding := wantFinding(t, judge.Judge(t.Context(), verdict.Job{Scenario: &longer}), verdict.Fail, scenario.CheckExpect, "mails")
+		if !strings.Contains(finding.Message, says) && finding.Diff[0].Path != says {
+			t.Errorf("want %q in %+v", says, finding)
+		}
+	}
+}
+
+func BenchmarkFooForADay(b *testing.B) {
+	judge := reference(b, "foo")
+	told := story(b, "foo", "- apply: "+foos(1), "- wait: 24h", "- expect: {object: deploy/f0, unchanged: true}")
+	for b.Loop() {
+		wantPass(b, judge.Judge(b.Context(), verdict.Job{Scenario: told}))
+	}
+}
+
+func BenchmarkShippedScenarios(b *testing.B) {
+	judges := map[string]*engine.Engine{"foo": reference(b, "foo"), "mailgun": reference(b, "mailgun")}
+	all := shipped(b, "")
+	spent := make([]time.Duration, len(all))
+	for b.Loop() {
+		for i, told := range all {
+			began := time.Now()
+			wantPass(b, judges[told.Controllers[0]].Judge(b.Context(), verdict.Job{Scenario: told}))
+			spent[i] += time.Since(began)
+		}
+	}
+	slices.Sort(spent)
+	b.ReportMetric(spent[len(spent)/2].Seconds()*1000/float64(b.N), "ms/median-scenario")
+}
+
+// BenchmarkFooRun sets one explored run beside the floor: the same controller started and stopped
+// on an empty fake.
+func BenchmarkFooRun(b *testing.B) {
+	judge, lifecycle := reference(b, "foo"), shipped(b, "foo/lifecycle.yaml")[0]
+	explored := *lifecycle
+	explored.Checks = []scenario.Check{scenario.CheckEffects, scenario.CheckRecovers}
+	explored.Steps = slices.Insert(slices.Clone(lifecycle.Steps), 0, scenario.Step{Fault: &scenario.Fault{Do: scenario.FaultError}})
+	for _, told := range []*scenario.Scenario{{Name: "floor", Controllers: []string{"foo"}}, &explored} {
+		b.Run(map[bool]string{true: "explored", false: "floor"}[told == &explored], func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				wantPass(b, judge.Judge(b.Context(), verdict.Job{Scenario: told, SkipProbes: true}))
+			}
+		})
+	}
+}
+
+func BenchmarkManyFoos(b *testing.B) {
+	for _, count := range []int{1000, 10_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			judge := reference(b, "foo")
+			told := story(b, "foo", "- apply: "+foos(count), fmt.Sprintf("- expect: {kind: Foo, count: %d, match: {status: {availableReplicas: 1}}}", count))
+			for b.Loop() {
+				wantPass(b, judge.Judge(b.Context(), verdict.Job{Scenario: told}))
+			}
+		})
+	}
+}
