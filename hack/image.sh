@@ -33,6 +33,9 @@ if [[ $name == mailgun-controller ]]; then
   cat "$roots" >"$context/root/etc/ssl/certs/ca-certificates.crt"
 fi
 
-CGO_ENABLED=0 GOOS=linux go build -ldflags '-s -w' -o "$context/root/controller" "$package"
+# With CGO_ENABLED=1 the C linker makes it static, and packages compiled for the tests are reused.
+flags='-s -w'
+[[ ${CGO_ENABLED:-0} == 0 ]] || flags+=' -linkmode external -extldflags -static'
+CGO_ENABLED=${CGO_ENABLED:-0} GOOS=linux go build -ldflags "$flags" -o "$context/root/controller" "$package"
 cp controllers/Dockerfile "$context"
 docker build --tag "${2:-$name:dev}" "$context"

@@ -85,6 +85,10 @@ type LogSaver interface {
 	SaveLogs() (string, error)
 }
 
+// BackstageLabel marks the objects that run a controller. Close removes them like any others, but
+// they are not reported to OnChange and never count as pending.
+const BackstageLabel = "rehearse/backstage"
+
 // Nodes is a World that can run a controller as a pod.
 type Nodes interface {
 	// HostAddress is an IP address of this machine that pods can reach.

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/rehearse/rehearse/internal/console"
 )
 
 // drainTime bounds the wait for output that only a process which escaped its group can keep open.
@@ -67,8 +69,8 @@ func startChild(command *exec.Cmd, scratch string, stdout, stderr io.Writer) (*c
 		c.reading.Go(func() {
 			_, _ = io.Copy(sink, reader)
 			_ = reader.Close()
-			if lines, ok := sink.(*stream); ok {
-				lines.endLine()
+			if lines, ok := sink.(*console.Stream); ok {
+				lines.EndLine()
 			}
 		})
 	}
@@ -95,12 +97,12 @@ func runTool(ctx context.Context, dir string, words []string, stdout io.Writer) 
 	if err != nil {
 		return &CommandError{words, err}
 	}
-	command, printed := exec.Command(program, words[1:]...), &output{}
+	command, printed := exec.Command(program, words[1:]...), &console.Output{}
 	command.Dir = dir
 	if stdout == nil {
-		stdout = &stream{output: printed}
+		stdout = printed.Stream()
 	}
-	running, err := startChild(command, "", stdout, &stream{output: printed})
+	running, err := startChild(command, "", stdout, printed.Stream())
 	if err != nil {
 		return &CommandError{words, err}
 	}
@@ -108,7 +110,7 @@ func runTool(ctx context.Context, dir string, words []string, stdout io.Writer) 
 	if err := running.wait(); ctx.Err() != nil {
 		return &CommandError{words, ctx.Err()}
 	} else if err != nil {
-		return &CommandError{words, fmt.Errorf("%w%s", err, printed.quoted())}
+		return &CommandError{words, fmt.Errorf("%w%s", err, printed.Quoted())}
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/console"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/loopback"
 	"github.com/rehearse/rehearse/internal/operator"
@@ -47,7 +48,7 @@ type instance struct {
 // attempt is one process of a life. There is a second only if the first needed a pod's files.
 type attempt struct {
 	*child
-	output *output
+	output *console.Output
 	inPod  bool
 }
 
@@ -104,13 +105,13 @@ func (i *instance) spawn(inPod bool) (*attempt, error) {
 	}
 	command := exec.Command(program, i.words[1:]...)
 	command.Dir, command.Env = i.launcher.dir, i.env
-	printed := &output{log: i.wiring.Log, mark: i.wiring.Mark, secret: i.server.Token}
+	printed := &console.Output{Log: i.wiring.Log, Mark: i.wiring.Mark, Secret: i.server.Token}
 	if inPod {
 		enterPod(command, i.folder, i.server)
 	} else {
-		printed.excused = wantsPod.MatchString
+		printed.Excused = wantsPod.MatchString
 	}
-	started, err := startChild(command, string(i.folder), &stream{output: printed}, &stream{output: printed})
+	started, err := startChild(command, string(i.folder), printed.Stream(), printed.Stream())
 	if errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.ENOENT) {
 		return nil, fmt.Errorf("%w; is it built for this machine, or a script whose #! line names an installed program?", err) //nolint:staticcheck // a question
 	}
@@ -125,7 +126,7 @@ func (i *instance) supervise(running *attempt) {
 	defer close(i.done)
 	for {
 		_ = running.wait() // ProcessState says how it ended
-		running.output.flush()
+		running.output.Flush()
 		next, err := i.successor(running)
 		if next == nil {
 			i.err = err
@@ -143,11 +144,11 @@ func (i *instance) successor(ended *attempt) (*attempt, error) {
 	name, state := filepath.Base(i.words[0]), ended.command.ProcessState
 	switch {
 	case i.killed && !state.Exited():
-		return nil, fmt.Errorf("%s was still running%s", name, ended.output.quoted())
-	case i.killed || ended.inPod || !wantsPod.MatchString(ended.output.last()):
-		return nil, fmt.Errorf("%s ended with %s%s", name, state, ended.output.quoted())
+		return nil, fmt.Errorf("%s was still running%s", name, ended.output.Quoted())
+	case i.killed || ended.inPod || !wantsPod.MatchString(ended.output.Last()):
+		return nil, fmt.Errorf("%s ended with %s%s", name, state, ended.output.Quoted())
 	case podView() == nil:
-		return nil, fmt.Errorf("%s ended with %s%s\n%s", name, state, ended.output.quoted(), noPodView)
+		return nil, fmt.Errorf("%s ended with %s%s\n%s", name, state, ended.output.Quoted(), noPodView)
 	}
 	i.launcher.needsPod.Store(true)
 	next, err := i.spawn(true)
@@ -190,7 +191,7 @@ func (i *instance) Busy() bool {
 	i.mu.Lock()
 	running := i.current
 	i.mu.Unlock()
-	return i.Err() == nil && (running.busy() || running.output.markPending())
+	return i.Err() == nil && (running.busy() || running.output.MarkPending())
 }
 
 func (i *instance) Webhooks() http.Handler { return i.webhooks }

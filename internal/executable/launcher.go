@@ -62,9 +62,6 @@ func (l *launcher) Prepare(ctx context.Context) error {
 }
 
 func (l *launcher) prepare(ctx context.Context) error {
-	if len(l.command) == 0 {
-		return errors.New("it has an image and no command, and only a backend with nodes can run an image")
-	}
 	if err := l.build.run(ctx, l.dir); err != nil {
 		return err
 	}
@@ -73,7 +70,7 @@ func (l *launcher) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if strings.Contains(l.command[0], "${") {
+	if len(l.command) == 0 || strings.Contains(l.command[0], "${") {
 		return nil
 	}
 	_, err := findProgram(l.dir, l.command[0])
@@ -83,6 +80,9 @@ func (l *launcher) prepare(ctx context.Context) error {
 func (l *launcher) Launch(ctx context.Context, wiring operator.Wiring) (operator.Instance, error) {
 	if err := l.Prepare(ctx); err != nil {
 		return nil, err
+	}
+	if len(l.command) == 0 {
+		return nil, errors.New("it has an image and no command, and only the kind backend can run an image")
 	}
 	life := &instance{launcher: l, wiring: wiring, done: make(chan struct{})}
 	if err := life.start(ctx); err != nil {

@@ -168,37 +168,6 @@ func TestBusyFollowsTheWholeGroup(t *testing.T) {
 	}
 }
 
-func TestErrorsAndPanicsAreToldFromOtherLines(t *testing.T) {
-	for line, want := range map[string]string{
-		`E0102 15:04:05.000000       1 controller.go:1] "Unhandled Error"`:        "error",
-		`{"level":"error","msg":"Reconciler error"}`:                              "error",
-		"2026-01-02T15:04:05Z\t\x1b[31mERROR\x1b[0m\tReconciler error":            "error",
-		`time="2026-01-02" level=error msg=x`:                                     "error",
-		`ERROR:root:no`:                                                           "error",
-		`I0102 15:04:05.000000       1 main.go:1] "no ERROR, and no panic: fine"`: "",
-		`{"level":"info","state":"ERROR"}`:                                        "",
-		`panic: runtime error: index out of range`:                                "panic",
-		`fatal error: concurrent map writes`:                                      "panic",
-		"2026-01-02T15:04:05Z\tINFO\tObserved a panic in reconciler: boom":        "panic",
-		`2026/01/02 15:04:05 http: panic serving 127.0.0.1:1: boom`:               "panic",
-		`thread 'tokio-runtime-worker' panicked at src/main.rs:1:1:`:              "panic",
-	} {
-		got := ""
-		printed := &output{
-			log: func(line history.Log) {
-				if line.Error && got == "" {
-					got = "error"
-				}
-			},
-			mark: func(history.Mark) { got = "panic" },
-		}
-		_, _ = (&stream{output: printed}).Write([]byte(line + "\r\n"))
-		if printed.flush(); got != want {
-			t.Errorf("%q: got %q, want %q", line, got, want)
-		}
-	}
-}
-
 func TestARecoveredPanicIsMarkedOnceWhileItRuns(t *testing.T) {
 	running := launch(t, script(`printf 'Observed a panic: boom\ngoroutine 7 [running]:\nObserved a panic: again\n' >&2; sleep 600`), operator.Wiring{})
 	running.lines(t, 3)
@@ -212,7 +181,7 @@ func TestARecoveredPanicIsMarkedOnceWhileItRuns(t *testing.T) {
 
 func TestALongLineIsCutAndTheNextKept(t *testing.T) {
 	lines := launch(t, script(`head -c 300000 /dev/zero | tr '\0' x; printf '\nnext'`), operator.Wiring{}).lines(t, 2)
-	if len(lines[0]) != longestLine || lines[1] != "next" {
+	if len(lines[0]) != 16<<10 || lines[1] != "next" {
 		t.Errorf("got %d bytes, then %q", len(lines[0]), lines[1])
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/deployed"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/operator"
@@ -68,6 +69,9 @@ func (s *source) load(ctx context.Context, l *launcher) (*operator.Operator, err
 	op := &operator.Operator{}
 	read := func(ctx context.Context) error {
 		*op = operator.Operator{Name: s.Name, Namespace: s.Namespace, Allow: s.Allow, Env: s.Env, Args: s.Args, Mocks: s.project.Mocks, Launcher: l}
+		if s.Image != "" {
+			op.Launcher = &deployed.Launcher{Launcher: l, Operator: op, Image: s.Image, WebhookPort: s.WebhookPort}
+		}
 		files, err := s.files(ctx)
 		if err == nil {
 			err = files.ReadInto(op)

@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
@@ -202,6 +203,10 @@ func (f *follower) learn(event watch.EventType, object *kube.Object, at revision
 		return
 	}
 	present := met && !last.gone
+	if isBackstage(object) {
+		f.known[key] = state{object: object, revision: at, gone: event == watch.Deleted}
+		return
+	}
 	if present && last.object.GetUID() != object.GetUID() {
 		w.onChange(kube.Change{Type: watch.Deleted, Object: last.object})
 		present = false
@@ -220,6 +225,8 @@ func (f *follower) learn(event watch.EventType, object *kube.Object, at revision
 		w.onChange(kube.Change{Type: watch.Added, Object: object})
 	}
 }
+
+func isBackstage(object *kube.Object) bool { return object.GetLabels()[backend.BackstageLabel] != "" }
 
 // needsList reports whether there may be changes that no reply has told of.
 func (f *follower) needsList() bool {

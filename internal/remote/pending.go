@@ -53,7 +53,7 @@ func (w *world) Pending() string {
 	var objects []*kube.Object
 	for _, f := range w.followers {
 		for key, last := range f.known {
-			if !last.gone && !key.IsChatter() {
+			if !last.gone && !key.IsChatter() && !isBackstage(last.object) {
 				objects = append(objects, last.object)
 			}
 		}

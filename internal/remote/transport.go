@@ -27,6 +27,9 @@ import (
 
 var requestParser = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
+// connections are the subresources that reach into a pod, and write nothing.
+var connections = []string{"attach", "exec", "portforward", "proxy"}
+
 // RoundTrip forwards a request once its kind is followed, and notes what it writes.
 func (w *world) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
@@ -42,7 +45,7 @@ func (w *world) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if request.Method == http.MethodGet || request.URL.Query().Has("dryRun") {
+	if request.Method == http.MethodGet || request.URL.Query().Has("dryRun") || slices.Contains(connections, info.Subresource) {
 		return w.server.RoundTrip(request)
 	}
 	if err := w.followWorkloads(ctx, resource); err != nil {

@@ -1,4 +1,5 @@
-package executable
+// Package console reads what a controller prints.
+package console
 
 import (
 	"bytes"
@@ -32,14 +33,14 @@ var (
 	stackLine = regexp.MustCompile(`^(\s|goroutine \d|created by |\[signal |\S+\(.*\)$|\S+\.\S+$)`)
 )
 
-// output turns what a process prints into log lines and marks, and keeps the last of it.
-type output struct {
-	log  func(history.Log)
-	mark func(history.Mark)
-	// secret is masked wherever it appears.
-	secret string
-	// excused lines are neither errors nor panics.
-	excused func(line string) bool
+// Output turns what a process prints into log lines and marks, and keeps the last of it.
+type Output struct {
+	Log  func(history.Log)
+	Mark func(history.Mark)
+	// Secret is masked wherever it appears.
+	Secret string
+	// Excused lines are neither errors nor panics.
+	Excused func(line string) bool
 
 	mu    sync.Mutex
 	lines int
@@ -47,39 +48,43 @@ type output struct {
 	// stack is the first panic, while its lines are still coming.
 	stack    []string
 	panicked bool
-	// marking makes sure that the mark has been made when flush returns.
+	// marking makes sure that the mark has been made when Flush returns.
 	marking sync.Mutex
 }
 
-// stream is one of a process's two outputs.
-type stream struct {
-	*output
+// Stream is one of a process's two outputs.
+type Stream struct {
+	output  *Output
 	partial []byte
 }
 
-func (s *stream) Write(data []byte) (int, error) {
+// Stream returns a writer for one more output.
+func (o *Output) Stream() *Stream { return &Stream{output: o} }
+
+func (s *Stream) Write(data []byte) (int, error) {
 	for piece := range bytes.Lines(data) {
 		s.partial = append(s.partial, piece[:min(len(piece), longestLine-len(s.partial))]...)
 		if piece[len(piece)-1] == '\n' {
-			s.endLine()
+			s.EndLine()
 		}
 	}
 	return len(data), nil
 }
 
-func (s *stream) endLine() {
+// EndLine takes what has come since the last line break for a line.
+func (s *Stream) EndLine() {
 	text := strings.TrimRight(colour.ReplaceAllString(strings.ToValidUTF8(string(s.partial), "\uFFFD"), ""), "\r\n")
 	s.partial = s.partial[:0]
-	if s.secret != "" {
-		text = strings.ReplaceAll(text, s.secret, "***")
+	if s.output.Secret != "" {
+		text = strings.ReplaceAll(text, s.output.Secret, "***")
 	}
 	if strings.TrimSpace(text) != "" {
-		s.line(text)
+		s.output.line(text)
 	}
 }
 
-func (o *output) line(text string) {
-	counts := o.excused == nil || !o.excused(text)
+func (o *Output) line(text string) {
+	counts := o.Excused == nil || !o.Excused(text)
 	panics := counts && panicLine.MatchString(text)
 
 	o.mu.Lock()
@@ -87,25 +92,25 @@ func (o *output) line(text string) {
 	lines := o.lines
 	o.tail = append(o.tail[max(0, len(o.tail)-4*tailLines):], text)
 	switch {
-	case panics && !o.panicked && o.mark != nil:
+	case panics && !o.panicked && o.Mark != nil:
 		o.panicked, o.stack = true, []string{text}
-		time.AfterFunc(stackTime, o.flush)
+		time.AfterFunc(stackTime, o.Flush)
 	case o.stack != nil && len(o.stack) < stackLines && stackLine.MatchString(text):
 		o.stack = append(o.stack, text)
 	}
 	o.mu.Unlock()
 
 	switch {
-	case o.log == nil:
+	case o.Log == nil:
 	case lines <= mostLines:
-		o.log(history.Log{Text: text, Error: panics || (counts && errorLine.MatchString(text))})
+		o.Log(history.Log{Text: text, Error: panics || (counts && errorLine.MatchString(text))})
 	case lines == mostLines+1:
-		o.log(history.Log{Text: "rehearse: the rest of this log is left out"})
+		o.Log(history.Log{Text: "rehearse: the rest of this log is left out"})
 	}
 }
 
-// flush marks a panic that is waiting for its stack.
-func (o *output) flush() {
+// Flush marks a panic that is waiting for its stack.
+func (o *Output) Flush() {
 	o.marking.Lock()
 	defer o.marking.Unlock()
 	o.mu.Lock()
@@ -114,20 +119,21 @@ func (o *output) flush() {
 	if stack == nil {
 		return
 	}
-	o.mark(history.Mark{Kind: history.Panicked, Text: strings.Join(stack, "\n")})
+	o.Mark(history.Mark{Kind: history.Panicked, Text: strings.Join(stack, "\n")})
 	o.mu.Lock()
 	o.stack = nil
 	o.mu.Unlock()
 }
 
-func (o *output) markPending() bool {
+// MarkPending reports whether a panic is waiting for its stack.
+func (o *Output) MarkPending() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.stack != nil
 }
 
-// last returns the last lines, from further back if that takes in the start of a panic.
-func (o *output) last() string {
+// Last returns the last lines, from further back if that takes in the start of a panic.
+func (o *Output) Last() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	from := max(0, len(o.tail)-tailLines)
@@ -137,9 +143,9 @@ func (o *output) last() string {
 	return strings.Join(o.tail[from:], "\n")
 }
 
-// quoted is the end of a sentence about a process that has ended.
-func (o *output) quoted() string {
-	last := o.last()
+// Quoted is the end of a sentence about a process that has ended.
+func (o *Output) Quoted() string {
+	last := o.Last()
 	if last == "" {
 		return "; it printed nothing"
 	}
