@@ -28,7 +28,8 @@ func runsAScenario(t *testing.T, program string) {
 
 func TestTheReleaseArchiveRuns(t *testing.T) {
 	w := newWorkspace(t, "")
-	w.do("make", "-C", checkout, "dist", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "DIST="+w.path("dist"))
+	w.do("make", "-C", checkout, "dist", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "DIST="+w.path("dist"),
+		"PLAIN=1") // with a release build's flags, all of Kubernetes would be compiled again
 	w.do("sh", "-c", "tar -xzf dist/*.tar.gz")
 	runsAScenario(t, w.path(strings.TrimSpace(w.do("find", ".", "-type", "f", "-name", "rehearse"))))
 }
