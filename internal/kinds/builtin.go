@@ -104,9 +104,14 @@ func listOf(qualifiedName string, goField reflect.StructField) *Schema {
 // untaggedKeys are the keys of lists that the API declares in comments, and not, or not in full,
 // in struct tags.
 var untaggedKeys = map[string][]string{
-	"Container.ports":                   {"containerPort", "protocol"},
-	"EphemeralContainerCommon.ports":    {"containerPort", "protocol"},
-	"ServiceSpec.ports":                 {"port", "protocol"},
-	"PodSpec.topologySpreadConstraints": {"topologyKey", "whenUnsatisfiable"},
-	"ResourceRequirements.claims":       {"name"},
+	"Container.ports":                     {"containerPort", "protocol"},
+	"EphemeralContainerCommon.ports":      {"containerPort", "protocol"},
+	"ServiceSpec.ports":                   {"port", "protocol"},
+	"PodSpec.topologySpreadConstraints":   {"topologyKey", "whenUnsatisfiable"},
+	"ResourceStatus.resources":            {"resourceID"},
+	"ResourceClaimStatus.devices":         {"driver", "device", "pool", "shareID"},
+	"PodStatus.volumeHealth":              {"name"},
+	"PodVolumeHealth.healthConditions":    {"status", "reason"},
+	"VolumeHealthStatus.healthConditions": {"status", "reason"},
+	"ResourceRequirements.claims":         {"name"},
 }

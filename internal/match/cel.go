@@ -1,6 +1,7 @@
 package match
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/kinds"
 	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/vars"
 )
 
 // celEnvironment has the libraries that a CRD's rules have. It is made on first use.
@@ -31,7 +33,7 @@ var celEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 })
 
 const (
-	maxCost = 10_000_000
+	maxIterations = 500_000
 	// maxCompiled bounds the cache: an expression with a UID in it is new in every run.
 	maxCompiled = 4096
 )
@@ -78,7 +80,7 @@ func newProgram(expression string) (*ast.AST, cel.Program, error) {
 	if output := checked.OutputType(); !output.IsAssignableType(cel.BoolType) {
 		return nil, nil, fmt.Errorf("the CEL gives %s, and must give true or false", output)
 	}
-	program, err := environment.Program(checked, cel.CostLimit(maxCost))
+	program, err := environment.Program(checked, cel.InterruptCheckFrequency(maxIterations))
 	return checked.NativeRep(), program, err
 }
 
@@ -90,9 +92,13 @@ func CEL(expression string, self *kube.Object) (holds bool, why string, err erro
 	if compiled.err != nil {
 		return false, "", compiled.err
 	}
-	result, _, err := compiled.program.Eval(map[string]any{"self": withStringData(self)})
-	if _, tooCostly := errors.AsType[interpreter.EvalCancelledError](err); tooCostly {
-		return false, "", fmt.Errorf("the CEL does too much work: %w", err)
+	// The program first looks at its context after maxIterations, so one that has ended is a limit
+	// that needs no clock. CEL's own cost limit takes quadratic time.
+	ended, end := context.WithCancel(context.Background())
+	end()
+	result, _, err := compiled.program.ContextEval(ended, map[string]any{"self": withStringData(self)})
+	if errors.Is(err, interpreter.InterruptError{}) {
+		return false, "", fmt.Errorf("the CEL does too much work: the limit is %d iterations", maxIterations)
 	}
 	switch {
 	case err != nil && strings.HasPrefix(err.Error(), "no such key: ") && !isSecret(self):
@@ -165,17 +171,26 @@ func pathOf(expression ast.Expr) (path string, fromSelf bool) {
 }
 
 // ValidateCEL says why an expression could never hold on an object with this schema, or would
-// check nothing. A misspelt field counts, since under has() it would pass unseen.
+// check nothing. A misspelt field counts, since under has() it would pass unseen. Variables may
+// stand in it, for values or inside strings.
 func ValidateCEL(schema *kinds.Schema, expression string) error {
+	const standIn = "dyn(0)"
+	expression, err := vars.Text(expression, func(string) (any, bool, error) { return standIn, true, nil })
+	if err != nil {
+		return err
+	}
 	compiled := compile(expression)
 	if compiled.err != nil {
+		if strings.Contains(expression, "."+standIn) {
+			return nil // A variable names a field.
+		}
 		return compiled.err
 	}
-	if !strings.Contains(expression, "self") {
+	if !strings.Contains(expression, "self") && !strings.Contains(expression, standIn) {
 		return errors.New("the CEL does not use self, and so checks nothing")
 	}
 	for _, path := range fieldsRead(compiled.tree) {
-		if err := ValidatePath(schema, path); err != nil {
+		if err := ValidatePath(schema, path); err != nil && !strings.Contains(path, standIn) {
 			return fmt.Errorf("in the CEL, %w", err)
 		}
 	}

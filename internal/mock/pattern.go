@@ -57,7 +57,7 @@ func parsePattern(text string) (pattern, error) {
 		p.parameters, expression = append(p.parameters, found[1]), expression+literalPath(literals[i])+group
 	}
 	spelt := strings.Join(literals, "")
-	if strings.ContainsAny(spelt, "{}") || strings.Contains(spelt, "/:") || strings.Contains(spelt, "*") {
+	if strings.ContainsAny(spelt, "{}*") || strings.Contains(path, "/:") {
 		return p, fmt.Errorf("in request, write {name} for a part of the path and {name...} for the rest of it, not %q", path)
 	}
 	p.rank += 4 * (len(spelt) + len(query))

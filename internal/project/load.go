@@ -141,7 +141,7 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 	}
 	r.checkCommand(source, "build")
 	r.checkCommand(source, "command")
-	if len(c.Command) == 0 && c.Image == "" && (source.Get("command") != nil || !source.HasLike("command")) {
+	if len(c.Command) == 0 && c.Image == "" && !source.Misspells("command") && source.Kind == yamlfile.Map {
 		r.Add(field.At, "the controller %s needs a command, or an image", field.Key)
 	}
 	if c.WebhookPort > 65535 {
@@ -159,7 +159,7 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 	}
 	for i, node := range source.Get("manifests").Each() {
 		manifests := file.Manifests[i]
-		if (manifests.Path == "") == (manifests.Command == nil) {
+		if (manifests.Path == "") == (manifests.Command == nil) && !node.Misspells("command") {
 			r.Add(node.At, "an entry of manifests is a path or {command: [...]}")
 		}
 		r.checkCommand(node, "command")

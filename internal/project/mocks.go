@@ -26,7 +26,7 @@ func (r *reader) mock(field yamlfile.Field, file mockFile) mock.Definition {
 		}
 		return definition
 	}
-	if len(routes) == 0 && (file.Source.Get("routes") != nil || !file.Source.HasLike("routes") && !file.Source.HasLike("type")) {
+	if len(routes) == 0 && !file.Source.Misspells("routes") && !file.Source.Misspells("type") {
 		r.Add(field.At, "the mock %s needs routes, or a type", field.Key)
 	}
 	service := mock.Service{Hosts: hosts}

@@ -75,9 +75,9 @@ type stepFile struct {
 	Capture     *captureFile     `yaml:"capture" doc:"Keep a field's value for later steps."`
 	Mock        *mockFile        `yaml:"mock" doc:"Change what a mock's route answers, from here on."`
 	Wait        *waitFile        `yaml:"wait" doc:"Let time pass. It is instant on the virtual clock."`
-	Restart     *lifecycleFile   `yaml:"restart" doc:"Stop the controller and start it again. Its memory is lost."`
-	Stop        *lifecycleFile   `yaml:"stop" doc:"Stop the controller."`
-	Start       *lifecycleFile   `yaml:"start" doc:"Start a stopped controller."`
+	Restart     *restartFile     `yaml:"restart" doc:"Stop the controller and start it again. Its memory is lost."`
+	Stop        *stopFile        `yaml:"stop" doc:"Stop the controller."`
+	Start       *startFile       `yaml:"start" doc:"Start a stopped controller."`
 	Restore     *restoreFile     `yaml:"restore" doc:"Replace all objects as a restore from backup does: new UIDs, no status."`
 	Fault       *faultFile       `yaml:"fault" doc:"Arm a fault for the steps that follow."`
 }
@@ -224,6 +224,12 @@ type lifecycleFile struct {
 	Controller string `yaml:"controller,short" doc:"One of the scenario's controllers. The default is all."`
 	settling
 }
+
+type (
+	restartFile struct{ lifecycleFile }
+	stopFile    struct{ lifecycleFile }
+	startFile   struct{ lifecycleFile }
+)
 
 type restoreFile struct {
 	named

@@ -23,7 +23,8 @@ const (
 // What could be read is returned even so, for lint to check further, and must not be run.
 func Load(paths ...string) ([]*Scenario, error) {
 	var all collection
-	read := map[string]int{}
+	type counts struct{ found, others int }
+	read := map[string]counts{}
 	var bystanders []string
 	for _, path := range paths {
 		files, isFolder, err := yamlfile.Files(nil, path)
@@ -38,9 +39,10 @@ func Load(paths ...string) ([]*Scenario, error) {
 				key = file
 			}
 			if _, repeated := read[key]; !repeated {
-				read[key], others = all.readFile(file, isFolder)
+				scenarios, objects := all.readFile(file, isFolder)
+				read[key] = counts{scenarios, objects}
 			}
-			found += read[key]
+			found, others = found+read[key].found, others+read[key].others
 		}
 		switch {
 		case found > 0:
@@ -92,8 +94,13 @@ func (c *collection) readFile(file string, inFolder bool) (found, others int) {
 		c.mistakes.Include(Position{}, err)
 		return 1, 0
 	}
-	if inFolder && !meantAsScenario(yamlfile.UTF8(content)) {
-		return 0, 0
+	if text := yamlfile.UTF8(content); !meantAsScenario(text) {
+		if bytes.Contains(text, []byte("apiVersion")) && bytes.Contains(text, []byte("metadata")) {
+			return 0, 1
+		}
+		if inFolder {
+			return 0, 0
+		}
 	}
 	return c.parse(file, content)
 }
@@ -114,7 +121,7 @@ func (c *collection) parse(file string, content []byte) (found, others int) {
 		c.mistakes.Include(Position{File: file}, err)
 		found++
 	}
-	reader := &reader{Mistakes: &c.mistakes, folder: filepath.Dir(file), manifests: map[string][]*yamlfile.Node{}}
+	reader := &reader{Mistakes: &c.mistakes, folder: filepath.Dir(file), manifests: map[string]manifestFile{}}
 	for _, document := range documents {
 		for _, node := range document.Each() {
 			if isScenario(node) {

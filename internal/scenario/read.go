@@ -13,7 +13,7 @@ type reader struct {
 	*yamlfile.Mistakes
 	folder string
 	// manifests holds the documents of each path that was read.
-	manifests map[string][]*yamlfile.Node
+	manifests map[string]manifestFile
 	// values counts towards MaxValues.
 	values int
 
@@ -21,6 +21,16 @@ type reader struct {
 	row *yamlfile.Node
 	// captures are all that the scenario being read makes, true once their step has been read.
 	captures map[string]bool
+	// misread says that the decoder found a mistake in the step being read.
+	misread bool
+}
+
+// addFollowing records a mistake that would follow from any that the decoder found, such as a
+// field that is missing because it is misspelt. In that case it is left out.
+func (r *reader) addFollowing(at Position, format string, args ...any) {
+	if !r.misread {
+		r.Add(at, format, args...)
+	}
 }
 
 func (r *reader) scenario(document *yamlfile.Node) *Scenario {
@@ -44,6 +54,7 @@ func (r *reader) scenario(document *yamlfile.Node) *Scenario {
 	}
 	r.checkLaunchVariables(document.Get("env"))
 	r.checkLaunchVariables(document.Get("args"))
+	r.misread = false
 	s.Given = r.objects(file.Given)
 	for _, node := range file.Steps {
 		if step, known := r.step(node); known {
@@ -70,7 +81,7 @@ func (r *reader) objects(node *yamlfile.Node) []Manifest {
 		case yamlfile.List:
 			manifests = append(manifests, r.objects(item)...)
 		case yamlfile.Scalar:
-			for _, document := range r.manifestFile(item) {
+			for _, document := range r.documentsAt(item) {
 				manifests = append(manifests, r.manifestsIn(r.substitute(document))...)
 			}
 		default:
@@ -81,7 +92,12 @@ func (r *reader) objects(node *yamlfile.Node) []Manifest {
 	return manifests
 }
 
-func (r *reader) manifestFile(node *yamlfile.Node) []*yamlfile.Node {
+type manifestFile struct {
+	documents []*yamlfile.Node
+	err       error
+}
+
+func (r *reader) documentsAt(node *yamlfile.Node) []*yamlfile.Node {
 	path, err := vars.Text(node.Text, vars.Env)
 	switch {
 	case err != nil:
@@ -93,13 +109,13 @@ func (r *reader) manifestFile(node *yamlfile.Node) []*yamlfile.Node {
 	case !filepath.IsAbs(path):
 		path = filepath.Join(r.folder, filepath.FromSlash(strings.ReplaceAll(path, `\`, "/")))
 	}
-	documents, read := r.manifests[path]
+	file, read := r.manifests[path]
 	if !read {
-		documents, err = yamlfile.Manifests(nil, path)
-		r.Include(node.At, err)
-		r.manifests[path] = documents
+		file.documents, file.err = yamlfile.Manifests(nil, path)
+		r.manifests[path] = file
 	}
-	return documents
+	r.Include(node.At, file.err)
+	return file.documents
 }
 
 // serverFields are in the metadata that kubectl get prints, and are not a user's to set.
@@ -108,7 +124,7 @@ var serverFields = []string{"uid", "resourceVersion", "creationTimestamp", "gene
 func (r *reader) manifestsIn(node *yamlfile.Node) []Manifest {
 	var manifests []Manifest
 	for _, object := range yamlfile.ObjectsIn(node, r.Mistakes) {
-		r.checkObjectVariables(object.Source)
+		r.checkObjectVariables(object.Source, false)
 		manifest := Manifest{At: object.At, Object: object.Object, Source: object.Source}
 		if owner := object.Source.Get("ownedBy"); owner != nil {
 			delete(object.Object.Object, "ownedBy")
@@ -152,7 +168,7 @@ func (r *reader) ref(node *yamlfile.Node, namespace string) *Ref {
 	if node.Kind == yamlfile.Scalar && node.Text != "" {
 		r.Include(node.At, err)
 	} else {
-		r.Add(node.At, "expected KIND/NAME, such as deployment/web, not %s", node.Describe())
+		r.addFollowing(node.At, "expected KIND/NAME, such as deployment/web, not %s", node.Describe())
 	}
 	ref.At, ref.Namespace = node.At, namespace
 	return &ref

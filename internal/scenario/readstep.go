@@ -23,13 +23,14 @@ func (r *reader) step(node *yamlfile.Node) (step Step, known bool) {
 	if !known {
 		return Step{}, false
 	}
-	step = Step{At: node.At}
+	step, before := Step{At: node.At}, r.Added()
 	if name := node.Get("name"); name != nil {
 		yamlfile.Decode(name, "name", &step.Name, r.Mistakes)
 	}
 	step.Source = r.body(node, verb, format)
 	file := reflect.New(format).Interface().(verbFile)
 	yamlfile.Decode(step.Source, verb.Key, file, r.Mistakes)
+	r.misread = r.Added() > before
 	if step.Source.Kind != yamlfile.Map {
 		return Step{}, false
 	}
@@ -37,15 +38,12 @@ func (r *reader) step(node *yamlfile.Node) (step Step, known bool) {
 		switch {
 		case field.Key == "name" && verb.Key != "mock", field.Key == "objects":
 		case field.Key == "match", verb.Key == "patch" && slices.Contains([]string{"merge", "json", "strategic"}, field.Key):
-			r.checkObjectVariables(field.Value)
+			r.checkObjectVariables(field.Value, field.Key == "match")
 		default:
 			r.checkVariables(field.Value, verb.Key == "mock")
 		}
 	}
 	file.fill(&step, r)
-	if lifecycle, isLifecycle := file.(*lifecycleFile); isLifecycle {
-		*map[string]**Lifecycle{"restart": &step.Restart, "stop": &step.Stop, "start": &step.Start}[verb.Key] = &Lifecycle{lifecycle.Controller}
-	}
 	return step, true
 }
 
@@ -89,7 +87,7 @@ func standsBeside(format reflect.Type, key string) bool {
 // body returns the verb's body as a map, with the fields that stand beside the verb moved into it.
 func (r *reader) body(step *yamlfile.Node, verb yamlfile.Field, format reflect.Type) *yamlfile.Node {
 	body := *yamlfile.Widen(verb.Value, format)
-	if verb.Key == "apply" && body.Get("objects") == nil || verb.Key == "apply" && body.Get("kind") != nil {
+	if verb.Key == "apply" && len(body.Fields) > 0 && (body.Get("objects") == nil || body.Get("kind") != nil) {
 		body = widenObject(&body)
 	}
 	body.At, body.Fields = verb.At, slices.Clone(body.Fields)
@@ -103,6 +101,7 @@ func (r *reader) body(step *yamlfile.Node, verb yamlfile.Field, format reflect.T
 		case !standsBeside(format, field.Key):
 			if field.Key != "name" {
 				r.Add(field.At, "%s belongs inside %s: indent it further", field.Key, verb.Key)
+				body.Fields = append(body.Fields, field)
 			}
 		case body.Get(field.Key) != nil:
 			r.Add(field.At, "%s is set both beside %s and inside it", field.Key, verb.Key)
@@ -125,5 +124,5 @@ func widenObject(object *yamlfile.Node) yamlfile.Node {
 	return body
 }
 
-// at is the place of one of the step's fields, or else of the step.
-func (s Step) at(path ...string) Position { return s.Source.Locate(s.At, path...) }
+// Locate returns the place of one of the fields of the step's verb, or else that of the step.
+func (s Step) Locate(path ...string) Position { return s.Source.Locate(s.At, path...) }

@@ -43,7 +43,7 @@ func UnknownLaunchVariable(name string) string {
 	if isMock || name == "NAMESPACE" || slices.Contains(launchNames, name) || strings.HasPrefix(name, "PORT.") || strings.HasPrefix(name, "env.") {
 		return ""
 	}
-	return unknownVariable(name, append([]string{"NAMESPACE", "PORT.name", "mocks.NAME.url", "env." + name}, launchNames...))
+	return unknownVariable(name, append([]string{"NAMESPACE", "PORT.name", "env." + name}, launchNames...))
 }
 
 func unknownVariable(name string, choices []string) string {
@@ -61,6 +61,9 @@ func unknownVariable(name string, choices []string) string {
 		if closest := suggest.Closest(name, choices); closest != "" {
 			return "unknown variable ${" + name + "}; did you mean ${" + closest + "}?"
 		}
+	}
+	if slices.Contains(choices, "env."+name) {
+		return "unknown variable ${" + name + "}; did you mean ${env." + name + "}? $${ stands for a literal ${"
 	}
 	return "unknown variable ${" + name + "}; $${ stands for a literal ${"
 }
@@ -128,8 +131,9 @@ func (r *reader) checkVariables(node *yamlfile.Node, inReply bool) {
 }
 
 // checkObjectVariables is for objects, which may hold scripts and templates. There an unknown
-// variable is a mistake only in a name, or in a one-word value where it is all but a known one.
-func (r *reader) checkObjectVariables(node *yamlfile.Node) {
+// variable is a mistake only in a name, in a one-word value where it is all but a known one, or as
+// a whole value that a match waits for.
+func (r *reader) checkObjectVariables(node *yamlfile.Node, inMatch bool) {
 	for _, key := range [...]string{"name", "generateName", "namespace", "labels", "ownerReferences"} {
 		r.checkVariables(node.Get("metadata").Get(key), false)
 	}
@@ -138,7 +142,9 @@ func (r *reader) checkObjectVariables(node *yamlfile.Node) {
 		if r.defined(node.At, name) || len(name) >= maxVariableName || strings.ContainsAny(node.Text, " \n") {
 			return
 		}
-		if suggest.Closest(name, slices.DeleteFunc(r.names(), func(known string) bool { return !allBut(name, known) })) != "" {
+		_, alone := vars.Only(node.Text)
+		near := slices.DeleteFunc(r.names(), func(known string) bool { return !allBut(name, known) })
+		if alone && inMatch && variableName.MatchString(name) || suggest.Closest(name, near) != "" {
 			r.Add(node.At, "%s", unknownVariable(name, r.names()))
 		}
 	})

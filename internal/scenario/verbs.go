@@ -58,14 +58,14 @@ func (f target) ref(step *Step, r *reader) Ref {
 
 func (f *applyFile) fill(step *Step, r *reader) {
 	f.writing.fill(step, r)
-	step.Apply = r.objects(f.Objects)
-	if f.Objects != nil && f.Objects.Get("items") != nil && len(step.Apply) == 0 {
+	before := r.Added()
+	if step.Apply = r.objects(f.Objects); step.Apply == nil && r.Added() == before && !r.misread {
 		r.Add(f.Objects.At, "apply has no objects")
 	}
 	owner := r.ref(step.Source.Get("ownedBy"), "")
 	for i, manifest := range step.Apply {
 		if owner != nil && manifest.OwnedBy != nil {
-			r.Add(step.at("ownedBy"), "ownedBy is set both beside apply and inside it")
+			r.Add(step.Locate("ownedBy"), "ownedBy is set both beside apply and inside it")
 		}
 		step.Apply[i].OwnedBy = cmp.Or(manifest.OwnedBy, owner)
 		switch own := manifest.Object.GetNamespace(); {
@@ -73,7 +73,7 @@ func (f *applyFile) fill(step *Step, r *reader) {
 		case own == "":
 			manifest.Object.SetNamespace(f.Namespace)
 		case own != f.Namespace:
-			r.Add(step.at("namespace"), "namespace %q differs from the object's own, %q", f.Namespace, own)
+			r.Add(step.Locate("namespace"), "namespace %q differs from the object's own, %q", f.Namespace, own)
 		}
 	}
 }
@@ -97,7 +97,7 @@ func (f *patchFile) fill(step *Step, r *reader) {
 		patch.Type, patch.Body, given = types.JSONPatchType, operations, given+1
 	}
 	if given != 1 {
-		r.Add(step.Source.At, "patch needs exactly one of merge, json and strategic")
+		r.addFollowing(step.Source.At, "patch needs exactly one of merge, json and strategic")
 	}
 }
 
@@ -114,7 +114,7 @@ func (f operation) data(r *reader) map[string]any {
 		needs, data["from"] = "from", f.From
 	}
 	if needs != "" && f.Source.Get(needs) == nil {
-		r.Add(f.Source.At, "op %s needs %q", f.Op, needs)
+		r.addFollowing(f.Source.At, "op %s needs %q", f.Op, needs)
 	}
 	return data
 }
@@ -136,21 +136,21 @@ func (f *expectFile) fill(step *Step, r *reader) {
 	step.Expect = expect
 	switch source := step.Source; {
 	case (source.Get("object") == nil) == (source.Get("kind") == nil):
-		r.Add(source.At, "expect needs either object, as KIND/NAME, or kind")
+		r.addFollowing(source.At, "expect needs either object, as KIND/NAME, or kind")
 	case source.Get("object") != nil:
 		expect.Object = target{f.Object, f.namespaced}.ref(step, r)
 		if f.Object == "" && source.Get("object").Kind == yamlfile.Scalar {
-			r.Add(step.at("object"), "object is empty")
+			r.Add(step.Locate("object"), "object is empty")
 		}
 		for _, key := range [...]string{"labels", "count"} {
 			if source.Get(key) != nil {
-				r.Add(step.at(key), "%s goes with kind, which selects several objects, and not with object", key)
+				r.Add(step.Locate(key), "%s goes with kind, which selects several objects, and not with object", key)
 			}
 		}
 	case f.Name != "":
-		r.Add(step.at("name"), "name is unclear here: write \"object: %s/%s\" for one object, or put the step's name beside expect", f.Kind, f.Name)
+		r.Add(step.Locate("name"), "name is unclear here: write \"object: %s/%s\" for one object, or put the step's name beside expect", f.Kind, f.Name)
 	case f.Kind == "" || strings.Contains(f.Kind, "/"):
-		r.Add(step.at("kind"), "kind takes a kind alone, such as pods; KIND/NAME goes in object")
+		r.Add(step.Locate("kind"), "kind takes a kind alone, such as pods; KIND/NAME goes in object")
 	default:
 		expect.Object = Ref{At: source.Get("kind").At, Kind: f.Kind, Namespace: f.Namespace}
 	}
@@ -159,7 +159,7 @@ func (f *expectFile) fill(step *Step, r *reader) {
 	}
 	r.refuseEmpty(step, "match", "cel")
 	if step.Source.Get("unchanged") != nil && !f.Unchanged {
-		r.Add(step.at("unchanged"), "unchanged: false checks nothing; capture a field and compare it in cel to see a change")
+		r.addFollowing(step.Locate("unchanged"), "unchanged: false checks nothing; capture a field and compare it in cel to see a change")
 	}
 }
 
@@ -167,8 +167,16 @@ func (f *expectFile) fill(step *Step, r *reader) {
 func (r *reader) refuseEmpty(step *Step, keys ...string) {
 	for _, key := range keys {
 		node := step.Source.Get(key)
-		if node != nil && len(node.Fields)+len(node.Items) == 0 && (node.Text == "" || node.Kind == yamlfile.Null) {
-			r.Add(step.at(key), "an empty %s checks nothing", key)
+		if node == nil {
+			continue
+		}
+		if len(node.Fields)+len(node.Items) == 0 && (node.Text == "" || node.Kind == yamlfile.Null) {
+			r.addFollowing(step.Locate(key), "an empty %s checks nothing", key)
+		}
+		for _, item := range node.Items {
+			if item.Text == "" {
+				r.addFollowing(item.At, "an empty %s checks nothing", key)
+			}
 		}
 	}
 }
@@ -184,24 +192,25 @@ func (f *expectEventFile) fill(step *Step, r *reader) {
 		Object: r.ref(step.Source.Get("object"), f.Namespace),
 		Type:   f.Type, Reason: f.Reason, Message: f.Message, Count: f.count(step, r),
 	}
+	r.refuseEmpty(step, "reason", "message")
 	if step.ExpectEvent.Object == nil && f.Namespace != "" {
-		r.Add(step.at("namespace"), "namespace goes with object")
+		r.Add(step.Locate("namespace"), "namespace goes with object")
 	}
 	if len(without(step.Source, "name", "within", "holds").Fields) == 0 {
-		r.Add(step.Source.At, "expectEvent checks nothing: give an object, type, reason, message or count")
+		r.addFollowing(step.Source.At, "expectEvent checks nothing: give an object, type, reason, message or count")
 	}
 }
 
 func (f *expectCallsFile) fill(step *Step, r *reader) {
 	f.expecting.fill(step, r)
 	step.ExpectCalls = &ExpectCalls{Mock: f.Mock, Route: f.Route, Count: f.count(step, r), Match: f.Match}
-	r.refuseEmpty(step, "match")
+	r.refuseEmpty(step, "route", "match")
 }
 
 func (f *expectMailFile) fill(step *Step, r *reader) {
 	f.expecting.fill(step, r)
 	step.ExpectMail = &ExpectMail{Count: f.count(step, r), From: f.From, To: f.To, Subject: f.Subject, Text: f.Text}
-	r.refuseEmpty(step, "to")
+	r.refuseEmpty(step, "from", "to", "subject", "text")
 }
 
 func (f *captureFile) fill(step *Step, r *reader) {
@@ -211,9 +220,9 @@ func (f *captureFile) fill(step *Step, r *reader) {
 	if f.As == "" {
 		return
 	}
-	r.checkNewVariable(step.at("as"), f.As)
+	r.checkNewVariable(step.Locate("as"), f.As)
 	if r.row.Get(f.As) != nil {
-		r.Add(step.at("as"), "%s is a variable of the cases already", f.As)
+		r.Add(step.Locate("as"), "%s is a variable of the cases already", f.As)
 	}
 	r.captures[f.As] = true
 }
@@ -228,12 +237,19 @@ func (f *waitFile) fill(step *Step, r *reader) {
 	step.Wait = &f.For
 }
 
-func (f *lifecycleFile) fill(step *Step, r *reader) {
+func (f lifecycleFile) lifecycle(step *Step, r *reader) *Lifecycle {
 	f.settling.fill(step, r)
 	if controller := step.Source.Get("controller"); controller != nil && controller.Value == true {
-		f.Controller = "" // restart: true
+		return &Lifecycle{} // restart: true
 	}
+	return &Lifecycle{Controller: f.Controller}
 }
+
+func (f *restartFile) fill(step *Step, r *reader) { step.Restart = f.lifecycle(step, r) }
+
+func (f *stopFile) fill(step *Step, r *reader) { step.Stop = f.lifecycle(step, r) }
+
+func (f *startFile) fill(step *Step, r *reader) { step.Start = f.lifecycle(step, r) }
 
 func (f *restoreFile) fill(step *Step, r *reader) {
 	f.named.fill(step, r)
@@ -249,7 +265,7 @@ func (f *faultFile) fill(step *Step, r *reader) {
 	}
 	refuse := func(wrong bool, message string, path ...string) {
 		if wrong {
-			r.Add(step.at(path...), "%s", message)
+			r.addFollowing(step.Locate(path...), "%s", message)
 		}
 	}
 	when, has := f.When, func(key string) bool { return step.Source.Get(key) != nil }

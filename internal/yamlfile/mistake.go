@@ -40,7 +40,8 @@ func (m *Mistake) Error() string {
 
 // Mistakes collects mistakes, each once. Its zero value is ready.
 type Mistakes struct {
-	seen map[Mistake]bool
+	seen  map[Mistake]bool
+	added int
 }
 
 const (
@@ -51,7 +52,7 @@ const (
 
 // Add records a mistake.
 func (m *Mistakes) Add(at Position, format string, args ...any) {
-	if m.Full() {
+	if m.added++; m.Full() {
 		return
 	}
 	if m.seen == nil {
@@ -70,6 +71,9 @@ func (m *Mistakes) Include(at Position, err error) {
 		}
 	}
 }
+
+// Added counts the calls of Add, so that a caller can tell whether some work found a mistake.
+func (m *Mistakes) Added() int { return m.added }
 
 // Full reports whether there are so many mistakes that further ones are dropped.
 func (m *Mistakes) Full() bool { return len(m.seen) >= maxMistakes }

@@ -69,13 +69,13 @@ func (n *Node) Entries() []Field {
 	return n.Fields
 }
 
-// HasLike reports whether a map has a key, or a misspelling of it. Where that was reported as an
-// unknown field, to call the key missing too would be noise.
-func (n *Node) HasLike(key string) bool { return n.like(key) != "" }
+// Misspells reports whether a map has a misspelling of a key. That is reported as an unknown field,
+// and to call the key missing too would be noise.
+func (n *Node) Misspells(key string) bool { return n.like(key) != "" }
 
 func (n *Node) like(key string) string {
 	for _, field := range n.Entries() {
-		if suggest.Closest(clip(field.Key, maxWord), []string{key}) != "" {
+		if field.Key != key && suggest.Closest(clip(field.Key, maxWord), []string{key}) != "" {
 			return field.Key
 		}
 	}

@@ -118,7 +118,7 @@ func ObjectsIn(node *Node, mistakes *Mistakes) []Object {
 }
 
 func misspelling(node *Node, key string) string {
-	if other := node.like(key); other != "" && other != key {
+	if other := node.like(key); other != "" {
 		return fmt.Sprintf("; is %q a misspelling of it?", other)
 	}
 	return ""

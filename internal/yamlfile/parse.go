@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -26,8 +27,8 @@ func Parse(file string, content []byte, limits Limits) ([]*Node, error) {
 	if separators(text) > 2*limits.Values {
 		return nil, &Mistake{start, fmt.Sprintf("the file holds more than the limit of %d values", limits.Values)}
 	}
-	builder := builder{file: file, limit: limits.Values, anchors: map[*yaml.Node]*anchor{}}
-	decoder := yaml.NewDecoder(bytes.NewReader(jsonAsYAML(text)))
+	builder := builder{file: file, limit: limits.Values, anchors: map[*yaml.Node]*anchor{}, bangs: loneBangs(file, text)}
+	decoder := yaml.NewDecoder(bytes.NewReader(forParser(text)))
 	var documents []*Node
 	for {
 		var document yaml.Node
@@ -57,12 +58,33 @@ func separators(text []byte) int {
 	return count
 }
 
+// loneBangs finds each ! with a space after it, where a value can begin.
+func loneBangs(file string, text []byte) map[Position]bool {
+	bangs := map[Position]bool{}
+	if !bytes.Contains(text, []byte("! ")) {
+		return bangs
+	}
+	at, previous := Position{File: file, Line: 1}, ' '
+	for i, character := range string(text) {
+		switch at.Column++; {
+		case character == '\n':
+			at.Line, at.Column, previous = at.Line+1, 0, ':'
+		case character == '!' && strings.ContainsRune(":-[,", previous) && bytes.HasPrefix(text[i:], []byte("! ")):
+			bangs[at], previous = true, character
+		case character != ' ':
+			previous = character
+		}
+	}
+	return bangs
+}
+
 // builder turns the parser's tree into Nodes.
 type builder struct {
 	file     string
 	limit    int
 	mistakes Mistakes
 	anchors  map[*yaml.Node]*anchor
+	bangs    map[Position]bool
 	values   int
 	deepest  int
 	stopped  bool
@@ -174,7 +196,11 @@ func (b *builder) fields(source *yaml.Node, depth int) []Field {
 
 func (b *builder) scalar(node *Node, source *yaml.Node) {
 	node.Kind, node.Text, node.Value, node.Plain = Scalar, source.Value, source.Value, source.Style == 0
-	switch tag := source.ShortTag(); tag {
+	tag := source.ShortTag()
+	if b.bangs[node.At] {
+		tag = "!" // The parser drops a lone !, which would turn a CEL expression into its opposite.
+	}
+	switch tag {
 	case "!!null":
 		node.Kind, node.Value = Null, nil
 	case "!!bool", "!!int", "!!float":
@@ -199,6 +225,7 @@ func (b *builder) scalar(node *Node, source *yaml.Node) {
 		}
 	case "!!str", "!!timestamp", "!!binary", "!!merge":
 	default:
+		node.Text = tag + " " + node.Text
 		b.mistakes.Add(node.At, "YAML reads %s as a tag: put text that begins with ! in quotes", tag)
 	}
 }

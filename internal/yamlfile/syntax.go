@@ -41,7 +41,7 @@ func syntaxMistake(file string, text []byte, err error) *Mistake {
 	if len(text) > maxSearched {
 		return &Mistake{at, message}
 	}
-	lines := bytes.SplitAfter(text, []byte("\n"))
+	lines := bytes.SplitAfter(forParser(text), []byte("\n"))
 	at.Line = failingLine(lines, err)
 	// A tab or an open bracket may show only on the line after it.
 	for _, number := range [...]int{at.Line, at.Line - 1, at.Line + 1} {

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -114,8 +115,12 @@ func checkText(file string, text []byte) error {
 
 var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}|\\.`)
 
-// jsonAsYAML respells the escapes of JSON that the YAML parser lacks: surrogate pairs and \/.
-func jsonAsYAML(text []byte) []byte {
+// forParser respells what the parser reads well but refuses: a declared YAML 1.2, and JSON's
+// surrogate pairs and \/.
+func forParser(text []byte) []byte {
+	if before, after, found := bytes.Cut(text, []byte("%YAML 1.2\n---")); found && (len(before) == 0 || bytes.HasSuffix(before, []byte("\n"))) {
+		return slices.Concat(before, []byte("%YAML 1.1\n---"), after)
+	}
 	if !bytes.Contains(text, []byte(`\`)) || !json.Valid(text) {
 		return text
 	}

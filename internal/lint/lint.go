@@ -1,0 +1,109 @@
+// Package lint finds the mistakes in a scenario that show only against its controllers: kinds,
+// fields and mocks that do not exist, and objects that break their CRD. It starts nothing.
+package lint
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/vars"
+	"github.com/rehearse/rehearse/internal/yamlfile"
+)
+
+// Scenarios lists every mistake once, in the order of their places, together with those in
+// earlier, such as the error of scenario.Load. The scenarios may be ones that Load complained of.
+func Scenarios(all []*scenario.Scenario, operators map[string]*operator.Operator, earlier ...error) error {
+	var mistakes yamlfile.Mistakes
+	for _, err := range earlier {
+		mistakes.Include(scenario.Position{}, err)
+	}
+	casts := map[string]*cast{}
+	for _, s := range all {
+		key := strings.Join(s.Controllers, "\x00")
+		if casts[key] == nil {
+			casts[key] = newCast(s.Controllers, operators)
+		}
+		l := &linter{Mistakes: &mistakes, cast: casts[key], api: casts[key].api, scenario: s, existing: map[kube.Key]bool{}}
+		l.controllers(operators)
+		l.run()
+	}
+	return mistakes.Err()
+}
+
+// Scenario lists the mistakes of one scenario.
+func Scenario(s *scenario.Scenario, operators map[string]*operator.Operator) []error {
+	return yamlfile.Split(Scenarios([]*scenario.Scenario{s}, operators))
+}
+
+// linter walks one scenario from its first step to its last.
+type linter struct {
+	*yamlfile.Mistakes
+	*cast
+	scenario *scenario.Scenario
+	// api grows with each CRD that the scenario applies.
+	api *api
+	// existing is true for the objects that steps have named and did not make, and false for those they made.
+	existing map[kube.Key]bool
+	acted    bool
+}
+
+func (l *linter) controllers(operators map[string]*operator.Operator) {
+	s := l.scenario
+	for i, name := range s.Controllers {
+		at := s.At
+		if written := s.Source.Get("controller").Each(); i < len(written) {
+			at = written[i].At
+		}
+		if operators[name] == nil && name != "" {
+			l.Add(at, "%s", yamlfile.Unknown("controller", name, slices.Sorted(maps.Keys(operators))))
+		} else if slices.Index(s.Controllers, name) < i {
+			l.Add(at, "the controller %s is named twice", name)
+		}
+	}
+}
+
+func (l *linter) run() {
+	s := l.scenario
+	l.variables(s.Source.Get("env"))
+	l.variables(s.Source.Get("args"))
+	for _, manifest := range s.Given {
+		l.manifest(manifest, given)
+	}
+	for _, step := range s.Steps {
+		if l.Full() {
+			return
+		}
+		l.variables(step.Source)
+		l.step(step)
+		l.acted = l.acted || step.Acts()
+	}
+	for _, waiver := range s.Allow {
+		if _, isMock := l.mocks[waiver.Kind]; !isMock {
+			l.kind(waiver.At, waiver.Kind)
+		}
+	}
+}
+
+// variables checks what the loader could not: the names of mocks, of kinds and of the environment.
+func (l *linter) variables(source *yamlfile.Node) {
+	source.Walk("", func(_ string, node *yamlfile.Node) {
+		for _, name := range vars.Names(node.Text) {
+			if mock, isMock := scenario.MockOf(name); isMock {
+				l.mock(node.At, mock)
+			} else if object, isUID := strings.CutPrefix(name, "uid:"); isUID {
+				ref, _ := scenario.ParseRef(object) // The loader has checked it.
+				l.kind(node.At, ref.Kind)
+			} else if _, _, err := vars.Env(name); len(l.scenario.Backends) == 0 {
+				// One that names its backends may be skipped on this machine, and so need nothing of it.
+				l.Include(node.At, err)
+			}
+		}
+	})
+}
+
+// unsettled reports whether text is missing after an earlier mistake, or known only in a run.
+func unsettled(text string) bool { return text == "" || strings.Contains(text, "${") }
