@@ -7,6 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/rehearse/rehearse/internal/kube"
 )
 
 const defaultServiceAccount = "default"
@@ -38,4 +41,15 @@ func (s *Simulator) reconcileNamespace(ctx context.Context, subject *node) error
 	finalized := subject.editable()
 	finalized.Object["spec"] = fields{"finalizers": slices.Delete(slices.Clone(finalizers), own, own+1)}
 	return s.update(ctx, finalized, "finalize")
+}
+
+// ObserveNamespaces tells the simulator of the namespaces that were there before any change, so
+// that they get their ServiceAccounts too.
+func (s *Simulator) ObserveNamespaces(ctx context.Context) error {
+	resource, _ := s.catalog().ForKind(namespaceKind)
+	existing, err := s.client.List(ctx, resource, "", "")
+	for _, namespace := range existing {
+		s.Observe(kube.Change{Type: watch.Added, Object: namespace})
+	}
+	return err
 }

@@ -19,11 +19,16 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
+// Manager is the field manager for a simulator's client, as on a real cluster.
+const Manager = "kube-controller-manager"
+
 // Options configures a Simulator.
 type Options struct {
 	// ManualWorkloads leaves pods Pending until someone else writes their status. A workload's
 	// status then follows its pods, unless someone else has written that too.
 	ManualWorkloads bool
+	// DeletionsOnly does nothing but finish deletions: it makes no object and writes no status.
+	DeletionsOnly bool
 }
 
 // Simulator is one simulated cluster. Its methods may be called from any goroutine.

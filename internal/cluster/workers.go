@@ -55,6 +55,9 @@ var workerOfKind = map[schema.GroupKind]worker{
 }
 
 func (s *Simulator) reconcile(ctx context.Context, by worker, subject *node) error {
+	if s.options.DeletionsOnly && by != collector && !subject.deleting {
+		return nil
+	}
 	switch by {
 	case collector:
 		return s.collect(ctx, subject)

@@ -1,0 +1,87 @@
+package fakes
+
+import (
+	"context"
+	"net/http"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+
+	"github.com/rehearse/rehearse/internal/apiserver"
+	"github.com/rehearse/rehearse/internal/cluster"
+	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/operator"
+)
+
+// Options configure a Cluster.
+type Options struct {
+	// CRDs are manifest files, or folders of them. A path that holds no CRD is an error.
+	CRDs []string
+	// Workloads makes Deployments, StatefulSets, DaemonSets and Jobs get pods that become ready,
+	// as in a scenario. Without it the cluster only finishes deletions, and writes no status.
+	Workloads bool
+}
+
+// Cluster is an in-memory API server with a garbage collector and a namespace controller. It is
+// safe for concurrent use, and works inside a testing/synctest bubble.
+type Cluster struct {
+	server    *apiserver.Server
+	simulator *cluster.Simulator
+
+	// mu makes a request and all that follows from it one step. Nothing blocks while it is held.
+	mu sync.Mutex
+	// namespaces holds the name of each namespace that was ever written to.
+	namespaces map[string]bool
+}
+
+// NewCluster returns a cluster that holds only the system namespaces and the given CRDs.
+func NewCluster(options Options) (*Cluster, error) {
+	var shipped operator.Operator
+	if err := (operator.Files{CRDs: options.CRDs}).ReadInto(&shipped); err != nil {
+		return nil, err
+	}
+	c := &Cluster{namespaces: map[string]bool{}}
+	server, err := apiserver.New(apiserver.Options{CRDs: shipped.CRDs, OnChange: c.observe})
+	if err != nil {
+		return nil, err
+	}
+	c.server = server
+	c.simulator = cluster.New(&kube.Client{Transport: server, Manager: cluster.Manager}, server.Catalog, cluster.Options{DeletionsOnly: !options.Workloads})
+	if options.Workloads {
+		if err := c.simulator.ObserveNamespaces(context.Background()); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// Config returns a configuration that reaches the cluster with every right and no rate limit.
+func (c *Cluster) Config() *rest.Config {
+	return &rest.Config{Host: "http://" + kube.Host, Transport: transport{c}, QPS: -1}
+}
+
+// Close ends the open watches, and fails every later request.
+func (c *Cluster) Close() { c.server.Close() }
+
+func (c *Cluster) observe(change kube.Change) {
+	if change.Object.GroupVersionKind().GroupKind() == (schema.GroupKind{Kind: "Namespace"}) {
+		c.namespaces[change.Object.GetName()] = true
+	}
+	c.simulator.Observe(change)
+}
+
+type transport struct{ cluster *Cluster }
+
+// RoundTrip settles the cluster before the request too, since adding a fixture does not: they
+// may arrive in any order, and a dependent must not be collected while its owner is still to come.
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	t.cluster.mu.Lock()
+	defer t.cluster.mu.Unlock()
+	ctx := context.WithoutCancel(request.Context())
+	// The simulator fails only on a closed server, which the request itself then reports.
+	_ = t.cluster.simulator.Settle(ctx)
+	response, err := t.cluster.server.RoundTrip(request)
+	_ = t.cluster.simulator.Settle(ctx)
+	return response, err
+}
