@@ -36,7 +36,7 @@ steps:
 ---
 apiVersion: rehearse/v1
 kind: Scenario
-name: events that have expired cost a second mail: delivery is at least once
+name: events that have expired cost a second mail, as delivery is at least once
 controller: mailgun
 tags: [delivery]
 given: ../../../scenarios/mailgun/objects/cluster.yaml
