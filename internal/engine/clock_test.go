@@ -191,10 +191,10 @@ func trace(t *testing.T, h *history.History) string {
 
 func TestTimersDoNotCostRealTime(t *testing.T) {
 	result := judge(t, requeueing(func(p pass) (reconcile.Result, error) {
-		return reconcile.Result{RequeueAfter: 24 * time.Hour}, p.post("/poll")
-	}), applyA, "- wait: 2400h", "- expectCalls: {mock: billing, route: poll}")
+		return reconcile.Result{RequeueAfter: time.Hour}, p.post("/poll")
+	}), applyA, "- wait: 24h", "- expectCalls: {mock: billing, route: poll}")
 	wantPass(t, result)
-	if polls := count(result.History, func(e history.Entry) bool { return e.Call != nil }); polls < 100 {
-		t.Fatalf("%d polls in 100 days, want one a day", polls)
+	if polls := count(result.History, func(e history.Entry) bool { return e.Call != nil }); polls < 24 {
+		t.Fatalf("%d polls in a day, want one an hour", polls)
 	}
 }

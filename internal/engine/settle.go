@@ -85,7 +85,8 @@ func (r *run) drain(deadline time.Time) error {
 
 // pause waits for something to happen, until deadline at most.
 func (r *run) pause(deadline time.Time) {
-	timer := time.NewTimer(time.Until(deadline))
+	// The watchdog takes a long time with no turn for a stall, and a month of tickers is a long time.
+	timer := time.NewTimer(min(time.Until(deadline), time.Hour))
 	defer timer.Stop()
 	select {
 	case <-r.recorder.Signalled():

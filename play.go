@@ -1,0 +1,82 @@
+package rehearse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/rehearse/rehearse/internal/engine"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// Play runs a story told in Go against all of the suite's Controllers, and applies the checks. A
+// step that fails ends the story. The story is called once for each backend, and again if the
+// virtual clock stalls. If it panics or stops its test, Play does the same once the run is closed.
+func (r *Runner) Play(ctx context.Context, name string, story func(*Session)) Result {
+	group, err := r.ownGroup()
+	if err != nil {
+		return Result{Verdict: Error, Report: err.Error()}
+	}
+	told := &scenario.Scenario{Name: name, At: callerPosition()}
+	for _, controller := range r.config.Controllers {
+		told.Controllers = append(told.Controllers, controller.Name)
+	}
+	return r.judge(ctx, Scenario{Name: name, loaded: told}, group, func(judge clocked) verdict.Result {
+		var interrupted func()
+		result := judge.JudgeLive(ctx, judge.with(verdict.Job{Scenario: told, Seed: r.config.Seed}), func(live *engine.Live) {
+			if interrupted = tell(story, &Session{live: live}); interrupted != nil {
+				live.Abort(told.At, errors.New("the story was interrupted"))
+			}
+		})
+		if interrupted != nil {
+			interrupted()
+		}
+		return result
+	})
+}
+
+// storyOver is the panic with which a failed step leaves its story.
+type storyOver struct{}
+
+// tell runs a story on a goroutine of its own, which t.Fatal may end. It returns nil, or a function
+// that ends the caller as the story was ended.
+func tell(story func(*Session), session *Session) (interrupted func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		interrupted = runtime.Goexit
+		defer func() {
+			switch value := recover().(type) {
+			case nil:
+			case storyOver:
+				interrupted = nil
+			case runtime.Error:
+				stack := debug.Stack()
+				interrupted = func() { panic(fmt.Errorf("%w\n\n%s", value, stack)) }
+			default:
+				interrupted = func() { panic(value) }
+			}
+		}()
+		story(session)
+		interrupted = nil
+	}()
+	<-done
+	return interrupted
+}
+
+// callerPosition is the innermost call from outside this package.
+func callerPosition() scenario.Position {
+	var counters [8]uintptr
+	frames := runtime.CallersFrames(counters[:runtime.Callers(1, counters[:])])
+	own, _ := frames.Next()
+	prefix := strings.TrimSuffix(own.Function, "callerPosition")
+	for {
+		if frame, more := frames.Next(); !more || !strings.HasPrefix(frame.Function, prefix) {
+			return scenario.Position{File: frame.File, Line: frame.Line, Column: 1}
+		}
+	}
+}

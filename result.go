@@ -1,0 +1,69 @@
+package rehearse
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// Verdict is the outcome of a scenario.
+type Verdict string
+
+// The verdicts. Error means that none was reached, as when a backend did not start.
+const (
+	Pass  Verdict = "pass"
+	Fail  Verdict = "fail"
+	Error Verdict = "error"
+	Skip  Verdict = "skip"
+)
+
+// Result is the outcome of one scenario on all of a suite's backends.
+type Result struct {
+	// Verdict is the worst of theirs. It is Skip only if every backend skipped.
+	Verdict  Verdict
+	Findings []Finding
+	// Report is the text that the command would print.
+	Report string
+}
+
+// Finding is one broken promise.
+type Finding struct {
+	Backend string
+	// Check is the name of the check, such as idempotent, or expect for a step of the scenario.
+	Check   string
+	Message string
+	// Warning says that it does not fail the scenario.
+	Warning bool
+}
+
+// Judge fails or skips a test as the verdict says, with the report.
+func (r Result) Judge(t testing.TB) {
+	t.Helper()
+	switch r.Verdict {
+	case Pass:
+		t.Log(r.Report)
+	case Skip:
+		t.Skip(r.Report)
+	default:
+		t.Fatal("\n" + r.Report)
+	}
+}
+
+var worstLast = []Verdict{Skip, Pass, Fail, Error}
+
+// add folds in one backend's result.
+func (r *Result) add(from verdict.Result, rerun string) {
+	if next := Verdict(from.Verdict); slices.Index(worstLast, next) > slices.Index(worstLast, r.Verdict) {
+		r.Verdict = next
+	}
+	for _, finding := range report.Convert(from, report.Origin{}).Findings {
+		r.Findings = append(r.Findings, Finding{
+			Backend: from.Backend, Check: string(finding.Check), Message: finding.Message,
+			Warning: finding.Severity == verdict.SeverityWarning,
+		})
+	}
+	r.Report = strings.TrimSpace(r.Report + "\n" + report.Failure(from, rerun))
+}
