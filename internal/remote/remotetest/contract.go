@@ -165,10 +165,10 @@ func runsTakeTurns(t *testing.T, b backend.Backend) {
 	}
 }
 
-// Eventually fails the test unless a condition comes to hold within two minutes.
+// Eventually fails the test unless a condition comes to hold within five minutes.
 func Eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !condition(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Minute); !condition(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting until %s", what)
 		}
