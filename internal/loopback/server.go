@@ -79,7 +79,7 @@ func (s *Server) start() (err error) {
 	if err != nil {
 		return err
 	}
-	if s.APIAddress, err = s.listen("api", s.authenticated(relay(s.wiring.API)), secure); err != nil {
+	if s.APIAddress, err = s.listen("api", Authenticated(s.Token, relay(s.wiring.API)), secure); err != nil {
 		return err
 	}
 	for name, endpoint := range s.wiring.Mocks {
@@ -160,10 +160,11 @@ func (s *Server) ProxyEnv(caFile string) map[string]string {
 	return env
 }
 
-func (s *Server) authenticated(next http.Handler) http.Handler {
+// Authenticated answers as an API server does to a request that lacks the bearer token.
+func Authenticated(wanted string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		scheme, token, _ := strings.Cut(request.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(s.Token)) != 1 {
+		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(token), []byte(wanted)) != 1 {
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(http.StatusUnauthorized)
 			_, _ = io.WriteString(w, `{"kind":"Status","apiVersion":"v1","metadata":{},"status":"Failure","message":"Unauthorized","reason":"Unauthorized","code":401}`)

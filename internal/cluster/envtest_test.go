@@ -1,0 +1,24 @@
+//go:build envtest
+
+package cluster_test
+
+import (
+	"testing"
+
+	"github.com/rehearse/rehearse/envtest"
+	"github.com/rehearse/rehearse/internal/cluster"
+)
+
+// A real server validates every write of the simulator, and reports changes late.
+func TestStoriesOnEnvtest(t *testing.T) {
+	server := envtest.Backend(envtest.Options{})
+	t.Cleanup(func() {
+		if err := server.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	if err := server.Start(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	eachStory(t, func(t *testing.T, story func(*stage)) { story(newStage(t, server, cluster.Options{}, nil)) })
+}

@@ -1,0 +1,26 @@
+//go:build kind
+
+package cluster_test
+
+import (
+	"testing"
+
+	"github.com/rehearse/rehearse/internal/cluster"
+	"github.com/rehearse/rehearse/kind"
+)
+
+// Real controllers and a real kubelet must reach every state that the simulator is held to.
+func TestStoriesOnKind(t *testing.T) {
+	nodes := kind.Backend(kind.Options{})
+	defer func() {
+		if err := nodes.Stop(); err != nil {
+			t.Error(err)
+		}
+	}()
+	if err := nodes.Start(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for name, story := range stories {
+		t.Run(name, func(t *testing.T) { story(newStage(t, nodes, cluster.Options{}, nil)) })
+	}
+}
