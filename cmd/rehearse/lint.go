@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rehearse/rehearse/internal/jsonschema"
 	"github.com/rehearse/rehearse/internal/suite"
 )
 
@@ -35,4 +37,19 @@ func (a *app) lintCommand() *cobra.Command {
 	}
 	chosen.register(command)
 	return command
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the JSON Schema of scenarios and project files, for editors",
+		Example: `  rehearse schema > schema.json
+  # and then, as the first line of a scenario:
+  # yaml-language-server: $schema=../schema.json`,
+		Args: noArguments,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := os.Stdout.Write(jsonschema.Document())
+			return err
+		},
+	}
 }

@@ -90,6 +90,6 @@ Exit codes:
 	root.SetVersionTemplate("rehearse {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	root.AddCommand(a.runCommand(), a.exploreCommand(), a.lintCommand(), a.reportCommand(),
-		versionCommand(), completionCommand())
+		initCommand(), schemaCommand(), versionCommand(), completionCommand())
 	return root
 }

@@ -4,15 +4,19 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/rehearse/rehearse/internal/executable"
 	"github.com/rehearse/rehearse/internal/inprocess"
+	"github.com/rehearse/rehearse/internal/lint"
 	"github.com/rehearse/rehearse/internal/operator"
 	"github.com/rehearse/rehearse/internal/project"
 	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/suggest"
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
@@ -38,7 +42,7 @@ func Resolve(ctx context.Context, config Config, names []string) (*Group, error)
 	}
 	for _, name := range names {
 		if !slices.Contains(source.names(), name) {
-			return nil, errors.New(source.unknown(name))
+			return nil, source.unknown(name)
 		}
 	}
 	return source.resolve(ctx, names)
@@ -79,41 +83,38 @@ func (s *source) names() []string {
 	return sortedSet(slices.AppendSeq(slices.Collect(maps.Keys(s.functions)), maps.Keys(s.project.Controllers)))
 }
 
-func (s *source) unknown(name string) string {
-	message := yamlfile.Unknown("controller", name, s.names())
-	if s.project.Path == "" {
-		message += " (no " + project.FileName + " was found to declare it)"
-	}
-	return message
+func (s *source) unknown(name string) error {
+	return errors.New(yamlfile.Unknown("controller", name, s.names()))
 }
 
-// cast applies the substitutes. It returns the scenarios whose controllers all exist, and the names
-// of those controllers.
-func (s *source) cast(stories []*scenario.Scenario, mistakes *yamlfile.Mistakes) (castable []*scenario.Scenario, names []string) {
+// load applies the substitutes to scenarios, loads the controllers that they name, and lints them.
+func (s *source) load(ctx context.Context, stories []*scenario.Scenario) (*Group, error) {
 	known := s.names()
+	var inUse []string
+	var advice error
 	for _, story := range stories {
-		complete := true
 		for _, written := range story.Controllers {
 			switch name := s.substitute(written); {
 			case slices.Contains(known, name):
-				continue
+				inUse = append(inUse, name)
 			case name != written:
-				mistakes.Add(yamlfile.Position{}, "the substitute for %s: %s", written, s.unknown(name))
-			default:
-				mistakes.Add(story.Source.Locate(story.At, "controller"), "%s", s.unknown(name))
+				return nil, fmt.Errorf("the substitute for %s: %w", written, s.unknown(name))
+			case name != "" && s.project.Path == "" && suggest.Closest(name, known) == "":
+				advice = fmt.Errorf("no %s lies in or above %s, to declare %s", project.FileName, filepath.Dir(story.At.File), name)
 			}
-			complete = false
 		}
-		if !complete {
-			continue
-		}
-		if s.rename(story); len(sortedSet(story.Controllers)) < len(story.Controllers) {
-			mistakes.Add(story.Source.Locate(story.At, "controller"), "a controller is named twice: %v", story.Controllers)
-			continue
-		}
-		castable, names = append(castable, story), append(names, story.Controllers...)
+		s.rename(story)
 	}
-	return castable, sortedSet(names)
+	group, err := s.resolve(ctx, sortedSet(inUse))
+	if err != nil {
+		return nil, err
+	}
+	// The controllers that were not loaded are there for lint to suggest.
+	offered := map[string]*operator.Operator{}
+	for _, name := range known {
+		offered[name] = group.Operators[name]
+	}
+	return group, lint.Scenarios(stories, offered, advice)
 }
 
 func (s *source) substitute(name string) string { return cmp.Or(s.substitutes[name], name) }

@@ -83,20 +83,16 @@ func Load(ctx context.Context, config Config) (*Suite, error) {
 			continue
 		}
 		known = append(known, source.names()...)
-		stories, names := source.cast(members[file], &mistakes)
-		group, err := source.resolve(ctx, names)
+		group, err := source.load(ctx, members[file])
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
 		if errors.As(err, new(*executable.CommandError)) {
 			return nil, err
 		}
-		if err != nil {
-			mistakes.Include(yamlfile.Position{}, err)
-			continue
-		}
+		mistakes.Include(yamlfile.Position{}, err)
 		suite.Groups = append(suite.Groups, group)
-		for _, story := range stories {
+		for _, story := range members[file] {
 			suite.groupOf[story] = group
 		}
 	}

@@ -1,0 +1,51 @@
+//go:build envtest
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// withOwnTemp gives the command a temporary folder, and returns a check that it left no file there
+// and no process that names it.
+func (f *folder) withOwnTemp() (wantNothingLeft func()) {
+	temp := f.t.TempDir()
+	f.env = append(f.env, "TMPDIR="+temp)
+	return func() {
+		f.t.Helper()
+		processes, err := exec.Command("ps", "-axww", "-o", "args").Output()
+		f.must(err)
+		if files, _ := os.ReadDir(temp); len(files) > 0 || strings.Contains(string(processes), temp) {
+			f.t.Errorf("left behind: a process, or the files %v", files)
+		}
+	}
+}
+
+func TestAPanicOnASharedBackendLeavesNothingAndTheOthersRun(t *testing.T) {
+	// The last scenario would see the first one's order, which its controller watches for everywhere.
+	f := newFolder(t, map[string]string{"s.yaml": obeying("panic") + passing("with webhooks") + failing("wrong") + obeying("nothing")})
+	defer f.withOwnTemp()()
+	f.rehearse("run", "s.yaml", "--backend", "fake,envtest", "--controller", "foo=foo-runtime", "--json", "r.json").
+		exits(1, "fake   envtest  scenario\nFAIL   FAIL     panic\nok     ok       with webhooks\n")
+	const each = "panic: fail alive, with webhooks: pass, wrong: fail expect, nothing: pass"
+	f.wantVerdicts("r.json", each+", "+each)
+	if disagreements := f.report("r.json").Disagreements; disagreements != nil {
+		t.Errorf("the backends disagree: %+v", disagreements)
+	}
+}
+
+func TestCtrlCStopsTheControlPlane(t *testing.T) {
+	f := newFolder(t, map[string]string{
+		"rehearse.yaml": projectHead + `controllers: {sleeper: {command: [sh, -c, "touch started; exec sleep 600"]}}`,
+		"s.yaml":        story("side by side", "[foo, sleeper]", applyFoo),
+	})
+	defer f.withOwnTemp()()
+	run := f.rehearse("run", "s.yaml", "--backend", "envtest", "--json", "r.json")
+	f.awaitFile("started")
+	f.must(run.command.Process.Signal(os.Interrupt))
+	run.exits(3, "interrupted")
+	f.wantVerdicts("r.json", "side by side: error")
+}
