@@ -173,6 +173,7 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 		}
 		yamlfile.CheckDoubts(node, &r.Mistakes)
 		for _, object := range yamlfile.ObjectsIn(node, &r.Mistakes) {
+			object.CheckName(&r.Mistakes)
 			c.SetupObjects = append(c.SetupObjects, object.Object)
 		}
 	}

@@ -130,10 +130,8 @@ func (r *reader) manifestsIn(node *yamlfile.Node) []Manifest {
 			delete(object.Object.Object, "ownedBy")
 			manifest.OwnedBy = r.ref(owner, "")
 		}
+		object.CheckName(r.Mistakes)
 		metadata, _ := object.Object.Object["metadata"].(map[string]any)
-		if metadata["name"] == nil && metadata["generateName"] == nil {
-			r.Add(object.Source.Locate(object.At, "metadata"), "the %s has no metadata.name", object.Object.GetKind())
-		}
 		// A resourceVersion alone was put there on purpose, to provoke a conflict.
 		if metadata["creationTimestamp"] != nil || metadata["uid"] != nil && metadata["resourceVersion"] != nil {
 			forgetServer(metadata)

@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -12,12 +13,21 @@ import (
 func Closest(word string, candidates []string) string {
 	best, bestDistance := "", max(2, len(word)/3)+1
 	for _, candidate := range candidates {
-		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
+		distance := slips(strings.ToLower(word), strings.ToLower(candidate))
 		if distance < bestDistance || (distance == bestDistance && best != "" && candidate < best) {
 			best, bestDistance = candidate, distance
 		}
 	}
 	return best
+}
+
+// slips is the edit distance, with two letters that changed places counted as one slip.
+func slips(word, candidate string) int {
+	distance := levenshtein.ComputeDistance(word, candidate)
+	if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(word))), slices.Sorted(slices.Values([]byte(candidate)))) {
+		return 1
+	}
+	return distance
 }
 
 // Hint returns `; did you mean "x"?`, or "" when no candidate is near.

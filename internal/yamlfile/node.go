@@ -108,8 +108,8 @@ func (n *Node) Locate(fallback Position, path ...string) Position {
 	for _, element := range path {
 		if field, found := n.Field(element); found {
 			at, n = field.At, field.Value
-		} else if index, err := strconv.Atoi(element); err == nil && n != nil && index >= 0 && index < len(n.Items) {
-			n = n.Items[index]
+		} else if index, err := strconv.Atoi(element); err == nil && index >= 0 && index < len(n.Each()) {
+			n = n.Each()[index]
 			at = n.At
 		} else {
 			break

@@ -20,6 +20,13 @@ type Object struct {
 	Source *Node
 }
 
+// CheckName records a mistake if the object could not be created for want of a name.
+func (o Object) CheckName(mistakes *Mistakes) {
+	if metadata := o.Source.Get("metadata"); metadata.Get("name") == nil && metadata.Get("generateName") == nil {
+		mistakes.Add(o.Source.Locate(o.At, "metadata"), "the %s has no metadata.name", o.Object.GetKind())
+	}
+}
+
 // Objects reads a manifest file, or those in a folder and below it in the order of their names.
 // A nil fsys is the OS. A path that gives no object is an error.
 func Objects(fsys fs.FS, path string) ([]Object, error) {
