@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"io"
 	"slices"
 	"strings"
 
@@ -50,7 +51,7 @@ func (b *backendFlags) register(command *cobra.Command) {
 }
 
 // choose returns the backends, not yet started.
-func (b *backendFlags) choose(flags *pflag.FlagSet) ([]backend.Backend, error) {
+func (b *backendFlags) choose(flags *pflag.FlagSet, progress io.Writer) ([]backend.Backend, error) {
 	if len(b.names) == 0 {
 		return nil, badUsage("--backend names none of %s", strings.Join(backendNames, ", "))
 	}
@@ -59,7 +60,7 @@ func (b *backendFlags) choose(flags *pflag.FlagSet) ([]backend.Backend, error) {
 		if slices.Index(b.names, name) < i {
 			return nil, badUsage("--backend names %s twice", name)
 		}
-		made, err := b.named(name)
+		made, err := b.named(name, progress)
 		if err != nil {
 			return nil, usageError{err}
 		}
@@ -75,13 +76,14 @@ func (b *backendFlags) choose(flags *pflag.FlagSet) ([]backend.Backend, error) {
 	return chosen, nil
 }
 
-func (b *backendFlags) named(name string) (backend.Backend, error) {
+func (b *backendFlags) named(name string, progress io.Writer) (backend.Backend, error) {
 	switch name {
 	case defaultBackend:
 		return fakes.Backend(), nil
 	case "envtest":
-		return envtest.Backend(envtest.Options{}), nil
+		return envtest.Backend(envtest.Options{Progress: progress}), nil
 	case "kind":
+		b.kind.Progress = progress
 		return kind.Backend(b.kind), nil
 	case "cluster":
 		if b.kubeconfig == "" || b.context == "" {

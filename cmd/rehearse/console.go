@@ -33,7 +33,11 @@ type console struct {
 	lastReason string
 }
 
+// newConsole makes a console that prints to out, or with nil one that prints nothing.
 func newConsole(out *os.File, severalBackends bool) *console {
+	if out == nil {
+		return &console{}
+	}
 	return &console{
 		out: out, text: report.Text{Color: isTerminal(out) && os.Getenv("NO_COLOR") == "", Backends: severalBackends},
 		redraw: isTerminal(os.Stderr), lastProgress: time.Now(),
@@ -68,6 +72,9 @@ func (c *console) result(result report.Result) {
 func (c *console) summary(of *report.Report) { c.print(c.text.Summary(of)) }
 
 func (c *console) print(text string) {
+	if c.out == nil {
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.redraw {
@@ -81,6 +88,7 @@ func (c *console) progress(line func() string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch elapsed := time.Since(c.lastProgress); {
+	case c.out == nil:
 	case c.redraw && elapsed >= terminalProgress:
 		text := line()
 		// A line that wraps could not be erased.

@@ -89,7 +89,7 @@ Exit codes:
 	}
 	root.SetVersionTemplate("rehearse {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(a.runCommand(), a.exploreCommand(), a.lintCommand(), a.reportCommand(),
+	root.AddCommand(a.runCommand(), a.exploreCommand(), a.lintCommand(), a.reportCommand(), a.serveCommand(),
 		initCommand(), schemaCommand(), versionCommand(), completionCommand())
 	return root
 }

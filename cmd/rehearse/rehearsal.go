@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -118,7 +119,11 @@ func (r *rehearsal) checkFlags(command *cobra.Command) (backends []backend.Backe
 			return nil, err
 		}
 	}
-	if backends, err = r.backends.choose(command.Flags()); err != nil {
+	var progress io.Writer = os.Stderr
+	if r.reports.quiet {
+		progress = io.Discard
+	}
+	if backends, err = r.backends.choose(command.Flags(), progress); err != nil {
 		return nil, err
 	}
 	return backends, r.reports.check()

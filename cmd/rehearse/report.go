@@ -15,7 +15,10 @@ import (
 const toStdout = "-"
 
 // reportFiles holds the flags that name the reports to write.
-type reportFiles struct{ json, junit, html string }
+type reportFiles struct {
+	json, junit, html string
+	quiet             bool
+}
 
 type reportFile struct {
 	flag, path string
@@ -27,6 +30,7 @@ func (r *reportFiles) register(command *cobra.Command) {
 	flags.StringVar(&r.json, "json", "", "write the JSON report to `FILE`, or with - to standard output")
 	flags.StringVar(&r.junit, "junit", "", "write JUnit XML to `FILE`")
 	flags.StringVar(&r.html, "html", "", "write a self-contained page with timelines to `FILE`")
+	flags.BoolVar(&r.quiet, "quiet", false, "print no results or progress, only errors")
 }
 
 func (r *reportFiles) wanted() []reportFile {
@@ -34,8 +38,11 @@ func (r *reportFiles) wanted() []reportFile {
 	return slices.DeleteFunc(all, func(file reportFile) bool { return file.path == "" })
 }
 
-// textStream keeps the text out of the way of a report on standard output.
+// textStream keeps the text out of the way of a report on standard output. It is nil for no text.
 func (r *reportFiles) textStream() *os.File {
+	if r.quiet {
+		return nil
+	}
 	if slices.ContainsFunc(r.wanted(), func(file reportFile) bool { return file.path == toStdout || file.path == "/dev/stdout" }) {
 		return os.Stderr
 	}

@@ -85,7 +85,11 @@ func TestNoReportShowsASecret(t *testing.T) {
 }
 
 func TestJSONOnStandardOutputStandsAlone(t *testing.T) {
-	run := newFolder(t, map[string]string{"s.yaml": passing("one")}).rehearse("run", "s.yaml", "--json", "-")
+	f := newFolder(t, map[string]string{"s.yaml": passing("one")})
+	if output := f.rehearse("run", "s.yaml", "--json", "-", "--quiet").exits(0); !json.Valid([]byte(output)) {
+		t.Errorf("--quiet printed more than the JSON:\n%s", output)
+	}
+	run := f.rehearse("run", "s.yaml", "--json", "-")
 	run.exits(0, "1 passed")
 	var promised struct {
 		Version int

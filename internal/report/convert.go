@@ -57,7 +57,7 @@ func Convert(from verdict.Result, origin Origin) Result {
 	if origin.Strict && result.Verdict == verdict.Pass && len(from.Findings) > 0 {
 		result.Verdict = verdict.Fail
 	}
-	c := converter{origin: origin, mask: mask, history: from.History}
+	c := converter{origin: origin, mask: mask, head: from.At, history: from.History}
 	if origin.Timelines {
 		c.timeline = newTimeline(from.History, mask)
 		result.Timeline = c.timeline.events
@@ -85,6 +85,7 @@ func errorsFirst(a, b Finding) int {
 type converter struct {
 	origin   Origin
 	mask     *masker
+	head     scenario.Position
 	history  *history.History
 	timeline timeline
 }
@@ -106,7 +107,10 @@ func (c converter) outline(from verdict.Finding) Finding {
 
 func (c converter) finding(from verdict.Finding) Finding {
 	finding := c.outline(from)
-	finding.Source = c.mask.source(sourceLines(from.At))
+	// The head of the scenario would tell the reader nothing.
+	if from.At != c.head {
+		finding.Source = c.mask.source(sourceLines(from.At))
+	}
 	finding.Diff = c.mask.differences(from.Diff, mayBeSecret(from))
 	finding.Detail = c.mask.text(from.Detail)
 	past, events := c.history, c.timeline

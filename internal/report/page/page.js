@@ -145,7 +145,7 @@ class Timeline {
     }
     const target = this.view.querySelector(`[data-event="${this.focus}"]`);
     if (target) {
-      this.view.scrollTop += target.getBoundingClientRect().top - this.view.getBoundingClientRect().top - this.view.clientHeight * 0.65;
+      this.view.scrollTop += target.getBoundingClientRect().top - this.view.getBoundingClientRect().top - this.view.clientHeight * 0.55;
     }
   }
 }
