@@ -60,11 +60,16 @@ start_engine() {
 	unset DOCKER_CONTEXT
 	# Containers of a run that was killed must not come back.
 	rm -rf "$state/containers" "$state/volumes" "$state/network"
+	# On a busy machine a whole node would otherwise get no more processor time than one process.
+	if [[ -d /sys/fs/cgroup/cpu ]]; then
+		mkdir -p /sys/fs/cgroup/cpu/rehearse && echo 8192 >/sys/fs/cgroup/cpu/rehearse/cpu.shares
+	fi
 	setsid dockerd --config-file /run/daemon.json --data-root "$state" --oom-score-adjust 0 \
+		--exec-opt native.cgroupdriver=cgroupfs --cgroup-parent /rehearse \
 		--add-runtime within-means=/run/runc-within-means --default-runtime within-means >"$state.log" 2>&1 &
 	local engine=$!
 	for _ in {1..600}; do
-		docker info >/dev/null 2>&1 && return
+		docker image prune --force >/dev/null 2>&1 && return
 		kill -0 "$engine" 2>/dev/null || break
 		sleep 0.2
 	done

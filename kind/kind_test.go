@@ -3,9 +3,11 @@
 package kind_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -105,6 +107,29 @@ func TestBackend(t *testing.T) {
 		}
 	})
 
+	t.Run("the namespace controller is kept out of a namespace that will return", func(t *testing.T) {
+		first := remotetest.Open(t, b)
+		first.Create("namespace", `metadata: {name: returning}`)
+		// Nothing takes off this finalizer of Kubernetes' own, so Close waits until the test does.
+		held := first.Create("secret", `metadata: {name: held, namespace: returning, finalizers: [kubernetes.io/test]}`)
+		closed := make(chan error)
+		go func() { closed <- first.Close(t.Context()) }()
+		kubectl := func(args ...string) string {
+			output, err := tool.Run(t.Context(), "docker", append([]string{"exec", name + "-control-plane", "kubectl", "--kubeconfig=/etc/kubernetes/admin.conf"}, args...)...)
+			first.Must(err)
+			return output
+		}
+		var state string
+		remotetest.Eventually(t, "the namespace terminates", func() bool {
+			state = kubectl("get", "namespace/returning", "--output=jsonpath={.status.phase}{.spec.finalizers}")
+			return strings.HasPrefix(state, "Terminating")
+		})
+		kubectl("patch", "--namespace=returning", "secret/"+held.GetName(), "--type=merge", `--patch={"metadata":{"finalizers":null}}`)
+		if err := <-closed; err != nil || state != "Terminating" {
+			t.Errorf("it was %s, and Close returned %v", state, err)
+		}
+	})
+
 	t.Run("a named cluster is reused and left running", func(t *testing.T) {
 		second := kind.Backend(kind.Options{Name: name})
 		if err := second.Start(t.Context()); err != nil {
@@ -127,6 +152,34 @@ func TestBackend(t *testing.T) {
 			t.Errorf("no kubelet log: %v", err)
 		}
 	})
+}
+
+func TestAnInterruptedStartLeavesNoNode(t *testing.T) {
+	name := fmt.Sprint("rehearse-interrupted-", os.Getpid())
+	ctx, interrupt := context.WithCancel(t.Context())
+	failure := make(chan error, 1)
+	go func() { failure <- kind.Backend(kind.Options{Name: name}).Start(ctx) }()
+	remotetest.Eventually(t, "there is a node", func() bool { return len(failure) > 0 || nodesOf(t, name) != "" })
+	interrupt()
+	if err := <-failure; !errors.Is(err, context.Canceled) || nodesOf(t, name) != "" {
+		t.Errorf("Start returned %v, and left %q", err, nodesOf(t, name))
+	}
+}
+
+func TestAKilledProcessLeavesNoNode(t *testing.T) {
+	const variable = "CLUSTER_TO_START"
+	if name := os.Getenv(variable); name != "" {
+		t.Fatal(kind.Backend(kind.Options{Name: name}).Start(t.Context()))
+	}
+	name := fmt.Sprint("rehearse-killed-", os.Getpid())
+	process := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	process.Env = append(process.Environ(), variable+"="+name, "TMPDIR="+t.TempDir())
+	if err := process.Start(); err != nil {
+		t.Fatal(err)
+	}
+	remotetest.Eventually(t, "there is a node", func() bool { return nodesOf(t, name) != "" })
+	_, _ = process.Process.Kill(), process.Wait()
+	remotetest.Eventually(t, "the node is gone", func() bool { return nodesOf(t, name) == "" })
 }
 
 func TestStartFailures(t *testing.T) {

@@ -84,7 +84,8 @@ func (f *follower) run() {
 // relist reads all the run's objects, and sets where the watch goes on.
 func (f *follower) relist(ctx context.Context, resourceVersion string) error {
 	// An area that is surely empty gives a revision that is no later than those of the real ones.
-	start, err := f.world.server.list(ctx, f.resource, area{name: f.world.namespace + "-none"}, url.Values{"resourceVersion": {resourceVersion}}, onlyMetadata)
+	nowhere := area{namespace: f.world.namespace, name: f.world.namespace + "-none"}
+	start, err := f.world.server.list(ctx, f.resource, nowhere, url.Values{"resourceVersion": {resourceVersion}}, onlyMetadata)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}

@@ -46,6 +46,8 @@ func (w *world) dismantle() error {
 
 // kindsInUse returns the kinds that the run may have objects of.
 func (w *world) kindsInUse() []kube.Resource {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
 	if w.kinds == nil {
 		return nil
 	}
@@ -108,9 +110,29 @@ func (s *server) beginDeleting(ctx context.Context, namespace target) (found boo
 		if found = len(present) > 0; !found || present[0].GetDeletionTimestamp() != nil {
 			return err
 		}
+		// The namespace controller deletes by name, and once at work would go on in the next run's
+		// namespace of that name. It leaves alone one that has no finalizer for it.
+		if mayReturn(present[0]) {
+			if err := s.finalize(ctx, present[0]); err != nil {
+				return err
+			}
+		}
 		return s.client.Delete(ctx, namespaces, "", namespace.area.name, namespace.deleteOptions())
 	})
 	return found, err
+}
+
+// mayReturn reports whether a later run may make a namespace of the same name.
+func mayReturn(namespace *kube.Object) bool {
+	return !strings.HasPrefix(namespace.GetName(), namespacePrefix)
+}
+
+// finalize spares a namespace the wait for the namespace controller.
+func (s *server) finalize(ctx context.Context, namespace *kube.Object) error {
+	namespace = namespace.DeepCopy()
+	delete(namespace.Object, "spec")
+	_, err := s.client.Update(ctx, namespaces, namespace, "finalize")
+	return err
 }
 
 // target is something to remove: all of a kind in a namespace, or the one object that has uid.
@@ -171,13 +193,12 @@ func (s *server) find(ctx context.Context, target target) ([]*kube.Object, error
 }
 
 // remove deletes an object and takes off its finalizers. If patient, it leaves Kubernetes' own.
+// A namespace must be empty by then.
 func (s *server) remove(ctx context.Context, resource kube.Resource, object *kube.Object, patient bool) error {
 	one := target{resource: resource, uid: object.GetUID()}
 	namespace, name := object.GetNamespace(), object.GetName()
-	if object.GetDeletionTimestamp() == nil || !one.isNamespace() {
-		if err := s.client.Delete(ctx, resource, namespace, name, one.deleteOptions()); err != nil {
-			return ignoreNotFound(err)
-		}
+	if err := s.client.Delete(ctx, resource, namespace, name, one.deleteOptions()); err != nil {
+		return ignoreNotFound(err)
 	}
 	kept := slices.DeleteFunc(object.GetFinalizers(), func(finalizer string) bool {
 		releases := patient && isKubernetesFinalizer(finalizer)
@@ -192,15 +213,11 @@ func (s *server) remove(ctx context.Context, resource kube.Resource, object *kub
 			return ignoreNotFound(err)
 		}
 	}
-	if !one.isNamespace() {
+	// If a namespace that may return still has its finalizer, the controller is at work on it.
+	if !one.isNamespace() || patient && mayReturn(object) {
 		return nil
 	}
-	// It is empty by now, and a namespace controller, if there is one, would take five seconds.
-	emptied := object.DeepCopy()
-	emptied.SetFinalizers(nil)
-	delete(emptied.Object, "spec")
-	_, err := s.client.Update(ctx, namespaces, emptied, "finalize")
-	return ignoreNotFound(err)
+	return ignoreNotFound(s.finalize(ctx, object))
 }
 
 func isKubernetesFinalizer(finalizer string) bool {

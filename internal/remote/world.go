@@ -18,6 +18,8 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
+const namespacePrefix = "rehearse-"
+
 var errClosed = errors.New("the run has ended")
 
 // world is one run's part of a server.
@@ -53,7 +55,7 @@ type world struct {
 
 func newWorld(server *server, onChange func(kube.Change), release func()) *world {
 	w := &world{
-		server: server, onChange: onChange, namespace: "rehearse-" + rand.String(8),
+		server: server, onChange: onChange, namespace: namespacePrefix + rand.String(8),
 		followers: map[schema.GroupKind]*follower{}, elsewhere: map[kube.Key]bool{},
 		progress: make(chan struct{}),
 	}
