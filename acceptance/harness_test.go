@@ -5,6 +5,7 @@ package acceptance
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,6 +22,8 @@ const module = "github.com/rehearse/rehearse"
 var checkout, bin string
 
 func TestMain(m *testing.M) {
+	// The tests mostly wait. Side by side they also keep the cores busy, which must change no verdict.
+	_ = flag.Set("test.parallel", "4")
 	code := 1
 	if err := prepare(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -47,15 +50,15 @@ func prepare() (err error) {
 
 // workspace is a user's folder, outside the checkout.
 type workspace struct {
-	*testing.T
+	testing.TB
 	dir string
 	env []string
 }
 
 // newWorkspace starts as a copy of a folder of testdata, or with "" empty.
-func newWorkspace(t *testing.T, from string) *workspace {
+func newWorkspace(t testing.TB, from string) *workspace {
 	t.Helper()
-	w := &workspace{T: t, dir: t.TempDir()}
+	w := &workspace{TB: t, dir: t.TempDir()}
 	if from != "" {
 		w.must(os.CopyFS(w.dir, os.DirFS(filepath.Join("testdata", from))))
 	}

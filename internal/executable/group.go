@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"sync"
+	"time"
 )
 
 // guardScript leads a process group and ends it when its input closes, which happens however
@@ -17,6 +18,9 @@ while read -r line; do others=$line; done
 [ -z "$1" ] || rm -rf -- "$1"
 kill -s KILL 0`
 
+// surveyPeriod spaces out looks at the process table, which would else cost more than idle runs do.
+const surveyPeriod = 40 * time.Millisecond
+
 // group is a command with all that it starts, none of which outlives Rehearse.
 type group struct {
 	guard    *exec.Cmd
@@ -25,13 +29,14 @@ type group struct {
 	mu        sync.Mutex
 	family    *family
 	breakaway []int
+	wasBusy   bool
 	ended     bool
 }
 
 // startGroup starts a command in a process group of its own. Should Rehearse die, the scratch
 // folder, if any, is removed too.
 func startGroup(command *exec.Cmd, scratch string) (*group, error) {
-	g := &group{guard: exec.Command("/bin/sh", "-c", guardScript, "rehearse-guard", scratch), family: newFamily()}
+	g := &group{guard: exec.Command("/bin/sh", "-c", guardScript, "rehearse-guard", scratch), family: newFamily(), wasBusy: true}
 	g.guard.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	err := joinGroup(g.guard, 0)
 	if err != nil {
@@ -54,15 +59,19 @@ func startGroup(command *exec.Cmd, scratch string) (*group, error) {
 	return g, nil
 }
 
-// busy reports whether a member has computed, or waited for a processor, since the last call.
+// busy reports whether a member has computed, or waited for a processor, lately.
 func (g *group) busy() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return !g.ended && g.survey()
+	if !g.ended && time.Since(g.family.surveyed) >= surveyPeriod {
+		g.survey()
+	}
+	return !g.ended && g.wasBusy
 }
 
-func (g *group) survey() (busy bool) {
-	busy, breakaway := g.family.survey()
+func (g *group) survey() {
+	var breakaway []int
+	g.wasBusy, breakaway = g.family.survey()
 	if !slices.Equal(breakaway, g.breakaway) {
 		g.breakaway = breakaway
 		line := ""
@@ -71,7 +80,6 @@ func (g *group) survey() (busy bool) {
 		}
 		_, _ = fmt.Fprintln(g.lifeline, line)
 	}
-	return busy
 }
 
 // kill ends every member. The command is still to be waited for.

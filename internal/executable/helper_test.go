@@ -55,7 +55,7 @@ var roles = map[string]func(args []string) error{
 		for err == nil {
 			running.Busy()
 			fmt.Println("surveyed")
-			time.Sleep(20 * time.Millisecond)
+			time.Sleep(surveyPeriod)
 		}
 		return err
 	},
