@@ -78,7 +78,11 @@ func (c *call) done(object strategy.Object, action func() error) (reply, error) 
 }
 
 func (c *call) invalid(problems ...*field.Error) error {
-	return apierrors.NewInvalid(c.bodyKind().GroupKind(), c.name, problems)
+	kind := c.bodyKind().GroupKind()
+	if kind.Group == authorizationv1.GroupName {
+		kind.Kind = "" // A real server does not name it.
+	}
+	return apierrors.NewInvalid(kind, c.name, problems)
 }
 
 func (c *call) reviewSubject(spec *authorizationv1.SubjectAccessReviewSpec) (authorizationv1.SubjectAccessReviewStatus, error) {

@@ -100,6 +100,11 @@ func (c *call) checkOpen(object strategy.Object) error {
 	if c.isTerminating(c.kind) {
 		return apierrors.NewForbidden(c.kind.Resource(), object.GetName(), errors.New("create not allowed while custom resource definition is terminating"))
 	}
+	switch object.(type) {
+	case *admissionv1.ValidatingAdmissionPolicyBinding, *admissionv1.MutatingAdmissionPolicyBinding:
+		// To store a binding and not enforce it would let through what a cluster refuses.
+		return notImplemented("admission policies")
+	}
 	if c.namespace == "" {
 		return nil
 	}

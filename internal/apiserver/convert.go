@@ -1,6 +1,8 @@
 package apiserver
 
 import (
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/rehearse/rehearse/internal/apiserver/store"
 	"github.com/rehearse/rehearse/internal/apiserver/strategy"
 )
@@ -19,8 +21,11 @@ func (c *call) view(stored *store.Version) (*store.Version, error) {
 		}
 	}
 	object, err := c.convert(object, c.kind)
+	if custom, isCustom := object.(*strategy.Custom); isCustom && err == nil {
+		_, err = c.kind.Prune(custom)
+	}
 	if err != nil {
-		return nil, err
+		return nil, apierrors.NewInternalError(err)
 	}
 	return store.NewVersion(c.kind, object), nil
 }
@@ -43,8 +48,7 @@ func (c *call) convert(object strategy.Object, to *strategy.Kind) (strategy.Obje
 		}
 	}
 	converted.APIVersion = to.APIVersion()
-	_, err := to.Prune(converted)
-	return converted, err
+	return converted, nil
 }
 
 // toStorage returns an object as it is to be stored. It may change and reuse its argument.

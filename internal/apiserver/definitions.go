@@ -34,15 +34,11 @@ func (s *Server) afterWrite(kind *strategy.Kind) {
 	}
 	s.definitions.Lock()
 	defer s.definitions.Unlock()
-	for again := true; again; {
-		again = false
+	for {
 		stored := s.storedDefinitions()
 		s.serveDefinitions(stored)
-		for _, definition := range stored {
-			if s.advanceDefinition(definition, stored) {
-				again = true
-				break
-			}
+		if !slices.ContainsFunc(stored, func(one *apiextensionsv1.CustomResourceDefinition) bool { return s.advanceDefinition(one, stored) }) {
+			return
 		}
 	}
 }
@@ -95,8 +91,8 @@ func (s *Server) advanceDefinition(definition *apiextensionsv1.CustomResourceDef
 	default:
 		return false
 	}
-	_, _, err := own.change(own.replacement(next), false)
-	return err == nil // After a conflict, the write that won comes here too.
+	result, _, err := own.change(own.replacement(next), false)
+	return err == nil && result.Object != strategy.Object(definition) // After a conflict, the write that won comes here too.
 }
 
 // deleteInstances reports whether none is left.

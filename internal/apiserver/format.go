@@ -133,7 +133,11 @@ func (c *call) encodeList(kind *strategy.Kind, items []*store.Version, meta meta
 	var body []byte
 	switch {
 	case c.format.as == asTable:
-		body = store.Must(json.Marshal(table(kind, items, meta, metav1.IncludeObjectPolicy(c.query.Get("includeObject")))))
+		rows := table(kind, items, meta, metav1.IncludeObjectPolicy(c.query.Get("includeObject")))
+		if c.sentColumns {
+			rows.ColumnDefinitions = nil
+		}
+		body, c.sentColumns = store.Must(json.Marshal(rows)), true
 	case c.format.isProtobuf():
 		// In every list's message, field 1 is the metadata and field 2 the items.
 		body = protowire.AppendBytes(protowire.AppendTag(body, 1, protowire.BytesType), store.Must(meta.Marshal()))
@@ -157,6 +161,9 @@ func (f format) jsonList(kind *strategy.Kind, items []*store.Version, meta metav
 		head.APIVersion, head.Kind = metaVersion, f.as
 	}
 	body := store.Must(json.Marshal(head))
+	if kind.IsCustom() && f.as == "" && meta.Continue == "" {
+		body = append(body[:len(body)-2], `,"continue":""}}`...)
+	}
 	body = append(body[:len(body)-1], `,"items":[`...)
 	for i, item := range items {
 		if i > 0 {

@@ -28,6 +28,19 @@ import (
 
 const maxPatchOperations = 10000
 
+// surviving turns a panic into a refusal, as a real server does: the patch libraries panic on
+// some malformed patches.
+func surviving(patch edit) edit {
+	return func(live *store.Version) (object strategy.Object, err error) {
+		defer func() {
+			if reason := recover(); reason != nil {
+				err = apierrors.NewInternalError(fmt.Errorf("the patch cannot be applied: %v", reason))
+			}
+		}()
+		return patch(live)
+	}
+}
+
 func (c *call) patch() (reply, error) {
 	patchType := types.PatchType(c.contentType())
 	accepted := "application/json-patch+json, application/merge-patch+json, application/apply-patch+yaml"
@@ -51,7 +64,7 @@ func (c *call) patch() (reply, error) {
 		return reply{}, apierrors.NewBadRequest("invalid JSON patch")
 	}
 	return c.changeReply(func(live *store.Version) (strategy.Object, error) {
-		object, err := edit(live)
+		object, err := surviving(edit)(live)
 		if err != nil {
 			return nil, err
 		}
@@ -157,11 +170,27 @@ func merge(target, patch map[string]any) map[string]any {
 		case map[string]any:
 			within, _ := target[key].(map[string]any)
 			merged[key] = merge(within, value)
+		case []any:
+			merged[key] = withoutNullFields(value)
 		default:
 			merged[key] = value
 		}
 	}
 	return merged
+}
+
+// withoutNullFields departs from the RFC, as the real server does, for objects within lists.
+func withoutNullFields(items []any) []any {
+	items = slices.Clone(items)
+	for i, item := range items {
+		switch item := item.(type) {
+		case map[string]any:
+			items[i] = merge(nil, item)
+		case []any:
+			items[i] = withoutNullFields(item)
+		}
+	}
+	return items
 }
 
 func (c *call) decodeMerged(live *store.Version, patch, patched map[string]any, strays []error) (strategy.Object, error) {

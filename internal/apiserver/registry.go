@@ -28,6 +28,8 @@ var (
 
 // registry is an immutable set of served kinds.
 type registry struct {
+	// kinds are in discovery's order.
+	kinds      []*strategy.Kind
 	byResource map[schema.GroupVersionResource]*strategy.Kind
 	// defined holds what each established CRD defines, by the CRD's name.
 	defined   map[string]definedKind
@@ -53,15 +55,14 @@ func newRegistry(defined map[string]definedKind) *registry {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Plural, b.Plural))
 	})
 	r := &registry{byResource: map[schema.GroupVersionResource]*strategy.Kind{}, defined: defined}
-	var kinds []*strategy.Kind
 	for _, kind := range slices.Concat(builtin.Kinds(), []*strategy.Kind{custom.APIServices(), custom.Definitions()}, added) {
 		if resource := kind.GroupVersion().WithResource(kind.Plural); r.byResource[resource] == nil {
 			r.byResource[resource] = kind
-			kinds = append(kinds, kind)
+			r.kinds = append(r.kinds, kind)
 		}
 	}
-	r.catalog = sync.OnceValue(func() *kube.Catalog { return discovery.Catalog(kinds) })
-	r.discovery = sync.OnceValue(func() *discovery.Documents { return discovery.New(kinds) })
+	r.catalog = sync.OnceValue(func() *kube.Catalog { return discovery.Catalog(r.kinds) })
+	r.discovery = sync.OnceValue(func() *discovery.Documents { return discovery.New(r.kinds) })
 	return r
 }
 

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/rehearse/rehearse/internal/apiserver/discovery"
+	"github.com/rehearse/rehearse/internal/apiserver/openapi"
 	"github.com/rehearse/rehearse/internal/apiserver/strategy"
 )
 
@@ -38,6 +39,8 @@ type call struct {
 	internal bool
 
 	warnings []string
+	// sentColumns is set once a watch has sent a table, whose successors leave the columns out.
+	sentColumns bool
 }
 
 func (c *call) warn(warnings ...string) {
@@ -207,8 +210,12 @@ func (c *call) document(method, path string) (reply, error) {
 	switch first, _, _ := strings.Cut(path[1:], "/"); first {
 	case "healthz", "livez", "readyz":
 		contentType, body = "text/plain; charset=utf-8", []byte("ok")
-	case "metrics", "logs", "debug", "openid", ".well-known", "openapi":
+	case "metrics", "logs", "debug", "openid", ".well-known":
 		return reply{}, notImplemented(path)
+	case "openapi":
+		if contentType, body = openapi.Get(c.registry.Load().kinds, path, c.header.Get("Accept")); body == nil && path == "/openapi/v2" {
+			return reply{}, notImplemented("OpenAPI v2")
+		}
 	}
 	switch {
 	case body == nil:

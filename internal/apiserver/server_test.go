@@ -51,10 +51,7 @@ spec:
               availableReplicas: {type: integer}
 `)}
 
-var (
-	foos, _       = apiserver.Catalog(crds).ForKind(schema.GroupKind{Group: "example.com", Kind: "Foo"})
-	configMaps, _ = apiserver.Catalog(crds).ForKind(schema.GroupKind{Kind: "ConfigMap"})
-)
+var foos, _ = apiserver.Catalog(crds).ForKind(schema.GroupKind{Group: "example.com", Kind: "Foo"})
 
 func parse[T any](text string) *T {
 	value := new(T)

@@ -111,6 +111,8 @@ func (c *call) attempt(stored *store.Version, edit edit) (*store.Version, error)
 		if object, err = c.scaled(live, object); err != nil {
 			return nil, err
 		}
+		admitted.SetManagedFields(nil)
+		shown, _ = c.show(live) // It has a scale, even if that has no replicas.
 	}
 	if err := c.checkRevision(object, live); err != nil {
 		return nil, err

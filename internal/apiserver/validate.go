@@ -32,7 +32,7 @@ func (c *call) validate(object, old strategy.Object) error {
 		}
 	}
 	if len(problems) > 0 {
-		return apierrors.NewInvalid(c.kind.GroupKind(), object.GetName(), problems)
+		return apierrors.NewInvalid(object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetName(), problems)
 	}
 	if warn != nil {
 		c.warn(warn(object, old)...)

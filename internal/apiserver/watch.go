@@ -48,7 +48,7 @@ func (c *call) watch() (reply, error) {
 	}
 	w := &watcher{call: c, options: options, stopped: make(chan struct{}), nextBookmark: time.Now().Add(bookmarkInterval)}
 	if w.told, err = parseRevision(options.ResourceVersion); err != nil {
-		return reply{}, err
+		return reply{}, errors.New(err.Error()) // Only for a watch does a real server make this a 500.
 	}
 	if seconds := ptr.Deref(options.TimeoutSeconds, 0); seconds > 0 {
 		w.deadline = time.Now().Add(time.Duration(min(seconds, 1<<31)) * time.Second)

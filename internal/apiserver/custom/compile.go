@@ -4,10 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
@@ -69,6 +72,9 @@ func (c *compiled) compile(kind *strategy.Kind, defined *apiextensionsv1.CustomR
 			return err
 		}
 	}
+	if err := checkSchema(props); err != nil {
+		return err
+	}
 	structural, err := structuralschema.NewStructural(props)
 	if err != nil {
 		return err
@@ -97,4 +103,16 @@ func (c *compiled) compile(kind *strategy.Kind, defined *apiextensionsv1.CustomR
 	c.object, c.status = rules, customresource.NewStatusStrategy(rules)
 	c.merge = sync.OnceValue(func() typed.ParseableType { return mergeSchema(c.structural) })
 	return nil
+}
+
+// checkSchema refuses a schema that a real server would. The definitions that a server starts with
+// are judged only here, when their kinds are used, since judging large ones would slow every start.
+func checkSchema(props *apiextensions.JSONSchemaProps) error {
+	const schemaPath = "spec.validation."
+	holder := &apiextensions.CustomResourceDefinition{Spec: apiextensions.CustomResourceDefinitionSpec{
+		Validation: &apiextensions.CustomResourceValidation{OpenAPIV3Schema: props}, PreserveUnknownFields: ptr.To(false),
+	}}
+	return slices.DeleteFunc(crdvalidation.ValidateCustomResourceDefinition(context.Background(), holder), func(problem *field.Error) bool {
+		return !strings.HasPrefix(problem.Field, schemaPath)
+	}).ToAggregate()
 }

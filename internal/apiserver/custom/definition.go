@@ -110,42 +110,47 @@ func Established(d definition, now time.Time) definition {
 // Accept writes the status that the server's naming and establishing controllers would, given
 // the other definitions.
 func Accept(d definition, others []definition) {
+	var resources, kinds []string
 	for _, other := range others {
-		if other.Name == d.Name || other.Spec.Group != d.Spec.Group {
-			continue
-		}
-		if reason, name := conflict(d.Spec.Names, other.Status.AcceptedNames); reason != "" {
-			setCondition(d, apiextensionsv1.NamesAccepted, false, reason, `"`+name+`" is already in use`)
-			if !apihelpers.IsCRDConditionTrue(d, apiextensionsv1.Established) {
-				setCondition(d, apiextensionsv1.Established, false, "NotAccepted", "not all names are accepted")
-			}
-			return
+		if taken := other.Status.AcceptedNames; other.Name != d.Name && other.Spec.Group == d.Spec.Group {
+			resources = append(append(resources, taken.Plural, taken.Singular), taken.ShortNames...)
+			kinds = append(kinds, taken.Kind, taken.ListKind)
 		}
 	}
-	d.Status.AcceptedNames = d.Spec.Names
-	setCondition(d, apiextensionsv1.NamesAccepted, true, "NoConflicts", "no conflicts found")
-	setCondition(d, apiextensionsv1.Established, true, "InitialNamesAccepted", "the initial names have been accepted")
-}
-
-func conflict(wanted, taken apiextensionsv1.CustomResourceDefinitionNames) (reason, name string) {
-	resources := append([]string{taken.Plural, taken.Singular}, taken.ShortNames...)
-	kinds := []string{taken.Kind, taken.ListKind}
-	switch {
-	case slices.Contains(kinds, wanted.ListKind):
-		return "ListKindConflict", wanted.ListKind
-	case slices.Contains(kinds, wanted.Kind):
-		return "KindConflict", wanted.Kind
-	case slices.Contains(resources, wanted.Singular):
-		return "SingularConflict", wanted.Singular
-	case slices.Contains(resources, wanted.Plural):
-		return "PluralConflict", wanted.Plural
-	}
-	for _, short := range wanted.ShortNames {
-		if slices.Contains(resources, short) {
-			return "ShortNamesConflict", short
+	wanted, accepted := d.Spec.Names, &d.Status.AcceptedNames
+	reason, message := "", ""
+	free := func(conflict string, taken []string, names ...string) bool {
+		i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(taken, name) })
+		if i >= 0 {
+			reason, message = conflict, `"`+names[i]+`" is already in use`
 		}
+		return i < 0
 	}
-	return "", ""
+	if free("PluralConflict", resources, wanted.Plural) {
+		accepted.Plural = wanted.Plural
+	}
+	if free("SingularConflict", resources, wanted.Singular) {
+		accepted.Singular = wanted.Singular
+	}
+	if free("ShortNamesConflict", resources, wanted.ShortNames...) {
+		accepted.ShortNames = wanted.ShortNames
+	}
+	if free("KindConflict", kinds, wanted.Kind) {
+		accepted.Kind = wanted.Kind
+	}
+	if free("ListKindConflict", kinds, wanted.ListKind) {
+		accepted.ListKind = wanted.ListKind
+	}
+	accepted.Categories = wanted.Categories
+	if reason == "" {
+		setCondition(d, apiextensionsv1.NamesAccepted, true, "NoConflicts", "no conflicts found")
+		setCondition(d, apiextensionsv1.Established, true, "InitialNamesAccepted", "the initial names have been accepted")
+		return
+	}
+	setCondition(d, apiextensionsv1.NamesAccepted, false, reason, message)
+	if !apihelpers.IsCRDConditionTrue(d, apiextensionsv1.Established) {
+		setCondition(d, apiextensionsv1.Established, false, "NotAccepted", "not all names are accepted")
+	}
 }
 
 func setCondition(d definition, name apiextensionsv1.CustomResourceDefinitionConditionType, holds bool, reason, message string) {

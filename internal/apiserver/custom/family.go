@@ -37,6 +37,9 @@ func Family(definition *apiextensionsv1.CustomResourceDefinition) *strategy.Fami
 		}
 		typeMeta := metav1.TypeMeta{APIVersion: kind.APIVersion(), Kind: kind.Kind}
 		kind.New = func() strategy.Object { return &strategy.Custom{TypeMeta: typeMeta, Content: map[string]any{}} }
+		if defined.Schema != nil {
+			kind.OpenAPI = defined.Schema.OpenAPIV3Schema
+		}
 		addRules(kind, defined)
 		if defined.Storage || family.Storage == nil {
 			family.Storage = kind

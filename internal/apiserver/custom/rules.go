@@ -11,7 +11,6 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -37,7 +36,7 @@ func addRules(kind *strategy.Kind, defined *apiextensionsv1.CustomResourceDefini
 	rules := strategy.Rules[object]{
 		NeedsResourceVersion: true,
 		Default:              func(o object) { defaulting.Default(o.Content, schema().structural) },
-		Changed:              func(o, old object) bool { return !equality.Semantic.DeepEqual(o.Content, old.Content) },
+		Changed:              func(o, old object) bool { return !strategy.EqualFields(o.Content, old.Content) },
 		Validate:             func(o, old object) field.ErrorList { return schema().validate(o, old) },
 		Warn:                 func(o, old object) []string { return schema().warn(o, old) },
 		Fields:               selectableFields(defined.SelectableFields),

@@ -3,6 +3,8 @@ package discovery
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -138,10 +140,13 @@ func encode(document any) []byte {
 
 func resourceList(served groupVersion) []byte {
 	list := metav1.APIResourceList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}, GroupVersion: served.String()}
+	if served.Group == "" {
+		list.APIVersion = ""
+	}
 	for _, kind := range served.kinds {
 		list.APIResources = append(list.APIResources, metav1.APIResource{
 			Name: kind.Plural, SingularName: kind.Singular, Namespaced: kind.Namespaced, Kind: kind.Kind,
-			Verbs: kind.Verbs, ShortNames: kind.ShortNames, Categories: kind.Categories,
+			Verbs: kind.Verbs, ShortNames: kind.ShortNames, Categories: kind.Categories, StorageVersionHash: storageHash(kind),
 		})
 		for _, action := range Subresources(kind) {
 			resource := metav1.APIResource{Name: kind.Plural + "/" + action.Name, Namespaced: kind.Namespaced, Kind: action.Kind.Kind, Verbs: action.Verbs}
@@ -152,6 +157,15 @@ func resourceList(served groupVersion) []byte {
 		}
 	}
 	return encode(list)
+}
+
+func storageHash(kind *strategy.Kind) string {
+	if !slices.Contains(kind.Verbs, "watch") {
+		return ""
+	}
+	storage := kind.Family.Storage
+	sum := sha256.Sum256([]byte(storage.Group + "/" + storage.Version + "/" + storage.Kind))
+	return base64.StdEncoding.EncodeToString(sum[:8])
 }
 
 func aggregate(groups []group) []byte {

@@ -26,6 +26,12 @@ type Manager struct {
 
 // Update records in object that a manager wrote it over live, which is nil for a new object.
 func (m Manager) Update(live *store.Version, object strategy.Object, manager string) {
+	if !m.updateDirectly(live, object, manager) {
+		m.updateByLibrary(live, object, manager)
+	}
+}
+
+func (m Manager) updateByLibrary(live *store.Version, object strategy.Object, manager string) {
 	library, err := m.library()
 	before := m.orEmpty(live)
 	if err == nil {

@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"encoding/json"
-	"reflect"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -93,7 +92,7 @@ func (v *Version) Fields() map[string]any {
 // managers last wrote.
 func (v *Version) Same(object strategy.Object) bool {
 	if object.GetObjectKind().GroupVersionKind() != v.Kind.GroupVersionKind ||
-		!slices.EqualFunc(object.GetManagedFields(), v.Meta().ManagedFields, sameButForTime) {
+		!slices.EqualFunc(object.GetManagedFields(), v.Meta().ManagedFields, SameButForTime) {
 		return false
 	}
 	object = strategy.Shallow(object)
@@ -102,15 +101,11 @@ func (v *Version) Same(object strategy.Object) bool {
 		return false
 	}
 	custom, isCustom := object.(*strategy.Custom)
-	if !isCustom {
-		return true
-	}
-	// Only their JSON shows that 1.0 and 1 are the same number.
-	stored := v.Object.(*strategy.Custom).Content
-	return reflect.DeepEqual(custom.Content, stored) || bytes.Equal(Must(json.Marshal(custom.Content)), Must(json.Marshal(stored)))
+	return !isCustom || strategy.EqualFields(custom.Content, v.Object.(*strategy.Custom).Content)
 }
 
-func sameButForTime(a, b metav1.ManagedFieldsEntry) bool {
+// SameButForTime reports whether two entries give the same manager the same fields.
+func SameButForTime(a, b metav1.ManagedFieldsEntry) bool {
 	return a.Manager == b.Manager && a.Operation == b.Operation && a.APIVersion == b.APIVersion &&
 		a.Subresource == b.Subresource && bytes.Equal(a.FieldsV1.GetRawBytes(), b.FieldsV1.GetRawBytes())
 }

@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"fmt"
+	"math"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -53,6 +54,9 @@ func customFrom(fields map[string]any) (*Custom, []string, error) {
 	if found {
 		custom.ObjectMeta = *meta
 	}
+	if len(custom.ManagedFields) == 0 {
+		custom.ManagedFields = nil // An empty list clears them only on a built-in kind.
+	}
 	custom.APIVersion, _ = fields["apiVersion"].(string)
 	custom.Kind, _ = fields["kind"].(string)
 	delete(fields, "apiVersion")
@@ -76,7 +80,7 @@ func (k *Kind) Normalize(object Object) (Object, error) {
 		if _, err := k.Prune(custom); err != nil {
 			return nil, err
 		}
-		normal.(*Custom).Content = custom.Content
+		normal.(*Custom).Content = wholeNumbers(custom.Content).(map[string]any)
 	} else {
 		from, to = object.(Message), normal.(Message)
 	}
@@ -89,4 +93,23 @@ func (k *Kind) Normalize(object Object) (Object, error) {
 	}
 	k.Default(normal)
 	return normal, nil
+}
+
+// wholeNumbers turns 2.0 into 2, in place, as writing and reading JSON would.
+func wholeNumbers(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, field := range value {
+			value[key] = wholeNumbers(field)
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = wholeNumbers(item)
+		}
+	case float64:
+		if value == math.Trunc(value) && math.Abs(value) < math.MaxInt64 {
+			return int64(value)
+		}
+	}
+	return value
 }

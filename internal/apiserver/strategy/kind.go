@@ -26,7 +26,9 @@ type Kind struct {
 	Schema func() typed.ParseableType
 	// Prune drops the fields that a custom kind's schema lacks, and returns their paths.
 	Prune func(*Custom) ([]string, error)
-	Rules Rules[Object]
+	// OpenAPI is a custom kind's schema as it was given.
+	OpenAPI *apiextensionsv1.JSONSchemaProps
+	Rules   Rules[Object]
 
 	Family *Family
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -66,4 +67,18 @@ func Fields(object Object) (map[string]any, error) {
 	}
 	metadata, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&custom.ObjectMeta)
 	return custom.With(metadata), err
+}
+
+// EqualFields reports whether two values of unstructured data are the same, in type too.
+func EqualFields(a, b any) bool {
+	switch a := a.(type) {
+	case map[string]any:
+		b, isMap := b.(map[string]any)
+		return isMap && maps.EqualFunc(a, b, EqualFields)
+	case []any:
+		b, isList := b.([]any)
+		return isList && slices.EqualFunc(a, b, EqualFields)
+	default:
+		return a == b
+	}
 }

@@ -22,6 +22,7 @@ import (
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/rehearse/rehearse/internal/apiserver/strategy"
+	"github.com/rehearse/rehearse/internal/kube"
 )
 
 // Request is a write that waits for admission.
@@ -211,7 +212,12 @@ func (r *Request) patch(body *strategy.Kind, sent, patch []byte) error {
 	if err != nil {
 		return err
 	}
-	object, _, err := body.Decode(patched)
+	// What a webhook adds to a custom object is pruned only when that is stored.
+	fields, err := kube.Decode(patched)
+	if err != nil {
+		return err
+	}
+	object, err := body.FromFields(fields.Object)
 	if err != nil || bytes.Equal(encode(object), sent) {
 		return err
 	}

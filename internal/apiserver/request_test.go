@@ -1,0 +1,195 @@
+package apiserver_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/openapi3"
+
+	"github.com/rehearse/rehearse/internal/apiserver"
+	"github.com/rehearse/rehearse/internal/kube"
+)
+
+func TestTheSeedAloneDecidesUIDsAndNames(t *testing.T) {
+	identity := func(seed int64, others ...string) string {
+		client := &kube.Client{Transport: start(t, apiserver.Options{Seed: seed})}
+		for _, name := range others {
+			must(client.Create(t.Context(), foos, newFoo(name)))
+		}
+		foo := newFoo("")
+		foo.SetGenerateName("web-")
+		foo = must(client.Create(t.Context(), foos, foo))
+		return foo.GetName() + " " + string(foo.GetUID())
+	}
+	if first, again, other := identity(1), identity(1, "earlier"), identity(2); first != again || first == other {
+		t.Errorf("seed 1 gave %s and %s; seed 2 gave %s", first, again, other)
+	}
+}
+
+func TestAChangeIsReportedAsAClientWouldReadIt(t *testing.T) {
+	var last *kube.Object
+	server := start(t, apiserver.Options{OnChange: func(change kube.Change) { last = change.Object }})
+	for path, body := range map[string]string{
+		deploymentsPath: strings.ReplaceAll(deploymentJSON, "NAME", "web"),
+		foosPath:        `{"apiVersion":"example.com/v1","kind":"Foo","metadata":{"name":"web"},"spec":{"free":{"a":[1,2.5,null]}}}`,
+	} {
+		succeed(t, server, http.MethodPost, path, "", body)
+		if read := must(kube.Decode(must(io.ReadAll(send(server, http.MethodGet, path+"/web", "", "").Body)))); !reflect.DeepEqual(read, last) {
+			t.Errorf("reported %v\nread %v", last, read)
+		}
+	}
+}
+
+func TestRacingPatchesAreAllKept(t *testing.T) {
+	client := &kube.Client{Transport: start(t, apiserver.Options{})}
+	must(client.Create(t.Context(), foos, newFoo("web")))
+	var writers sync.WaitGroup
+	for writer := range 8 {
+		writers.Go(func() {
+			for i := range 10 {
+				must(client.Patch(t.Context(), foos, "default", "web", mergePatch(fmt.Sprintf(`{"metadata":{"labels":{"l%d-%d":""}}}`, writer, i))))
+			}
+		})
+	}
+	writers.Wait()
+	if labels := must(client.Get(t.Context(), foos, "default", "web")).GetLabels(); len(labels) != 80 {
+		t.Errorf("%d of 80 labels are left", len(labels))
+	}
+}
+
+func TestAWebhookMayWriteTheObjectThatItJudges(t *testing.T) {
+	server := start(t, apiserver.Options{})
+	client, calls := &kube.Client{Transport: server}, 0
+	must(client.Create(t.Context(), foos, newFoo("web")))
+	address := server.Expose(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if calls++; calls == 1 {
+			must(client.Patch(r.Context(), foos, "default", "web", mergePatch(`{"metadata":{"labels":{"inner":""}}}`)))
+		}
+		var review admissionv1.AdmissionReview
+		must(0, json.NewDecoder(r.Body).Decode(&review))
+		review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+		must(0, json.NewEncoder(w).Encode(review))
+	}))
+	succeed(t, server, http.MethodPost, "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations", runtime.ContentTypeYAML, `{metadata: {name: a}, webhooks: [{
+	  name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: "`+address+`"},
+	  rules: [{apiGroups: ["*"], apiVersions: ["*"], resources: ["*"], operations: ["*"]}]}]}`)
+	patched := must(client.Patch(t.Context(), foos, "default", "web", mergePatch(`{"metadata":{"labels":{"outer":""}}}`)))
+	if len(patched.GetLabels()) != 2 || calls != 3 {
+		t.Errorf("labels %v after %d calls", patched.GetLabels(), calls)
+	}
+}
+
+func TestWhatIsNotImplementedIsNamed(t *testing.T) {
+	server := start(t, apiserver.Options{})
+	const pod = "/api/v1/namespaces/default/pods/web/"
+	for _, test := range []struct{ method, path, name string }{
+		{http.MethodPost, pod + "exec", "pods/exec"},
+		{http.MethodGet, pod + "log", "pods/log"},
+		{http.MethodGet, pod + "portforward", "pods/portforward"},
+		{http.MethodGet, "/api/v1/namespaces/default/services/web/proxy/a/b", "services/proxy"},
+		{http.MethodGet, "/metrics", "/metrics"},
+		{http.MethodGet, "/openapi/v2", "OpenAPI v2"},
+		{http.MethodPost, "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings", "admission policies"},
+		{http.MethodPost, "/apis/admissionregistration.k8s.io/v1/mutatingadmissionpolicybindings", "admission policies"},
+	} {
+		response := send(server, test.method, test.path, "", `{"metadata":{"name":"a"}}`)
+		if err := kube.Refusal(response.StatusCode, must(io.ReadAll(response.Body))); response.StatusCode != http.StatusNotImplemented || !strings.Contains(err.Error(), test.name) {
+			t.Errorf("%s: %d %v", test.path, response.StatusCode, err)
+		}
+	}
+}
+
+func TestASchemaThatARealServerRefusesIsAnError(t *testing.T) {
+	crd := crds[0].DeepCopy()
+	crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["untyped"] = apiextensionsv1.JSONSchemaProps{}
+	server := must(apiserver.New(apiserver.Options{CRDs: []*apiextensionsv1.CustomResourceDefinition{crd}}))
+	defer server.Close()
+	if _, err := (&kube.Client{Transport: server}).Create(t.Context(), foos, newFoo("web")); err == nil || !strings.Contains(err.Error(), "properties[untyped].type: Required value") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDiscoveryAndOpenAPIAgreeWithTheCatalog(t *testing.T) {
+	server := start(t, apiserver.Options{})
+	discovered := must((&kube.Client{Transport: server}).Discover(t.Context()))
+	if !reflect.DeepEqual(discovered.Preferred(), server.Catalog().Preferred()) {
+		t.Errorf("discovered %v\nthe catalog has %v", discovered.Preferred(), server.Catalog().Preferred())
+	}
+	client := clientset(server, "").Discovery()
+	must(client.OpenAPISchema())
+	root := openapi3.NewRoot(client.OpenAPIV3())
+	for _, version := range must(root.GroupVersions()) {
+		paths := must(root.GVSpec(version)).Paths.Paths
+		for _, resource := range discovered.Preferred() {
+			if (schema.GroupVersion{Group: resource.Group, Version: resource.Version}) == version && paths[resource.Path("{namespace}", "{name}", "")] == nil {
+				t.Errorf("OpenAPI lacks %s", resource.Kind)
+			}
+		}
+	}
+}
+
+// FuzzRequests checks that no request panics, that refusals are Statuses and change nothing, and
+// that what is stored can be read.
+func FuzzRequests(f *testing.F) {
+	methods := []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
+	media := []string{
+		runtime.ContentTypeJSON, runtime.ContentTypeYAML, runtime.ContentTypeProtobuf, mergeType, "application/json-patch+json",
+		"application/strategic-merge-patch+json", "application/apply-patch+yaml", "application/json;as=Table;g=meta.k8s.io;v=v1",
+	}
+	bodies := []string{
+		``, `null`, `{}`, `[null]`, `{"metadata":null,"spec":null}`, `{"metadata":{"name":"web","managedFields":[{}]},"spec":{"replicas":2}}`,
+		`{"apiVersion":"example.com/v1","kind":"Foo","metadata":{"name":"web","resourceVersion":"101"},"spec":{"free":{"a":1e400}},"status":7}`,
+		`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"web"},"spec":{"template":{"spec":{"containers":[null,{"name":{}}]}}}}`,
+		`{"spec":{"template":{"spec":{"$setElementOrder/containers":[{"name":[]}],"containers":[{"name":[]}]}}}}`,
+		`[{"op":"replace","path":"","value":null}]`, `[{"op":"test","path":""},{"op":"copy","from":"","path":"/spec"}]`, `{"propagationPolicy":"Orphan"}`,
+	}
+	paths := []string{
+		foosPath, foosPath + "/web?fieldManager=f", foosPath + "/web/status?fieldManager=f", deploymentsPath + "?limit=1&fieldSelector=metadata.name=web",
+		deploymentsPath + "/web?fieldManager=f", deploymentsPath + "/web/scale?fieldManager=f", "/api/v1/namespaces/default/finalize", "/openapi/v3/apis/example.com/v1",
+	}
+	for _, path := range paths {
+		for _, body := range bodies {
+			for form := range uint8(len(media) - 1) {
+				f.Add([]uint8{1, 2, 4, 3, 3, 3, 3}[form], form, uint8(len(body)), path, []byte(body))
+			}
+		}
+		f.Add(uint8(0), uint8(0), uint8(7), path, []byte{})
+	}
+	f.Fuzz(func(t *testing.T, method, contentType, accept uint8, path string, body []byte) {
+		target, err := url.ParseRequestURI(path)
+		if err != nil {
+			return
+		}
+		changes := 0
+		server := start(t, apiserver.Options{OnChange: func(kube.Change) { changes++ }})
+		must((&kube.Client{Transport: server}).Create(t.Context(), foos, newFoo("web")))
+		succeed(t, server, http.MethodPost, deploymentsPath, "", strings.ReplaceAll(deploymentJSON, "NAME", "web"))
+		changes = 0
+		accepts := slices.Concat(media[:3], media[7:])
+		response := must(server.RoundTrip(&http.Request{
+			Method: methods[int(method)%len(methods)], URL: target, Body: io.NopCloser(bytes.NewReader(body)),
+			Header: http.Header{"Content-Type": {media[int(contentType)%len(media)]}, "Accept": {accepts[int(accept)%len(accepts)] + ",*/*"}},
+		}))
+		defer response.Body.Close()
+		if response.StatusCode >= 300 {
+			if status := must(io.ReadAll(response.Body)); changes > 0 || !bytes.Contains(status, []byte(`"kind":"Status"`)) {
+				t.Errorf("%d changes, and the refusal %s", changes, status)
+			}
+		}
+		must(kube.Decode(must(io.ReadAll(send(server, http.MethodGet, deploymentsPath, "", "").Body))))
+		must(kube.Decode(must(io.ReadAll(send(server, http.MethodGet, foosPath, "", "").Body))))
+	})
+}
