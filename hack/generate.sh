@@ -8,7 +8,7 @@ tool() { go tool -modfile=tools/go.mod "$@"; }
 foo=$(go list -m)/controllers/foo
 out=controllers/foo/generated
 
-tool controller-gen object paths=./controllers/foo/apis/... paths=./controllers/mailgun/api/...
+tool controller-gen object paths=./controllers/foo/apis/... paths=./controllers/mailgun/api/... paths=./controllers/faulty/api/...
 
 rm -rf "$out"
 tool client-gen --go-header-file /dev/null --clientset-name versioned \

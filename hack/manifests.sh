@@ -11,6 +11,7 @@ mailgun=controllers/mailgun
 
 tool controller-gen crd paths=./$foo/apis/... output:dir=$foo/config/crd/bases
 tool controller-gen crd paths=./$mailgun/api/... output:dir=$mailgun/config/crd/bases
+tool controller-gen crd paths=./controllers/faulty/api/... output:dir=controllers/faulty/config/crd
 
 module=sigs.k8s.io/cluster-api
 go mod download $module

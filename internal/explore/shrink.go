@@ -115,9 +115,10 @@ func (s *shrinker) fair(ctx context.Context, shown specimen) bool {
 	if finding.Check != scenario.CheckExpect && finding.Check != scenario.CheckRecovers {
 		return true
 	}
-	if finding.Step >= 0 && shown.scenario.Steps[finding.Step].Acts() && finding.Entry >= 0 && shown.history.Entries[finding.Entry].Mark != nil &&
-		shown.history.Entries[finding.Entry].Mark.Kind == history.Checkpoint {
-		return true
+	if finding.Entry >= 0 {
+		if mark := shown.history.Entries[finding.Entry].Mark; mark != nil && mark.Kind == history.Checkpoint {
+			return true // It comes from a comparison, which has its own fault-free runs.
+		}
 	}
 	calm := *shown.scenario
 	calm.Steps, calm.Checks = slices.DeleteFunc(slices.Clone(calm.Steps), isFault), nil

@@ -1,0 +1,48 @@
+package faulty
+
+import (
+	"context"
+
+	"github.com/rehearse/rehearse"
+	"github.com/rehearse/rehearse/internal/engine"
+	"github.com/rehearse/rehearse/internal/explore"
+	"github.com/rehearse/rehearse/internal/inprocess"
+	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// NewJudge returns an engine that runs controllers on a started backend.
+func NewJudge(backend rehearse.Backend, controllers ...rehearse.Controller) (verdict.Judge, error) {
+	operators := map[string]*operator.Operator{}
+	for _, controller := range controllers {
+		loaded, err := inprocess.Load(controller)
+		if err != nil {
+			return nil, err
+		}
+		operators[controller.Name] = loaded
+	}
+	return engine.New(engine.Config{Backend: backend, Operators: operators}), nil
+}
+
+// Explore explores the entry's happy path with its faulty controller or its twin.
+func (e Entry) Explore(ctx context.Context, backend rehearse.Backend, controller rehearse.Controller, options explore.Options) (verdict.Result, error) {
+	s, err := e.Scenario(controller)
+	if err != nil {
+		return verdict.Result{}, err
+	}
+	judge, err := NewJudge(backend, append([]rehearse.Controller{controller}, e.Others...)...)
+	if err != nil {
+		return verdict.Result{}, err
+	}
+	return explore.Scenario(ctx, judge, s, options), nil
+}
+
+// FirstError returns the first finding that fails a result, or nil.
+func FirstError(result verdict.Result) *verdict.Finding {
+	for _, finding := range result.Findings {
+		if finding.Severity == verdict.SeverityError {
+			return &finding
+		}
+	}
+	return nil
+}

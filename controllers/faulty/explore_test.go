@@ -1,0 +1,116 @@
+package faulty_test
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/rehearse/rehearse/controllers/builtin"
+	"github.com/rehearse/rehearse/controllers/faulty"
+	"github.com/rehearse/rehearse/fakes"
+	"github.com/rehearse/rehearse/internal/explore"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// planLister plays the runs that plans are made from, and only writes down the plans.
+type planLister struct {
+	engine  verdict.Judge
+	written *scenario.Scenario
+	t       *testing.T
+	mutex   sync.Mutex
+	plans   []string
+}
+
+func (l *planLister) Judge(ctx context.Context, job verdict.Job) verdict.Result {
+	if job.KeepHistory || job.Scenario == l.written {
+		return l.engine.Judge(ctx, job)
+	}
+	text, err := scenario.Marshal(job.Scenario)
+	if err == nil {
+		_, err = scenario.Parse("plan.yaml", text)
+	}
+	if err != nil {
+		l.t.Errorf("a plan is no ordinary scenario: %v\n%s", err, text)
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.plans = append(l.plans, string(text))
+	return verdict.Result{Verdict: verdict.Pass, Runs: 1}
+}
+
+func TestShardsShareOutThePlans(t *testing.T) {
+	entry := entryNamed(t, "needy-finalizer")
+	judge := newJudge(t, started(t, fakes.Backend()), entry.Twin)
+	s, err := entry.Scenario(entry.Twin)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plansOf := func(shard explore.Shard) []string {
+		lister := &planLister{engine: judge, written: s, t: t}
+		result := explore.Scenario(t.Context(), lister, s, explore.Options{Seed: 1, Parallel: 1, Shard: shard})
+		if counted := result.Exploration.Plans; counted == 0 || counted != len(lister.plans) {
+			t.Errorf("shard %v counts %d plans and tried %d", shard, counted, len(lister.plans))
+		}
+		return lister.plans
+	}
+	all := plansOf(explore.Shard{})
+	if difference := cmp.Diff(all, plansOf(explore.Shard{})); difference != "" {
+		t.Errorf("the plans differ from one exploration to the next:\n%s", difference)
+	}
+	var shared []string
+	for index := range 3 {
+		shared = append(shared, plansOf(explore.Shard{Index: index, Count: 3})...)
+	}
+	slices.Sort(shared)
+	slices.Sort(all)
+	if difference := cmp.Diff(slices.Compact(all), shared); difference != "" {
+		t.Errorf("the shards do not hold each plan once:\n%s", difference)
+	}
+}
+
+func TestOneCommandTellsTheMailgunControllersApart(t *testing.T) {
+	scenarios, err := scenario.Load("two-mails.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	judge := newJudge(t, started(t, fakes.Backend()), builtin.Controllers()...)
+	for i, want := range []verdict.Verdict{verdict.Fail, verdict.Pass} {
+		if result := explore.Scenario(t.Context(), judge, scenarios[i], explore.Options{}); result.Verdict != want {
+			t.Errorf("want a %s: %s", want, summary(result))
+		}
+	}
+}
+
+func TestAFindingIsShrunkAndMerged(t *testing.T) {
+	entry := entryNamed(t, "mailgun-tutorial")
+	s, err := entry.Scenario(*entry.Faulty)
+	if err != nil {
+		t.Fatal(err)
+	}
+	padding, err := scenario.Parse("padding.yaml", []byte(`
+apiVersion: rehearse/v1
+kind: Scenario
+name: padding
+controller: mailgun-tutorial
+steps:
+  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: unrelated}}
+  - delete: configmap/unrelated
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Steps = slices.Concat(padding[0].Steps, s.Steps, padding[0].Steps)
+	judge := newJudge(t, started(t, fakes.Backend()), *entry.Faulty)
+	result := explore.Scenario(t.Context(), judge, s, explore.Options{})
+	replay := faulty.FirstError(result).Replay
+	if steps := replay.Scenario.Steps; len(steps) != 2 || steps[0].Fault == nil || steps[1].Apply == nil {
+		t.Errorf("want one fault and one apply, got %v", steps)
+	}
+	if replay.Plans < 3 {
+		t.Errorf("a crash, a refusal and a lost reply each send a second mail, but %d plans were merged", replay.Plans)
+	}
+}
