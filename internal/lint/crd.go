@@ -105,7 +105,7 @@ func misspelt(path []string, known []match.Problem) bool {
 	last := len(path) - 1
 	return slices.ContainsFunc(known, func(problem match.Problem) bool {
 		return last >= 0 && len(problem.Path) == len(path) && slices.Equal(problem.Path[:last], path[:last]) &&
-			len(problem.Path[last]) < 2*len(path[last])+2 && suggest.Closest(problem.Path[last], path[last:]) != ""
+			suggest.Closest(problem.Path[last], path[last:]) != ""
 	})
 }
 

@@ -65,6 +65,9 @@ func examples(t *testing.T) (all []example) {
 			isProject := projectKey.MatchString(text)
 			if isProject {
 				defaults = []string{"apiVersion: rehearse/v1", "kind: Project"}
+				if !strings.Contains(text, "kind: Project") {
+					defaults = append(defaults, "mocks: {mail: {type: mailgun}, billing: {routes: {any: /}}}")
+				}
 			} else if stepList.MatchString(text) {
 				above += "steps:"
 			}

@@ -96,7 +96,7 @@ func TestSteps(t *testing.T) {
 
 func TestAnUnknownControllerHidesOnlyWhatMayBeItsOwn(t *testing.T) {
 	got := mistakes(builtIn(t), "controller: mailgnu\nsteps:\n- expectMail: {}\n- wiat: 1s\n- expect: {object: cluster/c, cel: self.}")
-	for i, want := range []string{`s.yaml:4:13: unknown controller "mailgnu"; did you mean "mailgun"?`, "s.yaml:7:3: unknown step", "s.yaml:8:31: the CEL"} {
+	for i, want := range []string{`s.yaml:4:13: unknown controller "mailgnu"; did you mean "mailgun"?`, "s.yaml:7:3: unknown step", "s.yaml:8:36: the CEL"} {
 		if len(got) != 3 || !strings.HasPrefix(got[i].Error(), want) {
 			t.Fatalf("got %v, want %s", got, want)
 		}

@@ -78,8 +78,7 @@ func (l *linter) kind(at scenario.Position, name string) (resource kube.Resource
 	if unsettled(name) {
 		return resource, false
 	}
-	const longest = 320 // a name and a group
-	resource, err := l.api.catalog.Resolve(name[:min(len(name), longest)])
+	resource, err := l.api.catalog.Resolve(name)
 	if err != nil {
 		l.unknownKind(at, name, err)
 	}

@@ -238,6 +238,7 @@ func TestCEL(t *testing.T) {
 	}{
 		{shop, `self.status.conditions.exists(c, c.type == "Ready") && self.spec.ratio > 1.5`, `true  <nil>`},
 		{shop, `quantity(self.spec.disk).isGreaterThan(quantity("1G")) && self.?spec.?size.orValue(0) == 0`, `true  <nil>`},
+		{pod, `!has(self.metadata.namespace)`, `true  <nil>`},
 		{secret, `self.stringData["pass.word"].upperAscii() == "HUNTER2"`, `true  <nil>`},
 		{shop, `self.spec.ratio == 3`, `false is false, with spec.ratio = 2 <nil>`},
 		{newShop, `self.status.ready`, `false needs the field status, which is absent <nil>`},

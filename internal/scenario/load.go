@@ -141,7 +141,7 @@ func isScenario(document *yamlfile.Node) bool {
 	kind := document.TextOf("kind")
 	hasSteps := document.Get("steps") != nil
 	if strings.EqualFold(group, "rehearse") {
-		return hasSteps || document.Get("controllers") == nil && (len(kind) > 20 || suggest.Closest(kind, []string{"Project"}) == "")
+		return hasSteps || document.Get("controllers") == nil && suggest.Closest(kind, []string{"Project"}) == ""
 	}
 	return hasSteps && document.Get("controller") != nil || kind == "Scenario" && (hasSteps || group == "")
 }

@@ -240,14 +240,19 @@ items:
     namespace: default
     resourceVersion: "7"
     uid: abc
+    ownerReferences: [{apiVersion: example.com/v1, kind: Foo, name: web, uid: def}]
+- {apiVersion: example.com/v1, kind: Foo, metadata: {name: web, uid: def}}
 `})
 	scenarios, err := scenario.Load("s")
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := manifest(map[string]any{"name": "c"}, nil)
+	want := manifest(map[string]any{"name": "c", "ownerReferences": []any{
+		map[string]any{"apiVersion": "example.com/v1", "kind": "Foo", "name": "web", "uid": "${uid:Foo.example.com/web}"},
+	}}, nil)
 	want[0].Object.Object["immutable"] = true
-	if got := scenarios[0].Steps[0].Apply; !cmp.Equal(want, got, meaning) || got[0].At.String() != "objects/list.yaml:5:3" {
+	// The owner comes first, so that its UID is known.
+	if got := scenarios[0].Steps[0].Apply[1:]; !cmp.Equal(want, got, meaning) || got[0].At.String() != "objects/list.yaml:5:3" {
 		t.Error(got[0].At, cmp.Diff(want, got, meaning))
 	}
 }

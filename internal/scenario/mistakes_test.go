@@ -109,6 +109,8 @@ func TestMistakesInFiles(t *testing.T) {
 		heading + "steps:\n  - wait: 1s\n  - wait: 2s\n - wait: 3s\n  - wait: 4s": `8:2: not valid YAML`,
 		heading + "description: a: b\n" + steps:                                   `5:15: a value that holds ": " needs quotes`,
 		heading + "description: caf\xe9\n" + steps:                                `5:17: the byte 0xE9 is not UTF-8`,
+		"```yaml\n" + heading + steps + "```":                                     `1:1: this is a Markdown fence`,
+		strings.Replace(heading, "kind: ", "kind:\u00A0", 1) + steps:              `2:6: this is a no-break space`,
 		heading + steps + "x-a: &a [*a]":                                          `6:10: the alias *a stands inside its own anchor`,
 		heading + steps + "tags: *nope":                                           `6:1: not valid YAML: unknown anchor 'nope'`,
 		heading + "steps:\n- expect:\n    kind: pod\n    cel: !has(self.a)":       `8:10: YAML reads !has(self.a) as a tag`,

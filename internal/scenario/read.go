@@ -118,9 +118,6 @@ func (r *reader) documentsAt(node *yamlfile.Node) []*yamlfile.Node {
 	return file.documents
 }
 
-// serverFields are in the metadata that kubectl get prints, and are not a user's to set.
-var serverFields = []string{"uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "selfLink"}
-
 func (r *reader) manifestsIn(node *yamlfile.Node) []Manifest {
 	var manifests []Manifest
 	for _, object := range yamlfile.ObjectsIn(node, r.Mistakes) {
@@ -131,30 +128,9 @@ func (r *reader) manifestsIn(node *yamlfile.Node) []Manifest {
 			manifest.OwnedBy = r.ref(owner, "")
 		}
 		object.CheckName(r.Mistakes)
-		metadata, _ := object.Object.Object["metadata"].(map[string]any)
-		// A resourceVersion alone was put there on purpose, to provoke a conflict.
-		if metadata["creationTimestamp"] != nil || metadata["uid"] != nil && metadata["resourceVersion"] != nil {
-			forgetServer(metadata)
-		}
 		manifests = append(manifests, manifest)
 	}
-	return manifests
-}
-
-// forgetServer makes the metadata of an exported object what its writer gave. The namespace
-// "default" was then kubectl's choice, and becomes the scenario's own.
-func forgetServer(metadata map[string]any) {
-	for _, field := range serverFields {
-		delete(metadata, field)
-	}
-	if metadata["namespace"] == "default" {
-		delete(metadata, "namespace")
-	}
-	if annotations, found := metadata["annotations"].(map[string]any); found {
-		if delete(annotations, "kubectl.kubernetes.io/last-applied-configuration"); len(annotations) == 0 {
-			delete(metadata, "annotations")
-		}
-	}
+	return asWritten(manifests)
 }
 
 // ref reads KIND/NAME. A nil node gives nil; after a mistake, the Ref has no Kind.

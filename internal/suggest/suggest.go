@@ -13,6 +13,9 @@ import (
 func Closest(word string, candidates []string) string {
 	best, bestDistance := "", max(2, len(word)/3)+1
 	for _, candidate := range candidates {
+		if len(word) > 4*len(candidate)+8 {
+			continue // It is not near, and may be long enough to make the comparison slow.
+		}
 		distance := slips(strings.ToLower(word), strings.ToLower(candidate))
 		if distance < bestDistance || (distance == bestDistance && best != "" && candidate < best) {
 			best, bestDistance = candidate, distance

@@ -124,7 +124,7 @@ func (d decoder) fields(node *Node, outer Property, target reflect.Value) {
 			d.field(field, properties[index], target.FieldByIndex(properties[index].index))
 		case !strings.HasPrefix(field.Key, "x-"):
 			d.Add(field.At, "%s: %s", outer.Name, Unknown("field", field.Key, Names(properties)))
-			misspelt = append(misspelt, suggest.Closest(clip(field.Key, maxWord), Names(properties)))
+			misspelt = append(misspelt, suggest.Closest(field.Key, Names(properties)))
 		}
 	}
 	for _, property := range properties {

@@ -75,7 +75,7 @@ func (n *Node) Misspells(key string) bool { return n.like(key) != "" }
 
 func (n *Node) like(key string) string {
 	for _, field := range n.Entries() {
-		if field.Key != key && suggest.Closest(clip(field.Key, maxWord), []string{key}) != "" {
+		if field.Key != key && suggest.Closest(field.Key, []string{key}) != "" {
 			return field.Key
 		}
 	}

@@ -189,7 +189,7 @@ func similarPath(fsys fs.FS, missing string) string {
 		for i, entry := range entries {
 			names[i] = entry.Name()
 		}
-		if closest := suggest.Closest(clip(name, maxWord), names); closest != "" && closest != name {
+		if closest := suggest.Closest(name, names); closest != "" && closest != name {
 			return fmt.Sprintf("; did you mean %q?", filepath.Join(folder, closest, below))
 		}
 		break

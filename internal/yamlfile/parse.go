@@ -24,7 +24,7 @@ func Parse(file string, content []byte, limits Limits) ([]*Node, error) {
 		return nil, err
 	}
 	// The parser builds a whole document before anything can be counted, so estimate first.
-	if separators(text) > 2*limits.Values {
+	if separators(text) > limits.Values {
 		return nil, &Mistake{start, fmt.Sprintf("the file holds more than the limit of %d values", limits.Values)}
 	}
 	builder := builder{file: file, limit: limits.Values, anchors: map[*yaml.Node]*anchor{}, bangs: loneBangs(file, text)}

@@ -22,7 +22,8 @@ var causes = []struct {
 	advice  string
 }{
 	{regexp.MustCompile(`^[ -]*(\t)`), "YAML does not allow a tab in indentation: use spaces"},
-	{regexp.MustCompile(`^[ -]*(\x{A0})`), "this is a no-break space, as pasted from a web page: use plain spaces"},
+	{regexp.MustCompile(`^(?:[ -]*|[ -]*[\w.]+:)(\x{A0})`), "this is a no-break space, as pasted from a web page: use plain spaces"},
+	{regexp.MustCompile("^ *(```)"), "this is a Markdown fence, copied with the YAML: delete the line"},
 	{regexp.MustCompile(`^(<{7}|={7}|>{7})`), "this is the marker of an unresolved merge conflict"},
 	{regexp.MustCompile(`(?:^|[{\[,])\s*(?:[^\s"'{}\[\],]+:\s+)?[^\s"'{}\[\],]*(\$\{)`), "inside {...} or [...], a value with ${...} needs quotes"},
 	{regexp.MustCompile(`([“”‘’])`), "YAML does not take curly quotes for quotes: use straight ones"},
@@ -43,7 +44,7 @@ func syntaxMistake(file string, text []byte, err error) *Mistake {
 	}
 	lines := bytes.SplitAfter(forParser(text), []byte("\n"))
 	at.Line = failingLine(lines, err)
-	// A tab or an open bracket may show only on the line after it.
+	// The first two causes, which are invisible, may show only on a line nearby.
 	for _, number := range [...]int{at.Line, at.Line - 1, at.Line + 1} {
 		if number < 1 || number > len(lines) {
 			continue

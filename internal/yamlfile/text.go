@@ -27,7 +27,7 @@ type Limits struct {
 // The limits of a scenario or project file, and those of a manifest, which may hold generated CRDs.
 var (
 	Handwritten = Limits{Bytes: 4 << 20, Values: 200_000}
-	Generated   = Limits{Bytes: 32 << 20, Values: 2_000_000}
+	Generated   = Limits{Bytes: 32 << 20, Values: 1_000_000}
 )
 
 // MaxDepth is how deep lists and maps may nest.
