@@ -40,6 +40,9 @@ func ParseObjects(name string, content []byte) ([]Object, error) {
 }
 
 func objectsOf(documents []*Node, err error) ([]Object, error) {
+	if documents == nil {
+		return nil, err
+	}
 	var mistakes Mistakes
 	mistakes.Include(Position{}, err)
 	var objects []Object
