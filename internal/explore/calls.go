@@ -76,7 +76,7 @@ func (s *survey) trigger(entry *history.Entry) (when scenario.Trigger, isCall bo
 	case entry.Call != nil && entry.Call.Route != "":
 		when = scenario.Trigger{Mock: entry.Call.Mock, Route: entry.Call.Route}
 	case request != nil && !request.Key.IsChatter():
-		when = scenario.Trigger{Verb: request.Verb, Kind: kindName(request.Key.GroupKind()), Name: s.steadyName(request.Key), Subresource: request.Subresource}
+		when = scenario.Trigger{Verb: request.Verb, Kind: s.kindName(request.Key.GroupKind()), Name: s.steadyName(request.Key), Subresource: request.Subresource}
 		if request.Subresource == "" && request.Verb != "delete" && request.Verb != "deletecollection" {
 			when.Subresource = "none"
 		}

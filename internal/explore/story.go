@@ -66,6 +66,9 @@ func (n *narrator) hear(entry *history.Entry) {
 		}
 	case history.FaultFired:
 		if action, watch, _ := strings.Cut(mark.Text, " at "); scenario.Action(action).OnWatch() {
+			if last := len(n.story) - 1; scenario.Action(action) == scenario.FaultRewind && last >= 0 && n.story[last] == "restart" {
+				n.story = n.story[:last]
+			}
 			n.say(struck(scenario.Action(action), watch))
 		}
 	case history.Crashed:
@@ -118,7 +121,7 @@ var faultWording = map[scenario.Action]string{
 	scenario.FaultCrashAfter:  "crash after %s",
 	scenario.FaultStale:       "%s lags",
 	scenario.FaultDropWatch:   "%s loses events",
-	scenario.FaultRewind:      "restart with %s back in time",
+	scenario.FaultRewind:      "restart, with %s showing the past",
 }
 
 func struck(action scenario.Action, target string) string {

@@ -2,9 +2,12 @@ package explore
 
 import (
 	"strings"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/rehearse/rehearse/internal/apiserver"
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
@@ -19,10 +22,11 @@ type survey struct {
 	inventory map[int][]check.Holding
 	// steady holds the portable keys that name the same object in every run.
 	steady map[kube.Key]bool
+	groups map[string]sets.Set[string]
 }
 
 func newSurvey(s *scenario.Scenario, h *history.History, steady map[kube.Key]bool) *survey {
-	return &survey{scenario: s, history: h, inventory: check.Inventory(h), steady: steady}
+	return &survey{scenario: s, history: h, inventory: check.Inventory(h), steady: steady, groups: groupsOf(h)}
 }
 
 const namespaceVariable = "${NAMESPACE}"
@@ -64,12 +68,35 @@ func namesIn(h *history.History) map[kube.Key]bool {
 	return names
 }
 
-// kindName writes a kind so that it cannot be taken for one of another group.
-func kindName(kind schema.GroupKind) string {
-	if strings.Contains(kind.Group, ".") {
+var builtInKinds = sync.OnceValue(func() *kube.Catalog { return apiserver.Catalog(nil) })
+
+// kindName writes a kind, with its group if it could be taken for another.
+func (s *survey) kindName(kind schema.GroupKind) string {
+	builtIn, err := builtInKinds().Resolve(kind.Kind)
+	if err == nil && builtIn.GroupKind() != kind || err != nil && len(s.groups[kind.Kind]) > 1 {
 		return kind.String()
 	}
 	return kind.Kind
+}
+
+// groupsOf returns the groups in which a run knew each kind's name.
+func groupsOf(h *history.History) map[string]sets.Set[string] {
+	groups := map[string]sets.Set[string]{}
+	note := func(kind schema.GroupKind) {
+		if groups[kind.Kind] == nil {
+			groups[kind.Kind] = sets.New[string]()
+		}
+		groups[kind.Kind].Insert(kind.Group)
+	}
+	for key := range namesIn(h) {
+		note(key.GroupKind())
+	}
+	for _, kinds := range h.Reconciles {
+		for _, kind := range kinds {
+			note(kind)
+		}
+	}
+	return groups
 }
 
 // steadyName returns an object's name if that is the same in every run, or "".
@@ -83,7 +110,7 @@ func (s *survey) steadyName(key kube.Key) string {
 // ref names an object for a step, if any name will find it in another run.
 func (s *survey) ref(object *kube.Object) (ref scenario.Ref, found bool) {
 	key := kube.KeyOf(object)
-	ref = scenario.Ref{Kind: kindName(key.GroupKind()), Name: s.steadyName(key)}
+	ref = scenario.Ref{Kind: strings.ToLower(s.kindName(key.GroupKind())), Name: s.steadyName(key)}
 	if prefix := check.GeneratedPrefix(object); prefix != "" {
 		ref.Name = portable(s.history, prefix) + "*"
 	}

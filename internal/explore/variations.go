@@ -157,7 +157,7 @@ func (p *point) recreate(root check.Holding, ref scenario.Ref, manifest scenario
 	p.add(place(ref)+" recreated at once", hasty, again)
 	if len(root.Object.GetFinalizers()) > 0 {
 		const actsSinceTerminating = 2
-		rewind := scenario.Fault{When: scenario.Trigger{Kind: ref.Kind, Nth: actsSinceTerminating}, Do: scenario.FaultRewind}
+		rewind := scenario.Fault{When: scenario.Trigger{Kind: p.kindName(root.Key.GroupKind()), Nth: actsSinceTerminating}, Do: scenario.FaultRewind}
 		p.add(place(ref)+" recreated and rewound", scenario.Step{Stop: &scenario.Lifecycle{}}, gone, scenario.Step{Start: &scenario.Lifecycle{}},
 			again, faultStep(rewind))
 	}

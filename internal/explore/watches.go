@@ -39,7 +39,7 @@ func (s *survey) watchFaults() []plan {
 	rests := s.rests()
 	for act := history.BeforeSteps; act < len(s.scenario.Steps); act++ {
 		for _, kind := range kinds {
-			on := scenario.Trigger{Kind: kindName(kind)}
+			on := scenario.Trigger{Kind: s.kindName(kind)}
 			moved := act >= 0 && delivered[act][kind] && !restarts(s.scenario.Steps[act])
 			if moved {
 				lagging = append(lagging, s.withFault(act, scenario.Fault{When: on, Do: scenario.FaultStale}),
