@@ -9,7 +9,7 @@ slow-test = $(GO) test -count=1 -timeout 30m $(TESTFLAGS)
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance lint generate manifests check-generated bench soak dist
+.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance lint generate manifests check-generated bench soak catalogue dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -50,6 +50,12 @@ manifests: ## Regenerate CRDs, roles and webhook configurations
 check-generated: ## Fail if generated files or go.mod are stale
 	$(GO) mod tidy -diff
 	hack/unchanged-by.sh $(MAKE) generate manifests
+
+soak: ## Explore the correct controllers for 10,000 runs, and allow no error
+	$(GO) test -count=1 -timeout 2h $(TESTFLAGS) -v -run '^TestSoak$$' ./controllers/faulty -runs 10000
+
+catalogue: ## Measure how each faulty controller is found, into docs/catalogue.md
+	page=$$($(GO) run ./controllers/faulty/cmd/catalogue) && printf '%s\n' "$$page" >docs/catalogue.md
 
 bench: ## Run the benchmarks
 	$(GO) test -run '^$$' -bench . -benchmem -p 1 -timeout 60m -tags envtest $(TESTFLAGS) \

@@ -59,8 +59,6 @@ func TestSoak(t *testing.T) {
 		result := explore.Scenario(t.Context(), next.judge, next.scenario, explore.Options{Seed: int64(random.Int32()), Budget: *soakBudget})
 		if result.Verdict != verdict.Pass && result.Verdict != verdict.Skip {
 			t.Errorf("%v at %v: %s", next.scenario.Controllers, next.scenario.At, summary(result))
-		} else if testing.Verbose() {
-			t.Logf("%.1fs %s", result.Seconds, summary(result))
 		}
 		runs += max(result.Runs, 1)
 	}

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"sync"
 
+	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -33,10 +35,14 @@ func (e *exploration) newPlanner(ctx context.Context) (*planner, error) {
 		return nil, err
 	}
 	tolerant := tolerate(p.written, e.firstTransient(ctx, p.written))
-	if p.tolerant, err = e.survey(ctx, tolerant, p.written); err != nil {
+	if reflect.DeepEqual(tolerant, e.original) {
+		p.tolerant = p.written
+	} else if p.tolerant, err = e.survey(ctx, tolerant, p.written); err != nil {
 		return nil, err
 	}
-	if ending := p.tolerant.finalDeletion(); len(ending) > 0 {
+	if p.tolerant.spoilt {
+		e.note("no faults were tried, because it does not reach its end once its timetable shifts")
+	} else if ending := p.tolerant.finalDeletion(); len(ending) > 0 {
 		deleting := plan{base: tolerant, keep: len(tolerant.Steps), ending: ending}
 		if p.deleting, err = e.survey(ctx, deleting.scenario(), p.written); err != nil {
 			return nil, err
@@ -61,21 +67,28 @@ func (e *exploration) survey(ctx context.Context, s *scenario.Scenario, earlier 
 	if first.Verdict == verdict.Error || first.History == nil {
 		return nil, errors.New("a run without faults gave nothing to plan from: " + cmp.Or(first.Reason, "it has no history"))
 	}
+	h := first.History
+	surveyed := &survey{scenario: s, history: h, inventory: check.Inventory(h), groups: groupsOf(h), spoilt: slices.ContainsFunc(first.Findings, spoilsRun)}
 	if earlier != nil {
-		return newSurvey(s, first.History, earlier.steady), nil
+		surveyed.steady = earlier.steady
+	} else {
+		surveyed.steady = steadyNames(h, cmp.Or(second.History, h))
 	}
-	return newSurvey(s, first.History, steadyNames(first.History, cmp.Or(second.History, first.History))), nil
+	return surveyed, nil
 }
 
 // plans returns the first three tiers, cheapest and likeliest first.
 func (p *planner) plans() []plan {
+	if p.tolerant.spoilt {
+		return p.written.variations()
+	}
 	var all []plan
 	if s := p.tolerant; hasStep(s.scenario, func(step scenario.Step) bool { return isFault(step) || step.Restore != nil }) {
 		all = append(all, s.compared("as written"))
 	}
 	calls, watches := p.tolerant.callFaults(history.BeforeSteps), p.tolerant.watchFaults()
 	all = append(all, calls...)
-	if p.deleting != nil {
+	if p.deleting != nil && !p.deleting.spoilt {
 		all = append(all, p.deleting.callFaults(len(p.tolerant.scenario.Steps))...)
 	}
 	all = slices.Concat(all, watches, p.written.variations())

@@ -78,8 +78,6 @@ func (n *narrator) hear(entry *history.Entry) {
 			n.say("restart")
 		}
 		n.crashed = false
-	case history.ProbeBegan:
-		n.say(mark.Text)
 	case history.CleanupBegan:
 		n.say("the reconciled objects are deleted")
 	}

@@ -23,10 +23,8 @@ type survey struct {
 	// steady holds the portable keys that name the same object in every run.
 	steady map[kube.Key]bool
 	groups map[string]sets.Set[string]
-}
-
-func newSurvey(s *scenario.Scenario, h *history.History, steady map[kube.Key]bool) *survey {
-	return &survey{scenario: s, history: h, inventory: check.Inventory(h), steady: steady, groups: groupsOf(h)}
+	// spoilt says that the run did not tell its story to the end.
+	spoilt bool
 }
 
 const namespaceVariable = "${NAMESPACE}"

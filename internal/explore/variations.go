@@ -61,7 +61,8 @@ func (p *point) vary() {
 				p.recreate(holding, ref, manifest)
 			}
 		case scripted && !holdsOthers(holding.Key):
-			p.add("fixture "+place(ref)+" deleted", deletion(ref, "")).probes = p.probesAreCheap()
+			// No probes: a controller that does not watch a fixture rightly notices its loss late.
+			p.add("fixture "+place(ref)+" deleted", deletion(ref, ""))
 		}
 	}
 	p.plantWhereDeleted()
@@ -126,7 +127,9 @@ func (p *point) varyChild(child check.Holding, ref scenario.Ref) {
 		}
 	}
 	label := map[string]any{"metadata": map[string]any{"labels": map[string]any{scenario.RivalLabel: "explored"}}}
-	p.add("a rival's label on "+place(ref), scenario.Step{Patch: &scenario.Patch{Object: ref, Type: types.MergePatchType, Body: label}}).probes = p.probesAreCheap()
+	// The restart wakes a controller that does not care for changes of labels.
+	p.add("a rival's label on "+place(ref), scenario.Step{Patch: &scenario.Patch{Object: ref, Type: types.MergePatchType, Body: label}},
+		scenario.Step{Restart: &scenario.Lifecycle{}})
 
 	if !child.Made || child.Reconciled || holdsOthers(child.Key) || p.steadyName(child.Key) == "" {
 		return
