@@ -45,7 +45,7 @@ func (s *Simulator) reconcileService(ctx context.Context, subject *node) error {
 // slicesFor groups a Service's pods by the ports that they serve. With no pods, one slice is empty.
 func (s *Simulator) slicesFor(subject *node) []*discoveryv1.EndpointSlice {
 	service := typed[corev1.Service](subject)
-	if len(service.Spec.Selector) == 0 || service.Spec.Type == corev1.ServiceTypeExternalName {
+	if subject.selector == nil || service.Spec.Type == corev1.ServiceTypeExternalName {
 		return nil
 	}
 	meta := metav1.ObjectMeta{
@@ -56,7 +56,7 @@ func (s *Simulator) slicesFor(subject *node) []*discoveryv1.EndpointSlice {
 		meta.Labels[corev1.IsHeadlessService] = ""
 	}
 	var wanted []*discoveryv1.EndpointSlice
-	for _, member := range s.view.selected(podKind, service.Namespace, service.Spec.Selector, labels.ValidatedSetSelector(service.Spec.Selector)) {
+	for _, member := range s.view.podsOf(subject) {
 		pod := typed[corev1.Pod](member)
 		if pod.Status.PodIP == "" || podFinished(member) {
 			continue

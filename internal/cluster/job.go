@@ -51,7 +51,7 @@ func (s *Simulator) reconcileJob(ctx context.Context, subject *node) error {
 		// In a work queue, the first success lets the others finish and starts no more.
 		wanted = status.Active
 	}
-	switch missing := int(wanted - status.Active); {
+	switch missing := min(int(wanted-status.Active), max(maxPods-len(pods), 0)); {
 	case missing < 0:
 		return s.deleteAll(ctx, leastValuedFirst(active)[:-missing])
 	case missing > 0 && isIndexed(job):

@@ -6,7 +6,9 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -22,6 +24,9 @@ type node struct {
 	owners  []metav1.OwnerReference
 	// labels are kept only for the kinds that are looked up by selector.
 	labels map[string]string
+	// selector is that of a Service or a PodDisruptionBudget, and required its fixed labels.
+	selector labels.Selector
+	required map[string]string
 	// deleting says that the object has a deletion timestamp; finalizers are kept only then.
 	deleting   bool
 	finalizers []string
@@ -32,7 +37,7 @@ type node struct {
 	statusTaken bool
 	// goneOwner is an owner whose deletion was observed, which saves asking the server.
 	goneOwner types.UID
-	// filedUnder is the label by which the view finds a Service.
+	// filedUnder is the label by which the view finds the selector.
 	filedUnder labelKey
 	decoded    any
 }
@@ -42,8 +47,18 @@ func newNode(key kube.Key, object *kube.Object) *node {
 	if metadataOf(object)["deletionTimestamp"] != nil {
 		created.deleting, created.finalizers = true, object.GetFinalizers()
 	}
-	if kind := key.GroupKind(); kind == podKind || kind == replicaSetKind {
+	switch key.GroupKind() {
+	case podKind, replicaSetKind:
 		created.labels = object.GetLabels()
+	case serviceKind:
+		if created.required = typed[corev1.Service](created).Spec.Selector; len(created.required) > 0 {
+			created.selector = labels.ValidatedSetSelector(created.required)
+		}
+	case budgetKind:
+		given := typed[policyv1.PodDisruptionBudget](created).Spec.Selector
+		if selector, err := metav1.LabelSelectorAsSelector(given); err == nil && given != nil {
+			created.selector, created.required = selector, given.MatchLabels
+		}
 	}
 	return created
 }

@@ -16,7 +16,7 @@ func (s *Simulator) reconcileReplicaSet(ctx context.Context, subject *node) erro
 		return err
 	}
 	active := filter(pods, podActive)
-	switch missing := int(valueOr(set.Spec.Replicas, 1)) - len(active); {
+	switch missing := min(int(valueOr(set.Spec.Replicas, 1)), maxPods) - len(active); {
 	case missing > 0:
 		return s.createPods(ctx, newPod(subject, &set.Spec.Template, nil), missing)
 	case missing < 0:
@@ -32,7 +32,7 @@ func (s *Simulator) reconcileReplicaSet(ctx context.Context, subject *node) erro
 }
 
 func (s *Simulator) createPods(ctx context.Context, pod *corev1.Pod, copies int) error {
-	for range min(copies, podBurst) {
+	for range copies {
 		if err := s.create(ctx, podKind, pod); err != nil {
 			return err
 		}

@@ -63,6 +63,14 @@ func TestARolloutTakesThreeWritesAndTwoForEachPod(t *testing.T) {
 	}
 }
 
+func TestAHugeWorkloadGetsAThousandPods(t *testing.T) {
+	s := onFake(t, cluster.Options{ManualWorkloads: true})
+	s.workload("deployment", "replicas: 2147483647")
+	if s.settle(); len(s.list("pods")) != 1000 {
+		t.Errorf("%d pods", len(s.list("pods")))
+	}
+}
+
 func TestAPausedCollectorKeepsItsWork(t *testing.T) {
 	s := onFake(t, cluster.Options{})
 	root := s.note("root")

@@ -165,6 +165,7 @@ var shown = map[string]string{
 	"StatefulSet":           "status.replicas status.readyReplicas status.currentReplicas status.updatedReplicas",
 	"DaemonSet":             "status.desiredNumberScheduled status.updatedNumberScheduled status.numberAvailable",
 	"Job":                   "status.active status.succeeded status.failed status.completedIndexes",
+	"PodDisruptionBudget":   "status.expectedPods status.currentHealthy status.desiredHealthy status.disruptionsAllowed",
 	"Pod":                   "status.phase",
 	"PersistentVolumeClaim": "status.phase status.capacity.storage",
 }

@@ -33,7 +33,7 @@ func (s *Simulator) reconcileStatefulSet(ctx context.Context, subject *node) err
 	set := typed[appsv1.StatefulSet](subject)
 	m := &members{subject: subject, set: set, pods: map[int]*node{}, update: set.Name + "-" + hashOf(&set.Spec.Template)}
 	m.first = int(valueOr(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
-	m.end = m.first + int(valueOr(set.Spec.Replicas, 1))
+	m.end = m.first + min(int(valueOr(set.Spec.Replicas, 1)), maxPods)
 	m.current = cmp.Or(set.Status.CurrentRevision, m.update)
 	if err := s.keepRevision(ctx, m); err != nil {
 		return err
@@ -103,8 +103,7 @@ func (s *Simulator) keepRevision(ctx context.Context, m *members) error {
 // ones downwards. Unless the set is Parallel, each move waits for the pods before it.
 func (s *Simulator) arrange(ctx context.Context, m *members) error {
 	ordered := m.set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-	before := s.requests
-	for ordinal := m.first; ordinal < m.end && s.requests-before < podBurst; ordinal++ {
+	for ordinal := m.first; ordinal < m.end; ordinal++ {
 		if err := s.keepMember(ctx, m, ordinal); err != nil {
 			return err
 		}

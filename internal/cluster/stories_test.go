@@ -157,6 +157,13 @@ var stories = map[string]func(*stage){
 		s.Delete(service, background)
 		s.expect("endpointslices")
 	},
+	"a disruption budget counts its pods": func(s *stage) {
+		budget := s.Create("pdb", "{metadata: {name: web}, spec: {maxUnavailable: 30%, selector: {matchExpressions: [{key: app, operator: Exists}]}}}")
+		s.workload("deployment", "replicas: 2")
+		s.expect("pdb", "web expectedPods=2 currentHealthy=2 desiredHealthy=1 disruptionsAllowed=1 DisruptionAllowed")
+		s.patch(budget, "", "spec: {maxUnavailable: null, minAvailable: 2}")
+		s.expect("pdb", "web expectedPods=2 currentHealthy=2 desiredHealthy=2 disruptionsAllowed=0")
+	},
 	"a suspended Job starts nothing": func(s *stage) {
 		s.job("suspend: true")
 		s.expect("jobs pods", "run Suspended")

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,7 +21,7 @@ type view struct {
 	ofKind index[schema.GroupKind]
 	// labelled holds Pods and ReplicaSets under each of their labels, and under the empty one.
 	labelled index[labelKey]
-	// selecting holds each Service under one label of its selector.
+	// selecting holds each Service and PodDisruptionBudget under one label that it requires.
 	selecting index[labelKey]
 	// mounting holds Pods under the keys of their claims.
 	mounting index[kube.Key]
@@ -63,8 +62,8 @@ func newView() *view {
 
 func (v *view) add(n *node) {
 	v.objects[n.key] = n
-	if n.key.GroupKind() == serviceKind {
-		n.filedUnder = rarest(v.selecting, serviceKind, n.key.Namespace, typed[corev1.Service](n).Spec.Selector)
+	if n.selector != nil {
+		n.filedUnder = rarest(v.selecting, podKind, n.key.Namespace, n.required)
 	}
 	v.file(n, true)
 }
@@ -81,11 +80,12 @@ func (v *view) file(n *node, present bool) {
 	if n.key.Namespace != "" {
 		v.inNamespace.set(n.key.Namespace, n, present)
 	}
+	if n.selector != nil {
+		v.selecting.set(n.filedUnder, n, present)
+	}
 	switch kind := n.key.GroupKind(); kind {
 	case nodeKind, daemonSetKind:
 		v.ofKind.set(kind, n, present)
-	case serviceKind:
-		v.selecting.set(n.filedUnder, n, present)
 	case podKind:
 		for _, name := range n.claimNames() {
 			v.mounting.set(keyOf(claimKind, n.key.Namespace, name), n, present)
@@ -134,6 +134,9 @@ func (v *view) controlled(owner *node, kind schema.GroupKind) []*node {
 
 // selected returns the Pods or ReplicaSets that match a selector, of which required is a part.
 func (v *view) selected(kind schema.GroupKind, namespace string, required map[string]string, selector labels.Selector) []*node {
+	if selector == nil {
+		return nil
+	}
 	var found []*node
 	for candidate := range v.labelled[rarest(v.labelled, kind, namespace, required)] {
 		if selector.Matches(labels.Set(candidate.labels)) {
@@ -143,14 +146,24 @@ func (v *view) selected(kind schema.GroupKind, namespace string, required map[st
 	return sortNodes(found)
 }
 
-func (v *view) servicesSelecting(pod *node) []*node {
+// podsOf returns the pods that a Service or a PodDisruptionBudget selects.
+func (v *view) podsOf(n *node) []*node {
+	return v.selected(podKind, n.key.Namespace, n.required, n.selector)
+}
+
+// selectorsOf returns the Services and PodDisruptionBudgets that select a pod.
+func (v *view) selectorsOf(pod *node) []*node {
 	var found []*node
-	for name, value := range pod.labels {
-		for service := range v.selecting[labelKey{serviceKind.Kind, pod.key.Namespace, name, value}] {
-			if labels.ValidatedSetSelector(typed[corev1.Service](service).Spec.Selector).Matches(labels.Set(pod.labels)) {
-				found = append(found, service)
+	look := func(name, value string) {
+		for candidate := range v.selecting[labelKey{podKind.Kind, pod.key.Namespace, name, value}] {
+			if candidate.selector.Matches(labels.Set(pod.labels)) {
+				found = append(found, candidate)
 			}
 		}
+	}
+	look("", "")
+	for name, value := range pod.labels {
+		look(name, value)
 	}
 	return sortNodes(found)
 }

@@ -25,6 +25,7 @@ var (
 	daemonSetKind      = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	revisionKind       = schema.GroupKind{Group: "apps", Kind: "ControllerRevision"}
 	jobKind            = schema.GroupKind{Group: "batch", Kind: "Job"}
+	budgetKind         = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
 	endpointSliceKind  = schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}
 )
 
@@ -44,6 +45,7 @@ const (
 	jobs
 	deployments
 	endpoints
+	budgets
 	namespaces
 	workerCount
 )
@@ -51,7 +53,7 @@ const (
 var workerOfKind = map[schema.GroupKind]worker{
 	claimKind: claims, volumeKind: volumes, podKind: kubelet, replicaSetKind: replicaSets,
 	statefulSetKind: statefulSets, daemonSetKind: daemonSets, jobKind: jobs,
-	deploymentKind: deployments, serviceKind: endpoints, namespaceKind: namespaces,
+	deploymentKind: deployments, serviceKind: endpoints, budgetKind: budgets, namespaceKind: namespaces,
 }
 
 func (s *Simulator) reconcile(ctx context.Context, by worker, subject *node) error {
@@ -84,6 +86,8 @@ func (s *Simulator) reconcile(ctx context.Context, by worker, subject *node) err
 		return s.reconcileJob(ctx, subject)
 	case deployments:
 		return s.reconcileDeployment(ctx, subject)
+	case budgets:
+		return s.reconcileBudget(ctx, subject)
 	default:
 		return s.reconcileService(ctx, subject)
 	}
@@ -170,8 +174,8 @@ func (s *Simulator) wakeRelated(changed *node) {
 		for _, name := range changed.claimNames() {
 			s.enqueue(claims, keyOf(claimKind, changed.key.Namespace, name))
 		}
-		for _, service := range s.view.servicesSelecting(changed) {
-			s.enqueue(endpoints, service.key)
+		for _, selecting := range s.view.selectorsOf(changed) {
+			s.enqueue(workerOfKind[selecting.key.GroupKind()], selecting.key)
 		}
 	case serviceAccountKind:
 		if changed.key.Name == defaultServiceAccount {

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 )
 
-// podBurst is the most pods that one step creates, so that a huge workload takes many steps.
-const podBurst = 500
+// maxPods is the most pods that one workload gets, so that a huge number cannot exhaust memory.
+const maxPods = 1000
 
 // claim returns the Pods or ReplicaSets that a workload controls. It first adopts those that match
 // its selector, have no controller and are eligible (nil: all), and releases those that do not match.
