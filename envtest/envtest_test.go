@@ -83,6 +83,18 @@ func TestBackend(t *testing.T) {
 		}
 	})
 
+	t.Run("a custom kind is reported at its storage version", func(t *testing.T) {
+		widgets := remotetest.Widgets("size")
+		preferred := widgets.Spec.Versions[0]
+		preferred.Name, preferred.Storage = "v2", false
+		widgets.Spec.Versions = append(widgets.Spec.Versions, preferred)
+		r := remotetest.Open(t, b, widgets)
+		written := r.Create("widgets.v2.test.example.com", `metadata: {name: w}`)
+		if reported := r.Reported("Widget")[0]; reported.GetAPIVersion() != "test.example.com/v1" || reported.GetUID() != written.GetUID() {
+			t.Errorf("reported: %v", reported)
+		}
+	})
+
 	t.Run("a kind that the run defines is followed and removed", func(t *testing.T) {
 		r := remotetest.Open(t, b)
 		crd := r.Create("crd", `

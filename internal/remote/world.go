@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -37,7 +38,7 @@ type world struct {
 
 	mutex  sync.Mutex
 	closed bool
-	// kinds is catalog, and the kinds that have been defined since.
+	// kinds has each kind at the version that it is followed at, those defined by the run included.
 	kinds     *kube.Catalog
 	followers map[schema.GroupKind]*follower
 	// namespaces are those that the run made, and elsewhere the objects outside them that it wrote
@@ -76,7 +77,7 @@ func (w *world) begin(ctx context.Context, definitions []*apiextensionsv1.Custom
 		return err
 	}
 	w.mutex.Lock()
-	w.catalog, w.kinds = catalog, catalog
+	w.catalog, w.kinds = catalog, asStored(catalog, definitions)
 	w.mutex.Unlock()
 
 	client := &kube.Client{Transport: w}
@@ -84,6 +85,18 @@ func (w *world) begin(ctx context.Context, definitions []*apiextensionsv1.Custom
 		return fmt.Errorf("making the run's namespace: %w", err)
 	}
 	return nil
+}
+
+// asStored prefers the storage versions of custom kinds, which are read with no conversion.
+func asStored(catalog *kube.Catalog, definitions []*apiextensionsv1.CustomResourceDefinition) *kube.Catalog {
+	var stored []kube.Resource
+	for _, crd := range definitions {
+		version, _ := apihelpers.GetCRDStorageVersion(crd)
+		if resource, err := catalog.ForVersion(schema.GroupVersionKind{Group: crd.Spec.Group, Version: version, Kind: crd.Spec.Names.Kind}); err == nil {
+			stored = append(stored, resource)
+		}
+	}
+	return kube.NewCatalog(append(stored, catalog.Preferred()...))
 }
 
 func (w *world) Transport() http.RoundTripper { return w }
