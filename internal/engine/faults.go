@@ -18,6 +18,8 @@ type armedFault struct {
 	// waiting marks a drop-watch whose acting step is yet to come, and spoiling a fault on watches
 	// that has not been healed.
 	waiting, spoiling bool
+	// healed marks one that was cut short.
+	healed bool
 }
 
 func (r *run) anyFaultFired() bool {
@@ -92,7 +94,6 @@ func (r *run) healWatches() error {
 		if !fault.spoiling {
 			continue
 		}
-		fault.spoiling = false
 		if fault.Action() == scenario.FaultStale {
 			if err := r.actOnStaleView(fault); err != nil {
 				return err
@@ -123,8 +124,26 @@ func (r *run) wake() error {
 	return r.settle()
 }
 
+// cutWatchFaultsShort heals the faults on watches at once, and reports whether there were any. A
+// correct controller that sees a dead owner makes its child as often as the collector removes it,
+// and only the end of the fault can stop that.
+func (r *run) cutWatchFaultsShort() (some bool) {
+	for _, fault := range r.faults {
+		if fault.spoiling && !fault.healed {
+			some, fault.healed = true, true
+			fault.Heal()
+		}
+	}
+	if some {
+		r.recorder.BeginStep(r.progress.step)
+	}
+	return some
+}
+
 func (r *run) heal(fault *armedFault) error {
-	fault.Heal()
+	if fault.spoiling = false; !fault.healed {
+		fault.Heal()
+	}
 	r.recorder.Provoke()
 	// An informer backs off for up to half a minute before it lists again.
 	const relistSteps = 600
@@ -153,6 +172,7 @@ func (r *run) rewind(fault *armedFault, when scenario.Trigger) error {
 		if err := r.stop(m, history.Crashed); err != nil {
 			return err
 		}
+		fault.spoiling = true
 		fault.Spoil(past)
 		return r.start(m)
 	})

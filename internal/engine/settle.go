@@ -44,6 +44,9 @@ func (r *run) turn(deadline time.Time) (worked bool, err error) {
 		return true, err
 	}
 	activity := r.recorder.Activity()
+	if activity.Churning && r.cutWatchFaultsShort() {
+		return true, nil
+	}
 	if activity.Restless {
 		r.mark(history.Restless, "")
 		return false, errOver

@@ -149,7 +149,42 @@ func (r *run) deleteStep(step scenario.Step) error {
 		return err
 	}
 	defer r.recorder.Provoke()
+	if err := r.settle(); err != nil {
+		return err
+	}
+	if collected, err := r.collectOneDependent(before); err != nil || !collected {
+		return err
+	}
 	return r.settle()
+}
+
+// collectOneDependent runs the paused collector until a dependent of owner is gone, so that a
+// controller also sees its terminating owner without that child.
+func (r *run) collectOneDependent(owner *kube.Object) (collected bool, err error) {
+	var dependents []kube.Key
+	for key, object := range r.recorder.Objects() {
+		if metav1.IsControlledBy(object, owner) {
+			dependents = append(dependents, key)
+		}
+	}
+	r.simulator.PauseCollector(false)
+	defer r.simulator.PauseCollector(true)
+	for len(dependents) > 0 {
+		if err := r.world.Sync(r.ctx); err != nil {
+			return false, err
+		}
+		collected = slices.ContainsFunc(dependents, func(key kube.Key) bool { return r.recorder.Object(key) == nil })
+		if collected || !r.simulator.Pending() {
+			break
+		}
+		if err := r.simulator.Step(r.ctx); err != nil {
+			return false, err
+		}
+		if r.bubble != nil {
+			r.bubble.Wait()
+		}
+	}
+	return collected, nil
 }
 
 func (r *run) waitStep(length time.Duration) error {

@@ -86,6 +86,8 @@ type Activity struct {
 	Asked int
 	// Restless says that the present burst of changes is past the limits.
 	Restless bool
+	// Churning says that it is well on its way there.
+	Churning bool
 }
 
 // Activity returns the present reading.
@@ -96,6 +98,7 @@ func (r *Recorder) Activity() Activity {
 	return Activity{
 		Last: a.last, Stirs: a.stirs, LastChange: a.lastChange, Version: a.version, Asked: len(a.asked),
 		Restless: a.hottest > changesOfOneObject+3*len(a.burst) || a.total > changesOfAll+changesForAnInput*a.inputs,
+		Churning: a.hottest > changesOfOneObject/8+3*len(a.burst) || a.total > changesOfAll/8+changesForAnInput*a.inputs,
 	}
 }
 
