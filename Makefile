@@ -1,11 +1,8 @@
-GO ?= go
 # Extra flags for go test, such as TESTFLAGS='-v -run Foo'.
 TESTFLAGS ?=
 TAGS := envtest,kind,acceptance
-
-# The packages that have tests under a build tag. The scenario suite picks its backends by itself.
-tagged = $(filter-out ./scenarios,$(sort $(patsubst %/,%,$(dir $(shell grep -rlE --include='*_test.go' '^//go:build (.* )?$(1)\b' .)))))
-slow-test = $(GO) test -count=1 -timeout 30m $(TESTFLAGS)
+# How many kind clusters run side by side. Their tests mostly wait.
+KIND_CLUSTERS ?= 3
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
@@ -15,31 +12,29 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
 
 build: ## Build bin/rehearse
-	$(GO) build -o bin/rehearse ./cmd/rehearse
+	go build -o bin/rehearse ./cmd/rehearse
 
 test: test-unit test-envtest ## Run test-unit and test-envtest; needs only Go
 
 test-unit: ## Run the unit tests, and the scenarios on the in-memory backend
-	$(GO) test $(TESTFLAGS) ./...
+	go test -timeout 30m $(TESTFLAGS) ./...
 
 test-race: ## Run test-unit under the race detector
-	$(GO) test -race -timeout 30m $(TESTFLAGS) ./...
+	go test -race -timeout 30m $(TESTFLAGS) ./...
 
 test-envtest: ## Run the scenarios and the differential tests on a real API server
-	$(GO) run ./hack/prefetch envtest
-	$(slow-test) -tags envtest $(call tagged,envtest)
-	REHEARSE_BACKEND=fake,envtest $(slow-test) -tags envtest ./scenarios
+	go run ./hack/prefetch envtest
+	REHEARSE_BACKEND=fake,envtest hack/test-tagged.sh envtest $(TESTFLAGS)
 
 test-kind: ## Run the scenarios on all three backends, and the controllers as pods; needs Docker, or root on Debian
-	REHEARSE_BACKEND=fake,envtest,kind hack/with-docker.sh $(slow-test) -tags kind ./scenarios
-	hack/with-docker.sh $(slow-test) -p 1 -tags kind $(call tagged,kind)
+	REHEARSE_BACKEND=fake,envtest,kind hack/with-docker.sh hack/test-tagged.sh kind -p $(KIND_CLUSTERS) $(TESTFLAGS)
 
 test-acceptance: ## Try Rehearse as a new user would, on other people's controllers
-	$(slow-test) -tags acceptance $(call tagged,acceptance)
+	hack/test-tagged.sh acceptance $(TESTFLAGS)
 
 lint: ## Run go vet and golangci-lint on all code, tests included
-	$(GO) vet -tags $(TAGS) ./...
-	$(GO) tool -modfile=tools/go.mod golangci-lint run --build-tags $(TAGS) ./...
+	go vet -tags $(TAGS) ./...
+	go tool -modfile=tools/go.mod golangci-lint run --build-tags $(TAGS) ./...
 
 generate: ## Regenerate deep copies, clientsets and other generated files
 	hack/generate.sh
@@ -48,17 +43,17 @@ manifests: ## Regenerate CRDs, roles and webhook configurations
 	hack/manifests.sh
 
 check-generated: ## Fail if generated files or go.mod are stale
-	$(GO) mod tidy -diff
+	go mod tidy -diff
 	hack/unchanged-by.sh $(MAKE) generate manifests
 
 soak: ## Explore the correct controllers for 10,000 runs, and allow no error
-	$(GO) test -count=1 -timeout 2h $(TESTFLAGS) -v -run '^TestSoak$$' ./controllers/faulty -runs 10000
+	go test -count=1 -timeout 2h $(TESTFLAGS) -v -run '^TestSoak$$' ./controllers/faulty -runs 10000
 
 catalogue: ## Measure how each faulty controller is found, into docs/catalogue.md
-	page=$$($(GO) run ./controllers/faulty/cmd/catalogue) && printf '%s\n' "$$page" >docs/catalogue.md
+	page=$$(go run ./controllers/faulty/cmd/catalogue) && printf '%s\n' "$$page" >docs/catalogue.md
 
 bench: ## Run the benchmarks
-	$(GO) test -run '^$$' -bench . -benchmem -p 1 -timeout 60m -tags envtest $(TESTFLAGS) \
+	go test -run '^$$' -bench . -benchmem -p 1 -timeout 60m -tags envtest,acceptance $(TESTFLAGS) \
 		$(sort $(dir $(shell grep -rl --include='*_test.go' '^func Benchmark' .)))
 
 dist: ## Build the release archives in dist/

@@ -14,6 +14,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/rehearse/rehearse/internal/cachedir"
 	"github.com/rehearse/rehearse/internal/controlplane"
@@ -46,12 +49,25 @@ func tag() string {
 // Ensure returns the name of the image once the container engine has it.
 func Ensure(ctx context.Context, progress io.Writer) (string, error) {
 	image := Repository + ":" + tag()
-	if _, err := tool.Run(ctx, "docker", "image", "inspect", image); err == nil {
+	isImported := func() bool {
+		_, err := tool.Run(ctx, "docker", "image", "inspect", image)
+		return err == nil
+	}
+	if isImported() {
 		return image, nil
 	}
 	archive, err := Archive(ctx, progress)
 	if err != nil {
 		return "", err
+	}
+	// Another process may be importing it too.
+	lock := flock.New(archive + ".lock")
+	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
+		return "", err
+	}
+	defer func() { _ = lock.Close() }()
+	if isImported() {
+		return image, nil
 	}
 	defer tool.Announce(progress, "importing "+image)()
 	_, err = tool.Run(ctx, "docker", "import",
