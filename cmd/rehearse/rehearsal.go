@@ -163,7 +163,7 @@ func (r *rehearsal) record(t *task, result verdict.Result) {
 		r.used[t.group] = map[string][]int{}
 	}
 	for _, name := range t.story.Controllers {
-		origin.Env = append(origin.Env, t.group.Operators[name].Env)
+		origin.Operators = append(origin.Operators, t.group.Operators[name])
 		used := r.used[t.group]
 		used[name] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(used[name], result.UsedRules[name]))))
 	}

@@ -159,12 +159,14 @@ func (t *trial) record(run played, findings []verdict.Finding) {
 	kept, waived := t.waive(run, findings)
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
+	// A report needs the history to mask the Secrets in a warning. Explored plans go without.
+	reported := !t.job.SkipProbes && len(kept)+len(waived) > 0
 	switch {
 	case slices.ContainsFunc(kept, isError):
 		t.result.History = run.history
 		detach(t.result.Findings)
 		detach(t.result.Waived)
-	case t.result.History == nil && run.purpose == judging && (t.job.KeepHistory || run.err != nil):
+	case t.result.History == nil && run.purpose == judging && (t.job.KeepHistory || run.err != nil || reported):
 		t.result.History = run.history
 	default:
 		detach(kept)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/operator"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
@@ -18,9 +19,9 @@ const (
 // Origin is what a report needs to know beyond the engine's answer. Every field is optional.
 type Origin struct {
 	Index int
-	// Scenario and Env, the controllers' environments, are searched for secrets to mask.
-	Scenario *scenario.Scenario
-	Env      []map[string]string
+	// Scenario and Operators are searched for secrets to mask, as the history is.
+	Scenario  *scenario.Scenario
+	Operators []*operator.Operator
 	// Strict makes a warning fail the scenario.
 	Strict bool
 	// Timelines keeps the histories, as timelines.

@@ -13,6 +13,7 @@ import (
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/operator"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
@@ -61,21 +62,24 @@ func TestSecretValuesAreMaskedWhereverTheyTurnUp(t *testing.T) {
 	wantHidden(t, reportOf(saying(logged, history.Entry{Change: &history.Change{Type: watch.Added, Object: secret}})), forms...)
 
 	// After a worker's death there is no history, and only the scenario knows the Secret.
+	t.Setenv("REAL_KEY", "key-42424242")
 	report := reportOf()
 	given := &scenario.Scenario{Given: []scenario.Manifest{{Object: secret}}}
 	report.Results = []Result{Convert(saying(logged+" key-42424242"), Origin{
-		Scenario: given, Env: []map[string]string{{"MAILGUN_API_KEY": "key-42424242"}}, Timelines: true,
+		Scenario: given, Timelines: true,
+		Operators: []*operator.Operator{{Env: map[string]string{"MAILGUN_API_KEY": "${env.REAL_KEY}"}}},
 	})}
 	wantHidden(t, report, append(forms, "42424242")...)
 }
 
 func TestAnExpectationAboutASecretShowsNoData(t *testing.T) {
 	report := reportOf(result("a Secret", verdict.Fail, verdict.Finding{
-		Check: scenario.CheckExpect, Severity: verdict.SeverityError, Message: "secret/db does not match", At: at(10), Entry: -1,
-		Diff: []verdict.Difference{{Path: "stringData.pin", Want: `"971"`, Got: `"538"`}},
+		Check: scenario.CheckExpect, Severity: verdict.SeverityError, At: at(10), Entry: -1,
+		Message: "secret/db does not satisfy `self.data['login'] == \"c2VzYW1l\"`",
+		Diff:    []verdict.Difference{{Path: "stringData.pin", Want: `"971"`, Got: `"538"`}},
 	}))
-	wantHidden(t, report, `971\`, `971"`, "971&", `538\`, `538"`, "538&")
-	if text := textOf(report); !strings.Contains(text, "stringData.pin") || !strings.Contains(text, "object: secret/db") {
+	wantHidden(t, report, "c2VzYW1l", `971\`, `971"`, "971&", `538\`, `538"`, "538&")
+	if text := textOf(report); !strings.Contains(text, "stringData.pin") || !strings.Contains(text, "object: secret/db") || !strings.Contains(text, "login") {
 		t.Errorf("too much is hidden:\n%s", text)
 	}
 }

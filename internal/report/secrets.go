@@ -10,6 +10,7 @@ import (
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/vars"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
@@ -20,6 +21,10 @@ var (
 	secretVariable = regexp.MustCompile(`(?i)(password|passwd|secret|token|credentials?|(api|access|private|_)key)$`)
 	// secretName matches a Secret as kubectl names it, in a message or a key.
 	secretName = regexp.MustCompile(`(?i)\bsecrets?\b`)
+	// dataExpression matches CEL over a Secret's data as a message quotes it, and celLiteral the
+	// strings in that, keys of the data included.
+	dataExpression = regexp.MustCompile("`[^`]*self\\.data[^`]*`")
+	celLiteral     = regexp.MustCompile(`(data\[)?(?:"([^"]*)"|'([^']*)')`)
 )
 
 func isSecret(key kube.Key) bool { return diff.IsSecret(key, "data") }
@@ -41,8 +46,11 @@ type secrets struct {
 
 func findSecrets(result verdict.Result, origin Origin) secrets {
 	s := secrets{values: map[string]bool{}, names: map[string]bool{}}
-	for _, env := range origin.Env {
-		s.inEnv(env)
+	for _, controller := range origin.Operators {
+		s.inEnv(controller.Env)
+		for _, object := range controller.Setup {
+			s.inObject(object)
+		}
 	}
 	s.inScenario(origin.Scenario)
 	s.inHistory(result.History)
@@ -57,7 +65,10 @@ func findSecrets(result verdict.Result, origin Origin) secrets {
 
 func (s secrets) inEnv(env map[string]string) {
 	for name, value := range env {
-		if secretVariable.MatchString(name) && !strings.Contains(value, "${") {
+		if !secretVariable.MatchString(name) {
+			continue
+		}
+		if value, err := vars.Text(value, vars.Env); err == nil {
 			s.values[value] = true
 		}
 	}
@@ -120,6 +131,13 @@ func (s secrets) inHistory(from *history.History) {
 
 func (s secrets) inFinding(finding verdict.Finding) {
 	if mayBeSecret(finding) {
+		for _, expression := range dataExpression.FindAllString(finding.Message, -1) {
+			for _, literal := range celLiteral.FindAllStringSubmatch(expression, -1) {
+				if isKey := literal[1] != ""; !isKey {
+					s.inValue(literal[2] + literal[3])
+				}
+			}
+		}
 		for _, difference := range finding.Diff {
 			s.inField(difference.Path, difference.Want)
 			s.inField(difference.Path, difference.Got)

@@ -68,7 +68,8 @@ type Result struct {
 	RetryOn history.Clock
 	// UsedRules lists, by controller, the indexes of the granted permissions that it used.
 	UsedRules map[string][]int
-	// History is that of the run with the first error. With none, it is set only on request.
+	// History is that of the run with the first error. With none, it is set on request, and
+	// for a warning or a waived finding unless probes were skipped.
 	History *history.History
 	// EndState is the state after the last step, normalised for comparison: each object's fields,
 	// by path, as JSON.
