@@ -1,6 +1,7 @@
 package lint_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/rehearse/rehearse/internal/lint"
 	"github.com/rehearse/rehearse/internal/operator"
 	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/vars"
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
@@ -120,6 +122,56 @@ webhooks: [{rules: [{apiGroups: [example.com], resources: [shops]}]}]}`))
 	got := mistakes(operators, "controller: shop\ngiven: [testdata/crd.yaml, "+shop("{}")+"]\nsteps:\n- apply: "+shop("{}"))
 	if len(got) != 1 || !strings.HasPrefix(got[0].Error(), "s.yaml:5:") {
 		t.Errorf("only the given object bypasses the webhook, but got %v", got)
+	}
+}
+
+// eachReplaced calls visit once for each value in data, with odd in that value's place.
+func eachReplaced(data, odd any, visit func()) {
+	switch data := data.(type) {
+	case []any:
+		for i, item := range data {
+			data[i] = odd
+			visit()
+			data[i] = item
+			eachReplaced(item, odd, visit)
+		}
+	case map[string]any:
+		for key, value := range data {
+			data[key] = odd
+			visit()
+			data[key] = value
+			eachReplaced(value, odd, visit)
+		}
+	}
+}
+
+// Lint is handed what the loader has complained of, and so meets every shape in every place.
+func TestAnyValueAnywhereGivesPlacedMistakes(t *testing.T) {
+	content, err := os.ReadFile("../scenario/testdata/everything.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	documents, err := yamlfile.Parse("f", content, yamlfile.Handwritten)
+	if err != nil {
+		t.Fatal(err)
+	}
+	operators, whole := builtIn(t), documents[0].Data().(map[string]any)
+	steps := whole["steps"].([]any)
+	whole["steps"] = []any{"restart"}
+	check := func(document map[string]any) {
+		scenarios, err := scenario.Parse("s.json", []byte(vars.JSON(document)))
+		for _, mistake := range yamlfile.Split(lint.Scenarios(scenarios, operators, err)) {
+			if !strings.HasPrefix(mistake.Error(), "s.json:1:") {
+				t.Errorf("%v\nin %s", mistake, vars.JSON(document))
+			}
+		}
+	}
+	for _, odd := range []any{nil, "", "${NAMESPACE}", -1, []any{}, []any{nil, []any{}}, map[string]any{}, map[string]any{"": nil}} {
+		eachReplaced(whole, odd, func() { check(whole) })
+		for i := range steps {
+			alone := map[string]any{"apiVersion": "rehearse/v1", "kind": "Scenario", "name": "n", "controller": whole["controller"], "steps": steps[i : i+1]}
+			eachReplaced(steps[i:i+1], odd, func() { check(alone) })
+		}
 	}
 }
 

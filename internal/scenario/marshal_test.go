@@ -6,6 +6,7 @@ import (
 	"flag"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -121,12 +122,12 @@ func FuzzParse(f *testing.F) {
 	for step := range strings.SplitSeq(everything(f), "\n  - ") {
 		f.Add(heading + "steps:\n  - " + step)
 	}
-	f.Chdir(f.TempDir())
+	file := filepath.Join(f.TempDir(), "s.yaml")
 	f.Fuzz(func(t *testing.T, text string) {
 		if strings.Contains(text, "..") || strings.Contains(text, "${env") || absolutePath.MatchString(text) {
 			return // It could name manifests outside the empty folder.
 		}
-		scenarios, err := scenario.Parse("s.yaml", []byte(text))
+		scenarios, err := scenario.Parse(file, []byte(text))
 		for _, s := range scenarios {
 			for _, step := range s.Steps {
 				if step.String() == "empty step" && err == nil {
