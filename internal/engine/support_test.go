@@ -89,11 +89,23 @@ func billOnce(p pass) error {
 
 func copyOnly(p pass) error { return p.copy() }
 
-func copier(each func(pass) error) inprocess.Controller {
-	return requeueing(func(p pass) (reconcile.Result, error) { return reconcile.Result{}, each(p) })
+func copier(each func(pass) error) inprocess.Controller { return requeueing(neverRequeued(each)) }
+
+func neverRequeued(each func(pass) error) func(pass) (reconcile.Result, error) {
+	return func(p pass) (reconcile.Result, error) { return reconcile.Result{}, each(p) }
 }
 
 func requeueing(each func(pass) (reconcile.Result, error)) inprocess.Controller {
+	return managing(func(p pass) (reconcile.Result, error) {
+		if p.source.DeletionTimestamp != nil {
+			return reconcile.Result{}, nil
+		}
+		return each(p)
+	})
+}
+
+// managing reconciles every ConfigMap that exists, terminating or not.
+func managing(each func(pass) (reconcile.Result, error)) inprocess.Controller {
 	return starting(func(ctx context.Context, env inprocess.Env) error {
 		manager, err := ctrl.NewManager(env.Config, env.ManagerOptions(ctrl.Options{}))
 		if err != nil {
@@ -105,9 +117,6 @@ func requeueing(each func(pass) (reconcile.Result, error)) inprocess.Controller 
 				p := pass{ctx, manager.GetClient(), env, &corev1.ConfigMap{}}
 				if err := p.Get(ctx, request.NamespacedName, p.source); err != nil || request.Namespace != env.Namespace {
 					return reconcile.Result{}, client.IgnoreNotFound(err)
-				}
-				if p.source.DeletionTimestamp != nil {
-					return reconcile.Result{}, nil
 				}
 				return each(p)
 			}))
