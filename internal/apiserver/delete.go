@@ -39,6 +39,9 @@ func (c *call) deleteOptions() (*metav1.DeleteOptions, error) {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
 	c.dryRun = len(options.DryRun) > 0
+	if warning := c.kind.Rules.OrphanWarning; warning != "" && options.PropagationPolicy == nil && orphanDependents(options) == nil {
+		c.warn(warning)
+	}
 	return options, invalidOptions("DeleteOptions", metavalidation.ValidateDeleteOptions(options))
 }
 

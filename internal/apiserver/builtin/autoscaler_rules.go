@@ -1,7 +1,9 @@
 package builtin
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -16,13 +18,17 @@ import (
 func autoscalerRules() strategy.Rules[*autoscalingv2.HorizontalPodAutoscaler] {
 	return strategy.Rules[*autoscalingv2.HorizontalPodAutoscaler]{
 		Default: defaultAutoscaler, Changed: specChanged[*autoscalingv2.HorizontalPodAutoscaler], Validate: judge((*problems).autoscaler),
+		Columns: columns("Reference", "Targets", "MinPods", "MaxPods#", "Replicas#", "Age"), Cells: autoscalerCells,
 	}
 }
 
 func oldAutoscalerRules() strategy.Rules[*autoscalingv1.HorizontalPodAutoscaler] {
 	type autoscaler = autoscalingv1.HorizontalPodAutoscaler
 	return strategy.Rules[*autoscaler]{
-		Default:  func(a *autoscaler) { orDefault(&a.Spec.MinReplicas, 1) },
+		Default: func(a *autoscaler) {
+			orDefault(&a.Spec.MinReplicas, 1)
+			orDefault(&a.Spec.TargetCPUUtilizationPercentage, defaultCPUPercent)
+		},
 		Changed:  specChanged[*autoscaler],
 		Validate: judge(func(p *problems, a, _ *autoscaler) { p.autoscaler(upgradeAutoscaler(a.DeepCopy()), nil) }),
 	}
@@ -101,5 +107,19 @@ func (p *problems) metric(at *field.Path, metric autoscalingv2.MetricSpec) {
 		p.forbidden(at.Child("averageValue"), "may not set both a target raw value and a target utilization")
 	case target.AverageUtilization != nil && *target.AverageUtilization < 1:
 		p.invalid(at.Child("averageUtilization"), *target.AverageUtilization, "must be greater than 0")
+	}
+}
+
+func autoscalerCells(autoscaler *autoscalingv2.HorizontalPodAutoscaler) []any {
+	spec := &autoscaler.Spec
+	targets := joined(spec.Metrics, func(metric autoscalingv2.MetricSpec) string {
+		if source := valueOf(metric.Resource); source.Target.AverageUtilization != nil {
+			return fmt.Sprintf("%s: <unknown>/%d%%", source.Name, *source.Target.AverageUtilization)
+		}
+		return "<unknown>"
+	})
+	return []any{
+		spec.ScaleTargetRef.Kind + "/" + spec.ScaleTargetRef.Name, targets, strconv.Itoa(int(*spec.MinReplicas)),
+		int64(spec.MaxReplicas), int64(autoscaler.Status.CurrentReplicas), age(autoscaler),
 	}
 }

@@ -23,7 +23,7 @@ func cronJobRules() strategy.Rules[*batchv1.CronJob] {
 			orDefault(&job.Spec.FailedJobsHistoryLimit, 1)
 		},
 		Changed: specChanged[*batchv1.CronJob], Validate: judge((*problems).cronJob),
-		Columns: columns("Schedule", "Timezone", "Suspend", "Active#", "Last Schedule", "Age", "+Containers", "+Images", "+Selector"),
+		Columns: columns("Schedule", "Timezone", "Suspend?", "Active#", "Last Schedule", "Age", "+Containers", "+Images", "+Selector"),
 		Cells: func(job *batchv1.CronJob) []any {
 			suspended, last, template := "False", none, &job.Spec.JobTemplate.Spec
 			if *job.Spec.Suspend {

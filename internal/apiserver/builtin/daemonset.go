@@ -41,6 +41,10 @@ func daemonSetRules() strategy.Rules[*appsv1.DaemonSet] {
 }
 
 func defaultDaemonSet(set *appsv1.DaemonSet) {
+	// The annotation is there before fields get their owners, so the writer comes to own it.
+	if _, counted := set.Annotations[appsv1.DeprecatedTemplateGeneration]; !counted {
+		metav1.SetMetaDataAnnotation(&set.ObjectMeta, appsv1.DeprecatedTemplateGeneration, "0")
+	}
 	defaultPodSpec(&set.Spec.Template.Spec)
 	orDefault(&set.Spec.RevisionHistoryLimit, 10)
 	update := &set.Spec.UpdateStrategy

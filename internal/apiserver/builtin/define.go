@@ -32,6 +32,10 @@ func clusterScoped(kind *strategy.Kind) { kind.Namespaced = false }
 
 func returnsDeleted(kind *strategy.Kind) { kind.Rules.ReturnsDeleted = true }
 
+func deprecated(warning string) option {
+	return func(kind *strategy.Kind) { kind.Deprecation = warning }
+}
+
 func short(names ...string) option { return func(kind *strategy.Kind) { kind.ShortNames = names } }
 
 func category(names ...string) option { return func(kind *strategy.Kind) { kind.Categories = names } }

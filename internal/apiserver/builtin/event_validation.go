@@ -58,12 +58,12 @@ func (p *problems) newEvent(given, stored *eventsv1.Event) {
 	if event.Type != corev1.EventTypeNormal && event.Type != corev1.EventTypeWarning {
 		p.invalid(field.NewPath("type"), "", "has invalid value: "+event.Type)
 	}
-	deprecated := map[string]bool{
+	outdated := map[string]bool{
 		"firstTimestamp": !event.FirstTimestamp.IsZero(), "lastTimestamp": !event.LastTimestamp.IsZero(),
 		"count": event.Count != 0, "source": event.Source != corev1.EventSource{},
 	}
-	for _, name := range sortedKeys(deprecated) {
-		if deprecated[name] {
+	for _, name := range sortedKeys(outdated) {
+		if outdated[name] {
 			p.invalid(field.NewPath(name), "", "needs to be unset")
 		}
 	}

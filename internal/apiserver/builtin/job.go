@@ -21,7 +21,9 @@ import (
 func jobRules() strategy.Rules[*batchv1.Job] {
 	return strategy.Rules[*batchv1.Job]{
 		Default: defaultJob, Prepare: generateJobSelector, Changed: specChanged[*batchv1.Job], Validate: judge((*problems).job),
-		Warn:             templateWarnings(true, func(job *batchv1.Job) *corev1.PodTemplateSpec { return &job.Spec.Template }),
+		Warn: templateWarnings(true, func(job *batchv1.Job) *corev1.PodTemplateSpec { return &job.Spec.Template }),
+		OrphanWarning: "child pods are preserved by default when jobs are deleted; " +
+			"set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning",
 		OrphansByDefault: true, Parts: statusPart((*problems).jobStatus),
 		Fields: func(job *batchv1.Job) fields.Set {
 			return fields.Set{"status.successful": strconv.Itoa(int(job.Status.Succeeded))}

@@ -32,8 +32,8 @@ func nodeRules() strategy.Rules[*corev1.Node] {
 			}
 		},
 		Validate: judge(func(p *problems, node, old *corev1.Node) {
-			if old != nil && old.Spec.ProviderID != "" && node.Spec.ProviderID != old.Spec.ProviderID {
-				p.forbidden(specPath.Child("providerID"), `node updates may not change providerID except from "" to valid`)
+			if old != nil && old.Spec.ProviderID != "" {
+				p.immutable(specPath.Child("providerID"), node.Spec.ProviderID, old.Spec.ProviderID)
 			}
 		}),
 		Parts: []strategy.Part[*corev1.Node]{{Name: "status", Unowned: strategy.Paths("spec"), Prepare: func(node, old *corev1.Node) { node.Spec = old.Spec }}},

@@ -125,6 +125,9 @@ func volumeRules() strategy.Rules[*corev1.PersistentVolume] {
 			if len(volume.Spec.Capacity) == 0 {
 				p.required(specPath.Child("capacity"), "")
 			}
+			if _, sized := volume.Spec.Capacity[corev1.ResourceStorage]; !sized || len(volume.Spec.Capacity) > 1 {
+				p.add(field.NotSupported(specPath.Child("capacity"), volume.Spec.Capacity, []string{"storage"}))
+			}
 			if len(givenFields(source)) == 0 {
 				p.required(specPath, "must specify a volume type")
 			}

@@ -13,15 +13,18 @@ import (
 const none = "<none>"
 
 // columns defines a table's columns by name. A leading + marks one that only a wide table shows,
-// and a trailing # one that holds integers.
+// and a trailing # or ? one that holds integers or booleans.
 func columns(names ...string) []metav1.TableColumnDefinition {
 	definitions := make([]metav1.TableColumnDefinition, len(names))
 	for i, name := range names {
 		name, wide := strings.CutPrefix(name, "+")
 		name, integer := strings.CutSuffix(name, "#")
+		name, boolean := strings.CutSuffix(name, "?")
 		definitions[i] = metav1.TableColumnDefinition{Name: name, Type: "string", Priority: int32(countTrue(wide))}
 		if integer {
 			definitions[i].Type = "integer"
+		} else if boolean {
+			definitions[i].Type = "boolean"
 		}
 	}
 	return definitions

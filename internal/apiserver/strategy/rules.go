@@ -49,6 +49,8 @@ type Rules[T Object] struct {
 	Held func(object T) bool
 	// OrphansByDefault is for a delete that names no propagation policy.
 	OrphansByDefault bool
+	// OrphanWarning is the warning that such a delete gets.
+	OrphanWarning string
 	// IgnoresPropagation never adds the garbage collector's finalizers.
 	IgnoresPropagation bool
 	// ReturnsDeleted answers a delete with the object instead of a Status.
@@ -120,7 +122,8 @@ func (r Rules[T]) Untyped() Rules[Object] {
 		ValidName: r.ValidName, Validate: compare(r.Validate), Warn: compare(r.Warn), Unowned: r.Unowned,
 		CreateOnUpdate: r.CreateOnUpdate, NeedsResourceVersion: r.NeedsResourceVersion,
 		Terminate: change(r.Terminate), Held: read(r.Held),
-		OrphansByDefault: r.OrphansByDefault, IgnoresPropagation: r.IgnoresPropagation, ReturnsDeleted: r.ReturnsDeleted,
+		OrphansByDefault: r.OrphansByDefault, OrphanWarning: r.OrphanWarning,
+		IgnoresPropagation: r.IgnoresPropagation, ReturnsDeleted: r.ReturnsDeleted,
 		Fields: read(r.Fields), Columns: r.Columns, Cells: read(r.Cells),
 	}
 	if r.GracePeriod != nil {
