@@ -29,9 +29,10 @@ controller: mailgun
 tags: [delivery, restore]
 given: ../../../scenarios/mailgun/objects/cluster.yaml
 steps:
-  - mock: {name: mail, route: send, replies: [{status: 400}, {}]}
+  - mock: {name: mail, route: send, status: 400}
   - apply: ../../../scenarios/mailgun/objects/request.yaml
     ownedBy: cluster/hello
+  - mock: {name: mail, route: send, status: 200}
   - restore: {}
   - wait: 2h
   - expect:

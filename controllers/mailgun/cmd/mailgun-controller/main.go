@@ -16,7 +16,11 @@ import (
 	"github.com/rehearse/rehearse/controllers/mailgun"
 )
 
-const name = "mailgun-controller"
+const (
+	name = "mailgun-controller"
+	// With several workers for each kind, one slow call to Mailgun holds up no other mail.
+	workers = 4
+)
 
 func main() { startup.Command{Name: name, Run: run}.Main() }
 
@@ -26,6 +30,7 @@ func run(ctx context.Context, flags startup.Flags) error {
 		return err
 	}
 	return managed.Run(ctx, flags, name, func(config *rest.Config, options ctrl.Options) (ctrl.Manager, error) {
+		options.Controller.MaxConcurrentReconciles = workers
 		return mailgun.NewManager(ctx, config, options, settings, &http.Client{})
 	})
 }
