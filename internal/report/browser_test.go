@@ -153,6 +153,9 @@ func TestThePageTellsTheStory(t *testing.T) {
 	page.click("input[name=watch]")
 	page.shows(".event.watch", "sees foo/web added")
 
+	page.click("#findings article:last-child details[data-timeline] > summary")
+	page.shows("h4.offending", "expect deployment/web")
+
 	for scheme, comparison := range map[string]string{"light": "> 200", "dark": "< 50"} {
 		page.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "prefers-color-scheme", "value": scheme}}})
 		page.eventually(`getComputedStyle(document.body).backgroundColor.match(/\d+/)[0] ` + comparison)

@@ -131,13 +131,24 @@ func (c converter) finding(from verdict.Finding) Finding {
 			finding.Replay.Rerun = c.origin.Replay(replay.File)
 		}
 	}
-	if index, found := events.ofEntry[from.Entry]; found {
+	if past == nil {
+		return finding
+	}
+	if index, found := events.ofEntry[entryToMark(past, from)]; found {
 		finding.Event = &index
 	}
-	if past != nil {
-		finding.Requests, finding.Logs = c.lastActs(past.Entries[:evidenceEnd(past, from)], from.Controller)
-	}
+	finding.Requests, finding.Logs = c.lastActs(past.Entries[:evidenceEnd(past, from)], from.Controller)
 	return finding
+}
+
+// entryToMark returns the entry that offends, or else the one that begins the finding's step, or -1.
+func entryToMark(past *history.History, finding verdict.Finding) int {
+	if finding.Entry >= 0 {
+		return finding.Entry
+	}
+	return slices.IndexFunc(past.Entries, func(entry history.Entry) bool {
+		return entry.Step == finding.Step && entry.Mark != nil && entry.Mark.Kind == history.StepBegan
+	})
 }
 
 // evidenceEnd returns how many entries had happened by the time of a finding.

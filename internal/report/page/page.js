@@ -24,9 +24,12 @@ function clock(seconds) {
 }
 
 function diffTable(differences) {
-  const table = element("table", "diff", element("tr", "", ...["field", "before", "after"].map((title) => element("th", "", title))));
+  const onlyAdds = differences.every(({ want }) => !want);
+  const titles = onlyAdds ? ["new field", "value"] : ["field", "before", "after"];
+  const table = element("table", "diff", element("tr", "", ...titles.map((title) => element("th", "", title))));
   for (const { path, want, got } of differences) {
-    table.append(element("tr", "", element("td", "", path), element("td", want && "old", want), element("td", got && "new", got)));
+    const before = onlyAdds ? [] : [element("td", want && "old", want)];
+    table.append(element("tr", "", element("td", "", path), ...before, element("td", got && "new", got)));
   }
   return table;
 }
@@ -67,7 +70,7 @@ function tree(nodes = []) {
 function steps(events, shown) {
   const groups = [];
   events.forEach((event, index) => {
-    if (event.kind === "step" || index === 0) groups.push({ step: event, indexes: [] });
+    if (event.kind === "step" || index === 0) groups.push({ first: index, indexes: [] });
     else if (shown(event, index)) groups.at(-1).indexes.push(index);
   });
   return groups;
@@ -115,7 +118,14 @@ class Timeline {
     const titles = element("div", "", ...LANES.map((lane) => element("span", lane, lane)));
     this.view.replaceChildren(element("div", "lanes", titles, element("div", "", "ownership after the step")));
     const shown = (event, index) => !this.hidden.has(event.kind) || event.fault || this.offending.has(index);
-    for (const { step, indexes } of steps(this.events, shown)) {
+    for (const { first, indexes } of steps(this.events, shown)) {
+      const step = this.events[first];
+      const title = element("h4", "", step.text);
+      title.dataset.event = first;
+      if (this.offending.has(first)) {
+        title.className = "offending";
+        title.prepend(element("span", "badge", "finding"), " ");
+      }
       const rows = element("div", "rows", ...LANES.map((lane) => element("i", `rail ${lane}`)));
       for (let start = 0; start < indexes.length; start += CHUNK) {
         const chunk = rows.appendChild(element("div", ""));
@@ -123,7 +133,7 @@ class Timeline {
         chunk.style.height = `${this.waiting.get(chunk).length * ROW_HEIGHT}px`;
         this.observer.observe(chunk);
       }
-      this.view.append(element("section", "step", element("h4", "", step.text), rows, element("aside", "", tree(step.owners))));
+      this.view.append(element("section", "step", title, rows, element("aside", "", tree(step.owners))));
     }
     this.reveal();
   }
