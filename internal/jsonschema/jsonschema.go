@@ -21,31 +21,34 @@ type schema = jsonschema.Schema
 
 // Document returns one JSON Schema for both kinds of file, which their kind tells apart.
 func Document() []byte {
-	file, verbs := scenario.Formats()
-	root := &schema{
-		Schema: "http://json-schema.org/draft-07/schema#",
-		Title:  "Rehearse scenario or project file",
-		If:     &schema{Required: []string{"kind"}, Properties: map[string]*schema{"kind": {Enum: []any{"Project"}}}},
-		Then:   definition("project"),
-		Else:   definition("scenario"),
-		Definitions: map[string]*schema{
-			"scenario": ofStruct(file),
-			"project":  ofStruct(project.Format()),
-			"step":     ofStep(verbs),
-			"objects":  ofObjects(),
-			"cases":    {Type: "array", MinItems: new(1), MaxItems: new(scenario.MaxCases), Items: &schema{Type: "object", MinProperties: new(1)}},
-			"count":    orVariable(&schema{Type: "integer", Minimum: new(0.0)}),
-			"duration": orVariable(&schema{Type: "string", Pattern: `^(0|(\d+(\.\d+)? ?(ns|us|µs|ms|s|m|h|d) ?)+)$`}, &schema{Enum: []any{0}}),
-			"variable": {Type: "string", Pattern: `\$\{.+\}`},
-		},
+	d := definitions{
+		"objects":  ofObjects(),
+		"cases":    {Type: "array", MinItems: new(1), MaxItems: new(scenario.MaxCases), Items: &schema{Type: "object", MinProperties: new(1)}},
+		"count":    orVariable(&schema{Type: "integer", Minimum: new(0.0)}),
+		"duration": orVariable(&schema{Type: "string", Pattern: `^(0|(\d+(\.\d+)? ?(ns|us|µs|ms|s|m|h|d) ?)+)$`}, &schema{Enum: []any{0}}),
+		"text":     {Types: []string{"string", "number", "boolean"}},
+		"variable": {Type: "string", Pattern: `\$\{.+\}`},
 	}
-	root.Definitions["scenario"].Properties["kind"].Enum = []any{"Scenario", "Project"} // so that editors offer both
+	file, verbs := scenario.Formats()
+	d["scenario"], d["step"], d["project"] = d.ofStruct(file), d.ofStep(verbs), d.ofStruct(project.Format())
+	d["scenario"].Properties["kind"].Enum = []any{"Scenario", "Project"} // so that editors offer both
+	root := &schema{
+		Schema:      "http://json-schema.org/draft-07/schema#",
+		Title:       "Rehearse scenario or project file",
+		If:          &schema{Required: []string{"kind"}, Properties: map[string]*schema{"kind": {Enum: []any{"Project"}}}},
+		Then:        definition("project"),
+		Else:        definition("scenario"),
+		Definitions: d,
+	}
 	text, err := json.MarshalIndent(root, "", "  ")
 	if err != nil {
 		panic(fmt.Sprintf("jsonschema: %v", err)) // Nothing in it comes from outside.
 	}
 	return append(text, '\n')
 }
+
+// definitions holds the parts that others refer to, by name.
+type definitions map[string]*schema
 
 func definition(name string) *schema { return &schema{Ref: "#/definitions/" + name} }
 
@@ -57,13 +60,13 @@ func orVariable(choices ...*schema) *schema {
 func nothing() *schema { return &schema{Not: &schema{}} }
 
 // ofStruct describes the map of a format.
-func ofStruct(format reflect.Type) *schema {
+func (d definitions) ofStruct(format reflect.Type) *schema {
 	object := &schema{
 		Type: "object", Properties: map[string]*schema{},
 		PatternProperties: map[string]*schema{"^x-": {}}, AdditionalProperties: nothing(),
 	}
 	for _, property := range yamlfile.Properties(format) {
-		addProperty(object, property)
+		d.addProperty(object, property)
 		if property.Required {
 			object.Required = append(object.Required, property.Name)
 		}
@@ -71,8 +74,8 @@ func ofStruct(format reflect.Type) *schema {
 	return object
 }
 
-func addProperty(object *schema, property yamlfile.Property) {
-	value := ofValue(property.Type, property)
+func (d definitions) addProperty(object *schema, property yamlfile.Property) {
+	value := d.ofValue(property.Type, property)
 	if value.Ref != "" { // In this draft, a reference hides what stands beside it.
 		value = &schema{AllOf: []*schema{value}}
 	}
@@ -84,7 +87,7 @@ func addProperty(object *schema, property yamlfile.Property) {
 	object.PropertyOrder = append(object.PropertyOrder, property.Name)
 }
 
-func ofValue(goType reflect.Type, property yamlfile.Property) *schema {
+func (d definitions) ofValue(goType reflect.Type, property yamlfile.Property) *schema {
 	switch goType {
 	case reflect.TypeFor[*yamlfile.Node]():
 		return definition(property.Shape)
@@ -95,18 +98,22 @@ func ofValue(goType reflect.Type, property yamlfile.Property) *schema {
 	}
 	switch goType.Kind() {
 	case reflect.Pointer:
-		return ofValue(goType.Elem(), property)
+		return d.ofValue(goType.Elem(), property)
 	case reflect.Struct:
-		return ofStructOrShort(goType)
+		name := strings.TrimSuffix(goType.String(), "File")
+		if d[name] == nil {
+			d[name] = d.ofStructOrShort(goType)
+		}
+		return definition(name)
 	case reflect.Slice:
-		list := &schema{Type: "array", Items: ofValue(goType.Elem(), property)}
+		list := &schema{Type: "array", Items: d.ofValue(goType.Elem(), property)}
 		if property.Required {
 			list.MinItems = new(1)
-			return &schema{AnyOf: []*schema{list, ofValue(goType.Elem(), property)}}
+			return &schema{AnyOf: []*schema{list, d.ofValue(goType.Elem(), property)}}
 		}
-		return &schema{AnyOf: []*schema{list, ofValue(goType.Elem(), property), {Type: "null"}}}
+		return &schema{AnyOf: []*schema{list, d.ofValue(goType.Elem(), property), {Type: "null"}}}
 	case reflect.Map:
-		return orVariable(&schema{Types: []string{"object", "null"}, AdditionalProperties: ofValue(goType.Elem(), yamlfile.Property{})})
+		return orVariable(&schema{Types: []string{"object", "null"}, AdditionalProperties: d.ofValue(goType.Elem(), yamlfile.Property{})})
 	case reflect.Bool:
 		return orVariable(&schema{Type: "boolean"})
 	case reflect.Int:
@@ -130,25 +137,25 @@ func ofString(property yamlfile.Property) *schema {
 	case strings.HasPrefix(property.Doc, "KIND/NAME"):
 		return orVariable(&schema{Type: "string", Pattern: `^([^/ ]+/[^/]+|none)$`})
 	}
-	return &schema{Types: []string{"string", "number", "boolean"}}
+	return definition("text")
 }
 
-func ofStructOrShort(format reflect.Type) *schema {
-	choices := []*schema{ofStruct(format)}
+func (d definitions) ofStructOrShort(format reflect.Type) *schema {
+	choices := []*schema{d.ofStruct(format)}
 	if choices[0].Required == nil {
 		choices = append(choices, &schema{Type: "null"})
 	}
 	for _, property := range yamlfile.Properties(format) {
 		if property.Short {
-			return &schema{AnyOf: append(choices, ofValue(property.Type, property))}
+			return &schema{AnyOf: append(choices, d.ofValue(property.Type, property))}
 		}
 	}
 	return orVariable(choices...)
 }
 
 // ofStep allows one verb, and beside it the fields that this verb takes there.
-func ofStep(verbs reflect.Type) *schema {
-	step := ofStruct(verbs)
+func (d definitions) ofStep(verbs reflect.Type) *schema {
+	step := d.ofStruct(verbs)
 	bare := &schema{Enum: []any{"restart", "stop", "start", "restore"}}
 	for _, verb := range yamlfile.Properties(verbs) {
 		keys := []string{verb.Name, "name"}
@@ -157,7 +164,7 @@ func ofStep(verbs reflect.Type) *schema {
 				continue
 			}
 			if step.Properties[property.Name] == nil {
-				addProperty(step, property)
+				d.addProperty(step, property)
 			}
 			keys = append(keys, property.Name)
 		}

@@ -2,6 +2,8 @@ package scenario
 
 import (
 	"fmt"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,7 +24,8 @@ func (r *reader) scenarios(document *yamlfile.Node) []*Scenario {
 	var scenarios []*Scenario
 	uses := map[string]int{}
 	for _, r.row = range rows {
-		filled := r.substitute(template)
+		r.findCaptures(template)
+		filled := r.substitute(template, nil)
 		if r.values > MaxValues || r.Full() {
 			return nil
 		}
@@ -100,12 +103,34 @@ func spelling(value *yamlfile.Node) string {
 	return vars.Format(value.Data())
 }
 
-// substitute returns node with the variables of the present case in, and counts its values.
-func (r *reader) substitute(node *yamlfile.Node) *yamlfile.Node {
-	if name, only := vars.Only(node.Text); only && r.row.Get(name) != nil {
-		return r.count(r.row.Get(name))
+// alwaysText matches the end of the path, with * for a list's item, to a value that can only be text.
+var alwaysText = regexp.MustCompile(`(/(labels|annotations|matchLabels|nodeSelector|stringData)/[^/]+` +
+	`|(^|/apply|/given|/objects|/items|/match|/merge|/strategic)(/\*)?/data/[^/]+|/metadata/name|/env/\*/value|/(args|command)/\*)$`)
+
+// wantsText reports whether a variable at this path of a scenario or a manifest gives text, whatever its type.
+func wantsText(path []string) bool {
+	if slices.Contains(path, "expectCalls") || slices.Contains(path, "mock") {
+		return false
 	}
-	if r.row == nil || node.Kind != yamlfile.List && node.Kind != yamlfile.Map && !strings.Contains(node.Text, "${") {
+	var spelt strings.Builder
+	for _, key := range path {
+		spelt.WriteString("/" + url.PathEscape(key))
+	}
+	return alwaysText.MatchString(strings.ReplaceAll(spelt.String(), "%2A", "*"))
+}
+
+// substitute returns node with the variables of the present case in, and counts its values.
+func (r *reader) substitute(node *yamlfile.Node, path []string) *yamlfile.Node {
+	if name, only := vars.Only(node.Text); only {
+		_, isCapture := r.captures[name]
+		switch value := r.row.Get(name); {
+		case value != nil && (value.Kind != yamlfile.Scalar || !wantsText(path)):
+			return r.count(value)
+		case isCapture && wantsText(path):
+			node = &yamlfile.Node{At: node.At, Kind: yamlfile.Scalar, Text: "${" + vars.AsText + name + "}"}
+		}
+	}
+	if r.row == nil && len(r.captures) == 0 || node.Kind != yamlfile.List && node.Kind != yamlfile.Map && !strings.Contains(node.Text, "${") {
 		return r.count(node)
 	}
 	if r.values > MaxValues {
@@ -118,10 +143,10 @@ func (r *reader) substitute(node *yamlfile.Node) *yamlfile.Node {
 	}
 	result.Items, result.Fields = slices.Clone(node.Items), slices.Clone(node.Fields)
 	for i, item := range node.Items {
-		result.Items[i] = r.substitute(item)
+		result.Items[i] = r.substitute(item, append(path, "*"))
 	}
 	for i, field := range node.Fields {
-		result.Fields[i].Key, result.Fields[i].Value = r.substituteText(field.At, field.Key), r.substitute(field.Value)
+		result.Fields[i].Key, result.Fields[i].Value = r.substituteText(field.At, field.Key), r.substitute(field.Value, append(path, field.Key))
 	}
 	r.charge(node.At, result.Weight())
 	return &result

@@ -155,6 +155,21 @@ steps:
 	}
 }
 
+func TestAVariableGivesTextWhereOnlyTextCanStand(t *testing.T) {
+	const object = `{apiVersion: v1, kind: K, metadata: {name: TEXT, labels: {a/b: TEXT}}, data: {a: TEXT},
+  spec: {data: {a: SAME}, args: [TEXT], env: [{value: TEXT}], value: SAME}}`
+	steps := "steps:\n- capture: {as: c, object: a/b, path: p}\n- apply: " + object + "\n- expectCalls: {mock: m, match: {data: {a: SAME}}}\n"
+	with := func(text, same string) string { return strings.NewReplacer("TEXT", text, "SAME", same).Replace(steps) }
+	for written, want := range map[string]string{
+		"cases: [{N: 1}]\n" + with(`"${N}"`, `"${N}"`): with(`"1"`, `1`),
+		with(`"${c}"`, `"${c}"`):                       with(`"${string:c}"`, `"${c}"`),
+	} {
+		if diff := cmp.Diff(parse(t, heading+want)[0].Steps, parse(t, heading+written)[0].Steps, meaning); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
 func TestExpand(t *testing.T) {
 	values := map[string]any{"NAMESPACE": "run-1", "n": int64(2), "id": "${CALL}", "uid:foo/web": "u"}
 	lookup := func(name string) (any, bool, error) { value, known := values[name]; return value, known, nil }

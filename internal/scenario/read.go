@@ -46,12 +46,7 @@ func (r *reader) scenario(document *yamlfile.Node) *Scenario {
 		r.Add(document.Locate(s.At, "steps"), "%d steps are more than the limit of %d", len(file.Steps), MaxSteps)
 		return s
 	}
-	r.captures = map[string]bool{}
-	for _, step := range file.Steps {
-		if name := step.Get("capture").TextOf("as"); name != "" {
-			r.captures[name] = false
-		}
-	}
+	r.findCaptures(document)
 	r.checkLaunchVariables(document.Get("env"))
 	r.checkLaunchVariables(document.Get("args"))
 	r.misread = false
@@ -62,6 +57,15 @@ func (r *reader) scenario(document *yamlfile.Node) *Scenario {
 		}
 	}
 	return s
+}
+
+func (r *reader) findCaptures(document *yamlfile.Node) {
+	r.captures = map[string]bool{}
+	for _, step := range document.Get("steps").Each() {
+		if name := step.Get("capture").TextOf("as"); name != "" {
+			r.captures[name] = false
+		}
+	}
 }
 
 // Waivers converts the entries of allow.
@@ -82,7 +86,7 @@ func (r *reader) objects(node *yamlfile.Node) []Manifest {
 			manifests = append(manifests, r.objects(item)...)
 		case yamlfile.Scalar:
 			for _, document := range r.documentsAt(item) {
-				manifests = append(manifests, r.manifestsIn(r.substitute(document))...)
+				manifests = append(manifests, r.manifestsIn(r.substitute(document, nil))...)
 			}
 		default:
 			yamlfile.CheckDoubts(item, r.Mistakes)

@@ -106,8 +106,9 @@ func Split(err error) []error {
 	if err == nil {
 		return nil
 	}
-	joined, isJoined := err.(interface{ Unwrap() []error })
-	if !isJoined {
+	joined, isJoined := err.(interface{ Unwrap() []error }) //nolint:errorlint // A wrapped join is one message.
+	// A sentence that wraps two errors unwraps in the same way, and must stay whole.
+	if !isJoined || fmt.Sprint(errors.Join(joined.Unwrap()...)) != err.Error() {
 		return []error{err}
 	}
 	var all []error

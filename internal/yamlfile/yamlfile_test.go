@@ -2,6 +2,7 @@ package yamlfile_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"testing"
@@ -23,6 +24,13 @@ func TestValues(t *testing.T) {
 		if err != nil || vars.JSON(documents[0].Data()) != want {
 			t.Errorf("%s: got %s, %v; want %s", text, vars.JSON(documents[0].Data()), err, want)
 		}
+	}
+}
+
+func TestSplitKeepsASentenceWhole(t *testing.T) {
+	a, b := errors.New("a"), errors.New("b")
+	if got := fmt.Sprintf("%q", yamlfile.Split(errors.Join(a, errors.Join(b, fmt.Errorf("%w, since %w", a, b))))); got != `["a" "b" "a, since b"]` {
+		t.Errorf("got %s", got)
 	}
 }
 
