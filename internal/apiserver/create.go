@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,9 +39,6 @@ func (c *call) create() (reply, error) {
 	if object, err = c.mutate(object, nil); err != nil {
 		return reply{}, err
 	}
-	if object.GetResourceVersion() != "" && object.GetResourceVersion() != "0" {
-		return reply{}, errors.New("resourceVersion should not be set on objects to be created")
-	}
 	created, err := c.insert(object)
 	if errors.Is(err, store.ErrRaced) {
 		err = c.alreadyExists(object)
@@ -75,7 +71,7 @@ func (c *call) insert(object strategy.Object) (*store.Version, error) {
 		generated = c.store.Get(resource, c.namespace, meta.Name) != nil
 	}
 	rest.WipeObjectMetaSystemFields(object)
-	meta.UID, meta.CreationTimestamp, meta.ResourceVersion = c.random.uid(subject+meta.Name), metav1.NewTime(time.Now()), ""
+	meta.UID, meta.CreationTimestamp = c.random.uid(subject+meta.Name), metav1.Now()
 	if err := c.prepare(object, nil); err != nil {
 		return nil, err
 	}
@@ -88,8 +84,12 @@ func (c *call) insert(object strategy.Object) (*store.Version, error) {
 	if err := c.confirm(object, nil); err != nil {
 		return nil, err
 	}
-	if c.dryRun && c.store.Get(resource, c.namespace, meta.Name) != nil {
+	revision, _ := parseRevision(meta.ResourceVersion) // One that does not parse is dropped.
+	switch isPost := c.name == ""; {
+	case c.dryRun && c.store.Get(resource, c.namespace, meta.Name) != nil:
 		return nil, store.ErrRaced
+	case !c.dryRun && isPost && revision != 0:
+		return nil, errors.New("resourceVersion should not be set on objects to be created")
 	}
 	return c.commit(nil, object)
 }

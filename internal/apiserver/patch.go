@@ -106,7 +106,7 @@ func (c *call) jsonPatch(live *store.Version) (strategy.Object, error) {
 		}
 		start = end
 	}
-	return c.decodePatched(patched, nil)
+	return c.checkPatched(c.bodyKind().Decode(patched))
 }
 
 func (c *call) mergePatch(live *store.Version) (strategy.Object, error) {
@@ -115,7 +115,7 @@ func (c *call) mergePatch(live *store.Version) (strategy.Object, error) {
 	if err != nil {
 		return nil, badPatch(err)
 	}
-	patched := merge(c.patchable(live, patch), patch)
+	patched := merge(patchable(live, patch), patch)
 	return c.decodeMerged(live, patch, patched, strays)
 }
 
@@ -125,7 +125,7 @@ func (c *call) strategicPatch(live *store.Version) (strategy.Object, error) {
 	if err != nil {
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	patched, err := strategicpatch.StrategicMergeMapPatch(runtime.DeepCopyJSON(c.patchable(live, patch)), runtime.DeepCopyJSON(patch), live.Object)
+	patched, err := strategicpatch.StrategicMergeMapPatch(runtime.DeepCopyJSON(patchable(live, patch)), runtime.DeepCopyJSON(patch), live.Object)
 	is := func(target error) bool { return errors.Is(err, target) }
 	switch {
 	case err == nil:
@@ -149,7 +149,7 @@ func namesManagedFields(patch map[string]any) bool {
 }
 
 // patchable returns what a patch applies to. That leaves out managedFields unless it names them.
-func (c *call) patchable(live *store.Version, patch map[string]any) map[string]any {
+func patchable(live *store.Version, patch map[string]any) map[string]any {
 	if namesManagedFields(patch) {
 		return managed.Whole(live)
 	}
@@ -193,25 +193,25 @@ func withoutNullFields(items []any) []any {
 	return items
 }
 
-func (c *call) decodeMerged(live *store.Version, patch, patched map[string]any, strays []error) (strategy.Object, error) {
-	object, err := c.decodePatched(store.Must(json.Marshal(patched)), strays)
+func (c *call) decodeMerged(live *store.Version, patch, patched map[string]any, patchStrays []error) (strategy.Object, error) {
+	object, strays, err := c.bodyKind().DecodeFields(patched)
 	if err == nil && !namesManagedFields(patch) {
 		object.SetManagedFields(slices.Clone(live.Meta().ManagedFields))
 	}
-	return object, err
+	return c.checkPatched(object, append(patchStrays, strays...), err)
 }
 
-func (c *call) decodePatched(patched []byte, patchStrays []error) (strategy.Object, error) {
+// checkPatched judges what came of decoding a patched object, and fills in its defaults.
+func (c *call) checkPatched(object strategy.Object, strays []error, err error) (strategy.Object, error) {
 	kind := c.bodyKind()
-	object, strays, err := kind.Decode(patched)
 	if err == nil {
-		err = c.judgeStrays(append(patchStrays, strays...))
+		err = c.judgeStrays(strays)
 	}
-	if err == nil {
+	if err == nil && !kind.IsCustom() {
 		err = checkType(kind, object)
 	}
 	if err != nil {
-		return nil, apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(patched), err.Error())})
+		return nil, apierrors.NewInvalid(schema.GroupKind{}, "", field.ErrorList{field.Invalid(field.NewPath("patch"), string(c.body), err.Error())})
 	}
 	kind.Default(object)
 	return object, nil

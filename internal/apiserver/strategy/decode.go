@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 
@@ -20,6 +21,23 @@ func (k *Kind) Decode(body []byte) (object Object, strays []error, err error) {
 	if strays, err = kjson.UnmarshalStrict(body, &fields); err != nil {
 		return nil, nil, err
 	}
+	object, unknown, err := k.decodeCustom(fields)
+	return object, append(strays, unknown...), err
+}
+
+// DecodeFields is Decode for JSON that has been parsed.
+func (k *Kind) DecodeFields(fields map[string]any) (object Object, strays []error, err error) {
+	if k.IsCustom() {
+		return k.decodeCustom(runtime.DeepCopyJSON(fields))
+	}
+	body, err := json.Marshal(fields)
+	if err != nil {
+		return nil, nil, err
+	}
+	return k.Decode(body)
+}
+
+func (k *Kind) decodeCustom(fields map[string]any) (object Object, strays []error, err error) {
 	custom, unknown, err := customFrom(fields)
 	if err != nil {
 		return nil, nil, err
