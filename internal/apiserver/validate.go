@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/rehearse/rehearse/internal/apiserver/strategy"
@@ -32,7 +33,9 @@ func (c *call) validate(object, old strategy.Object) error {
 		}
 	}
 	if len(problems) > 0 {
-		return apierrors.NewInvalid(object.GetObjectKind().GroupVersionKind().GroupKind(), object.GetName(), problems)
+		// Both Event APIs are refused under the group that stores them.
+		kind := schema.GroupKind{Group: c.kind.Family.Storage.Group, Kind: object.GetObjectKind().GroupVersionKind().Kind}
+		return apierrors.NewInvalid(kind, object.GetName(), problems)
 	}
 	if warn != nil {
 		c.warn(warn(object, old)...)
