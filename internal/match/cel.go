@@ -124,7 +124,7 @@ func operands(tree *ast.AST, self *kube.Object) string {
 		switch value.(type) {
 		case nil, []any, map[string]any:
 		default:
-			if text := spell(value); len(shown) < most && len(text) <= longest && (!isSecret(self) || !holdsSecret(path)) {
+			if text := diff.JSON(value); len(shown) < most && len(text) <= longest && (!isSecret(self) || !holdsSecret(path)) {
 				shown = append(shown, path+" = "+text)
 			}
 		}

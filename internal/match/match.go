@@ -59,16 +59,9 @@ func report(mismatches []mismatch, secret bool) []verdict.Difference {
 		if secret && holdsSecret(m.path) {
 			m.want, m.got = masked(m.want, "(hidden)"), masked(m.got, "(hidden, and different)")
 		}
-		differences = append(differences, verdict.Difference{Path: m.path, Want: spell(m.want), Got: spell(m.got)})
+		differences = append(differences, verdict.Difference{Path: m.path, Want: diff.JSON(m.want), Got: diff.JSON(m.got)})
 	}
 	return differences
-}
-
-func spell(value any) string {
-	if value == nil {
-		return ""
-	}
-	return vars.JSON(value)
 }
 
 func compare(at place, want, got any) []mismatch {
