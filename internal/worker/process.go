@@ -44,9 +44,11 @@ func (p *Pool) start() (*process, error) {
 	command.WaitDelay = 5 * time.Second
 	// In a group of its own it does not get the terminal's Ctrl-C, and so dies only when told.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	// A death is read from the runtime's usual crash report.
+	command.Env = append(os.Environ(), "GOTRACEBACK=single")
 	if p.config.Backend.Traits().InMemory {
 		// The scheduler lets one request through at a time, so more threads only add wake-ups.
-		command.Env = append(os.Environ(), "GOMAXPROCS=1")
+		command.Env = append(command.Env, "GOMAXPROCS=1")
 	}
 	if worker.jobs, err = dial(jobs, p.config.Silence); err == nil {
 		err = command.Start()
