@@ -4,6 +4,7 @@ package acceptance
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -30,7 +31,10 @@ func TestARequestWithNoTokenIsRefused(t *testing.T) {
 func TestAnUnsupportedRequestIsRefusedAndNamed(t *testing.T) {
 	t.Parallel()
 	w := probe(t, "--try-exec", 501)
-	w.contains(w.passes(1, "probe.yaml"), "pods/exec")
+	// The script saw its 501, so the one finding is the request itself.
+	if found := w.rehearse(1, "run", "probe.yaml").errors(); !strings.Contains(found, "pods/exec") || strings.Contains(found, "\n") {
+		t.Error(found)
+	}
 }
 
 func TestWhatDoesNotStartGivesNoVerdictAndItsLastOutput(t *testing.T) {

@@ -234,11 +234,14 @@ func (r *run) supervise() (restarted bool, err error) {
 	return restarted, nil
 }
 
+// errEndedAtStart gives no verdict, whatever the controller printed as it went.
+var errEndedAtStart = errors.New("ended while starting")
+
 // exited deals with a controller that ended by itself. It returns nil if the run is to go on.
 func (r *run) exited(m *member) error {
 	cause := m.life.instance.Err()
 	if !m.ran && !r.anyFaultFired() && !ask(r, func(h *history.History) bool { return blamesController(h, m) }) {
-		return fmt.Errorf("controller %q ended while starting: %w", m.Name, cause)
+		return fmt.Errorf("controller %q %w: %w", m.Name, errEndedAtStart, cause)
 	}
 	r.recorder.Mark(m.Name, history.Mark{Kind: history.Exited, Text: fmt.Sprint(cause)})
 	waived := slices.ContainsFunc(slices.Concat(m.Allow, r.scenario.Allow), func(w scenario.Waiver) bool { return w.Check == scenario.CheckAlive })

@@ -206,6 +206,8 @@ func (t *trial) conclude(err error) {
 	case errors.As(err, new(*stuckLock)):
 		result.Verdict, result.Reason, result.Findings = verdict.Error, err.Error(), nil
 		result.RetryOn = clocks[slices.Index(clocks, t.stalledOn)+1]
+	case errors.Is(err, errEndedAtStart):
+		result.Verdict, result.Reason, result.Findings = verdict.Error, err.Error(), nil
 	case errors.As(err, new(*badInput)):
 		result.Verdict, result.Reason, result.BadInput = verdict.Error, err.Error(), true
 	case err != nil && (!t.failed() || t.ctx.Err() != nil):

@@ -3,6 +3,7 @@ package executable
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/rehearse/rehearse/internal/loopback"
 )
@@ -62,4 +63,22 @@ func (f folder) linkHome() error {
 		}
 	}
 	return nil
+}
+
+// toolHomes names the folders that `go run` and `cargo run` would look for under HOME. Their caches
+// go by path, so under the links they would compile everything again for each life.
+func toolHomes() map[string]string {
+	homes := map[string]string{}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return homes
+	}
+	config, _ := os.UserConfigDir()
+	goSettings, _ := os.ReadFile(filepath.Join(config, "go", "env")) // what `go env -w` wrote, if anything
+	for name, folder := range map[string]string{"GOPATH": "go", "CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup"} {
+		if os.Getenv(name) == "" && !strings.Contains(string(goSettings), name+"=") {
+			homes[name] = filepath.Join(home, folder)
+		}
+	}
+	return homes
 }

@@ -2,6 +2,7 @@ package executable
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/operator"
@@ -49,6 +51,18 @@ var roles = map[string]func(args []string) error{
 			_, err = io.Copy(os.Stdout, response.Body)
 		}
 		return err
+	},
+	"late-crash": func([]string) error {
+		fmt.Println("no " + serviceAccountDir + ", so using KUBECONFIG")
+		config, err := clientcmd.BuildConfigFromFlags("", os.Getenv("KUBECONFIG"))
+		if err != nil {
+			return err
+		}
+		client, err := rest.HTTPClientFor(config)
+		if err == nil {
+			_, err = client.Get(config.Host + "/api/v1/pods?watch=true")
+		}
+		return errors.Join(errors.New("a bug"), err)
 	},
 	"rehearse": func(args []string) error {
 		running, err := script(args[0]).Launch(context.Background(), operator.Wiring{Log: func(line history.Log) { fmt.Println(line.Text) }})

@@ -12,7 +12,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -21,6 +23,9 @@ import (
 	"github.com/rehearse/rehearse/internal/loopback"
 	"github.com/rehearse/rehearse/internal/operator"
 )
+
+const portClash = "Runs go side by side, so give it ${PORT.name} for each port that it listens on. " +
+	"If a port cannot be changed, set webhookPort to it, and they go one at a time."
 
 // instance is one life of an executable.
 type instance struct {
@@ -36,6 +41,9 @@ type instance struct {
 	// undo frees what start made.
 	undo     []func()
 	released sync.Once
+
+	// atWork says that it has watched or written, so that an exit is no failure to start.
+	atWork atomic.Bool
 
 	mu      sync.Mutex
 	current *attempt
@@ -71,7 +79,9 @@ func (i *instance) start(ctx context.Context) (err error) {
 	} else if i.webhookPort, err = i.site.Port("webhook"); err != nil {
 		return err
 	}
-	if i.server, err = loopback.Serve(i.wiring, loopback.Options{Site: i.site}); err != nil {
+	observed := i.wiring
+	observed.API = i
+	if i.server, err = loopback.Serve(observed, loopback.Options{Site: i.site}); err != nil {
 		return err
 	}
 	i.undo = append(i.undo, i.server.Close)
@@ -96,6 +106,14 @@ func (i *instance) start(ctx context.Context) (err error) {
 	}
 	go i.supervise(i.current)
 	return nil
+}
+
+// RoundTrip passes a request to the tap, noting when start-up is over.
+func (i *instance) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodGet || request.URL.Query().Has("watch") {
+		i.atWork.Store(true)
+	}
+	return i.wiring.API.RoundTrip(request)
 }
 
 func (i *instance) spawn(inPod bool) (*attempt, error) {
@@ -145,7 +163,9 @@ func (i *instance) successor(ended *attempt) (*attempt, error) {
 	switch {
 	case i.killed && !state.Exited():
 		return nil, fmt.Errorf("%s was still running%s", name, ended.output.Quoted())
-	case i.killed || ended.inPod || !wantsPod.MatchString(ended.output.Last()):
+	case strings.Contains(strings.ToLower(ended.output.Last()), "address already in use"):
+		return nil, fmt.Errorf("%s ended with %s%s\n%s", name, state, ended.output.Quoted(), portClash)
+	case i.killed || i.atWork.Load() || ended.inPod || !wantsPod.MatchString(ended.output.Last()):
 		return nil, fmt.Errorf("%s ended with %s%s", name, state, ended.output.Quoted())
 	case podView() == nil:
 		return nil, fmt.Errorf("%s ended with %s%s\n%s", name, state, ended.output.Quoted(), noPodView)

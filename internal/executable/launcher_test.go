@@ -253,3 +253,26 @@ func TestAControllerThatNeedsAPodGetsOneOrIsToldWhyNot(t *testing.T) {
 		}
 	}
 }
+
+func TestAnExitAfterStartUpIsNeverTakenForWantOfAPod(t *testing.T) {
+	l := playing("late-crash")
+	running := launch(t, l, operator.Wiring{})
+	<-running.Done()
+	wantError(t, running.Err(), "panic: a bug")
+	if l.needsPod.Load() || strings.Contains(running.Err().Error(), noPodView) {
+		t.Error("it was taken to need a pod:", running.Err())
+	}
+}
+
+func TestAClashOfPortsComesWithItsCure(t *testing.T) {
+	running := launch(t, script("echo listen tcp :8080: bind: address already in use; exit 1"), operator.Wiring{})
+	<-running.Done()
+	wantError(t, running.Err(), "${PORT.name}")
+}
+
+func TestGoFindsItsModulesUnderTheirUsualPath(t *testing.T) {
+	want, err := exec.Command("go", "env", "GOMODCACHE").Output()
+	if got := launch(t, script("go env GOMODCACHE"), operator.Wiring{}).lines(t, 1)[0]; err != nil || got+"\n" != string(want) {
+		t.Errorf("got %q, want %q, %v", got, want, err)
+	}
+}

@@ -67,6 +67,7 @@ func (i *instance) commandLine() (words, env []string, err error) {
 		"KUBECONFIG": i.folder.kubeconfig(), "HOME": i.folder.home(), "TMPDIR": i.folder.tmp(), "PWD": i.launcher.dir,
 		"POD_NAMESPACE": i.wiring.Namespace, "PYTHONUNBUFFERED": "1",
 	})
+	maps.Copy(ours, toolHomes())
 	for _, name := range slices.Sorted(maps.Keys(i.wiring.Env)) {
 		ours[name] = expand(i.wiring.Env[name])
 	}

@@ -138,10 +138,16 @@ func (l *Line) forward(call *apiCall) (*http.Response, error) {
 	defer func() { l.record(history.Entry{Request: call.record}) }()
 	if slices.Contains(streamingSubresources, call.record.Subresource) {
 		response, err := l.tap.config.Upstream.RoundTrip(call.http)
-		if err == nil {
-			call.record.Code = response.StatusCode
+		if err != nil {
+			return nil, err
 		}
-		return response, err
+		if call.record.Code = response.StatusCode; response.StatusCode < http.StatusBadRequest {
+			return response, nil
+		}
+		defer func(body io.Closer) { _ = body.Close() }(response.Body)
+		body, err := io.ReadAll(response.Body)
+		call.record.Error = kube.Refusal(response.StatusCode, body).Error()
+		return call.reply(response, body), err
 	}
 
 	// A write that was sent takes effect even if its caller dies, so it must be seen to its end.
