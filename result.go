@@ -55,15 +55,15 @@ func (r Result) Judge(t testing.TB) {
 var worstLast = []Verdict{Skip, Pass, Fail, Error}
 
 // add folds in one backend's result.
-func (r *Result) add(from verdict.Result, rerun string) {
+func (r *Result) add(from report.Result) {
 	if next := Verdict(from.Verdict); slices.Index(worstLast, next) > slices.Index(worstLast, r.Verdict) {
 		r.Verdict = next
 	}
-	for _, finding := range report.Convert(from, report.Origin{}).Findings {
+	for _, finding := range from.Findings {
 		r.Findings = append(r.Findings, Finding{
 			Backend: from.Backend, Check: string(finding.Check), Message: finding.Message,
 			Warning: finding.Severity == verdict.SeverityWarning,
 		})
 	}
-	r.Report = strings.TrimSpace(r.Report + "\n" + report.Failure(from, rerun))
+	r.Report = strings.TrimSpace(r.Report + "\n" + report.Text{}.Result(from))
 }

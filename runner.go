@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/inprocess"
 	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/report"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/suite"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -116,11 +118,10 @@ func (r *Runner) judge(ctx context.Context, s Scenario, group *suite.Group, play
 		} else {
 			outcome = play(clocked{judge, r.config.RealClock})
 		}
-		if r.config.Strict && outcome.Verdict == verdict.Pass && len(outcome.Findings) > 0 {
-			outcome.Verdict = verdict.Fail
-		}
 		running.note(outcome)
-		result.add(outcome, s.Rerun)
+		result.add(report.Convert(outcome, report.Origin{
+			Scenario: s.loaded, Operators: slices.Collect(maps.Values(group.Operators)), Strict: r.config.Strict, Rerun: s.Rerun,
+		}))
 	}
 	return result
 }

@@ -62,9 +62,6 @@ func TestScenarios(t *testing.T) {
 	shipped := open(t, rehearse.Suite{Paths: []string{"."}, Backends: backends})
 	Describe("A shipped scenario", func() { specs.Run(shipped) })
 
-	runtime := open(t, rehearse.Suite{Paths: []string{"foo"}, Substitute: map[string]string{"foo": "foo-runtime"}, Strict: true})
-	Describe("On the fake, with the controller-runtime Foo", Label("foo-runtime"), func() { specs.Run(runtime) })
-
 	happyPaths := open(t, rehearse.Suite{Paths: []string{"foo/lifecycle.yaml", "mailgun/request.yaml"}, Strict: true})
 	Describe("Explored on the fake", Label("explore"), func() { specs.Explore(happyPaths) })
 

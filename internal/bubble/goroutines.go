@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"runtime"
+	"runtime/metrics"
 	"slices"
 	"strings"
 )
@@ -98,4 +99,11 @@ func describe(goroutines []goroutine) string {
 		return fmt.Sprintf("%d unnamed goroutines", len(goroutines))
 	}
 	return strings.Join(names, "; ")
+}
+
+// OthersAtWork reports whether any goroutine but the caller is running or ready to.
+func OthersAtWork() bool {
+	samples := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}, {Name: "/sched/goroutines/running:goroutines"}}
+	metrics.Read(samples)
+	return samples[0].Value.Uint64()+samples[1].Value.Uint64() > 1
 }

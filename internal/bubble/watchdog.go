@@ -10,9 +10,10 @@ const (
 	// A wait counts as a stall after this many looks when the whole process is idle, and after
 	// patientLooks when it is not: the holder of a shared lock may only be short of a processor.
 	idleLooks    = 3
-	patientLooks = 30
-	// spinningLooks is how long a goroutine may compute without ever waiting.
-	spinningLooks = 300
+	patientLooks = 10
+	busyStride   = 10
+	// spinningTicks is for how many intervals a goroutine may compute without ever waiting.
+	spinningTicks = 300
 )
 
 // watch waits for the bubble's end, or for proof that its clock cannot move.
@@ -31,11 +32,14 @@ func (b *Bubble) watch(ended <-chan Outcome) Outcome {
 			turns, still, blocked = now, 0, 0
 			continue
 		}
-		still++
+		// A snapshot stops the world, so a process that is working is looked at less often.
+		if still++; OthersAtWork() && still%busyStride != 0 {
+			continue
+		}
 		all := snapshot()
 		inside := b.goroutines(all)
 		if active := filter(inside, goroutine.active); len(active) > 0 {
-			if blocked = 0; still >= spinningLooks {
+			if blocked = 0; still >= spinningTicks {
 				return Outcome{Stalled: describe(active)}
 			}
 			continue

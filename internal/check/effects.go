@@ -82,6 +82,17 @@ func (b *Baseline) HasEffects() bool {
 	return slices.ContainsFunc(b.ledgers, func(l ledger) bool { return len(l.effects) > 0 })
 }
 
+// Exceeded reports whether a run has already had more effects on some route than any fault-free run
+// had in all, which no wait can mend.
+func (b *Baseline) Exceeded(h *history.History) bool {
+	for to, effects := range ledgerOf(h).effects {
+		if !slices.ContainsFunc(b.ledgers, func(l ledger) bool { return len(l.effects[to]) >= len(effects) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // owesEffect reports whether a run has had fewer effects on some route than every fault-free run had
 // at a step's checkpoint.
 func (b *Baseline) owesEffect(h *history.History, step int) bool {

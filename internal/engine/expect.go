@@ -48,11 +48,10 @@ func (r *run) expect(step scenario.Step) error {
 		wrong, err = look()
 		return wrong == nil, err
 	}
-	patience := r.patience(step)
-	if _, err := r.await(patience, met); err != nil {
+	if _, err := r.awaitPatiently(step, met); err != nil {
 		return err
 	}
-	switch {
+	switch patience := r.patience(step); {
 	case r.purpose == probing && r.bubble == nil:
 		return nil
 	case r.purpose == probing:

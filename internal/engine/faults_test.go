@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -97,7 +98,6 @@ func TestFaultsThatDoubleAnEffect(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			wantFinding(t, judge(t, copier(billOnce), append(steps, "checks: [effects]")...), verdict.Fail, scenario.CheckEffects, "billing")
-			wantPass(t, judge(t, copier(copyOnly), "checks: [effects, recovers]", "- fault: {when: {verb: create}, do: crash-after}", applyA, copiedA))
 		})
 	}
 }
@@ -121,6 +121,7 @@ func TestAControllerRecoversFromFaultsOnWatches(t *testing.T) {
 }
 
 func TestAFailedExpectationAfterAFaultIsRecovers(t *testing.T) {
+	wantPass(t, judge(t, copier(copyOnly), "checks: [effects, recovers]", "- fault: {when: {verb: create}, do: crash-after}", applyA, copiedA))
 	swallows := copier(func(p pass) error { _ = p.copy(); return nil })
 	wantFinding(t, judge(t, swallows, "- fault: {when: {verb: create}, do: error}", applyA, copiedA), verdict.Fail, scenario.CheckRecovers, "does not exist")
 	wantFinding(t, judge(t, swallows, "checks: [recovers]", "- fault: {when: {verb: create}, do: error}", applyA), verdict.Fail, scenario.CheckRecovers, "secret/a")
@@ -131,4 +132,15 @@ func TestAFaultThatNeverFiresFails(t *testing.T) {
 	if wantFinding(t, result, verdict.Fail, scenario.CheckExpect, "never fired"); !result.Unfired {
 		t.Fatal("the result is not marked Unfired")
 	}
+}
+
+func TestAFaultThatFiresDuringAnExpectationLengthensIt(t *testing.T) {
+	slow := requeueing(func(p pass) (reconcile.Result, error) {
+		if age := time.Since(p.source.CreationTimestamp.Time); age < 5*time.Second {
+			return reconcile.Result{RequeueAfter: 5*time.Second - age}, nil
+		}
+		_ = p.copy()
+		return reconcile.Result{RequeueAfter: time.Minute}, nil
+	})
+	wantPass(t, judge(t, slow, "- fault: {when: {verb: create}, do: error}", applyA, copiedA))
 }

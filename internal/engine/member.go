@@ -244,8 +244,7 @@ func (r *run) exited(m *member) error {
 		return fmt.Errorf("controller %q %w: %w", m.Name, errEndedAtStart, cause)
 	}
 	r.recorder.Mark(m.Name, history.Mark{Kind: history.Exited, Text: fmt.Sprint(cause)})
-	waived := slices.ContainsFunc(slices.Concat(m.Allow, r.scenario.Allow), func(w scenario.Waiver) bool { return w.Check == scenario.CheckAlive })
-	if !waived {
+	if !r.mayWaive(scenario.CheckAlive) {
 		return errOver
 	}
 	if m.exits > maxExcusedExits {

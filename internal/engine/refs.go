@@ -71,6 +71,16 @@ func (r *run) patience(step scenario.Step) time.Duration {
 	return within
 }
 
+// awaitPatiently waits for as long as a step may, which is longer if a fault fires meanwhile.
+func (r *run) awaitPatiently(step scenario.Step, condition func() (bool, error)) (bool, error) {
+	first := r.patience(step)
+	met, err := r.await(first, condition)
+	if longer := r.patience(step); !met && err == nil && longer > first {
+		return r.await(longer, condition)
+	}
+	return met, err
+}
+
 // need returns an object that a step acts on, waiting for it to be made.
 func (r *run) need(ref scenario.Ref) (target, *kube.Object, error) {
 	t, err := r.resolve(ref)
@@ -79,7 +89,7 @@ func (r *run) need(ref scenario.Ref) (target, *kube.Object, error) {
 	}
 	object, err := r.get(t)
 	if object == nil && err == nil && r.progress.step >= 0 {
-		_, err = r.await(r.patience(scenario.Step{}), func() (bool, error) {
+		_, err = r.awaitPatiently(scenario.Step{}, func() (bool, error) {
 			var err error
 			object, err = r.get(t)
 			return object != nil, err
@@ -150,7 +160,7 @@ func (r *run) capture(step scenario.Step) error {
 		return err
 	}
 	var value any
-	found, err := r.await(r.patience(step), func() (found bool, err error) {
+	found, err := r.awaitPatiently(step, func() (found bool, err error) {
 		object, err := r.get(t)
 		if object != nil {
 			value, found = match.Field(object, wanted.Path)

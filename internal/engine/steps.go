@@ -3,9 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
 
-	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -248,23 +246,6 @@ func (r *run) checkpoint(next int) error {
 	return nil
 }
 
-// awaitRecovery gives the controller its time to make good a fault, a restore or a lost child.
-func (r *run) awaitRecovery(step int) error {
-	restored := step >= 0 && r.scenario.Steps[step].Restore != nil
-	repairs := r.purpose == judging && slices.Contains(r.scenario.Checks, scenario.CheckRepairs)
-	if r.baseline == nil && !repairs {
-		return nil
-	}
-	_, err := r.await(r.timing.recoverWithin, func() (bool, error) {
-		faulted := r.anyFaultFired()
-		return !ask(r, func(h *history.History) bool {
-			return (repairs && len(check.Repairs(h)) > 0) ||
-				(r.baseline != nil && ((faulted && r.baseline.Differs(h, step)) || (restored && r.baseline.RestoreDiffers(h))))
-		}), nil
-	})
-	return err
-}
-
 // finish brings a run whose steps have all been played to its end.
 func (r *run) finish() error {
 	if err := r.begin(); err != nil {
@@ -291,17 +272,4 @@ func (r *run) finish() error {
 		return err
 	}
 	return r.cleanUp()
-}
-
-// awaitLateEffects gives an effect that a fault would double, such as a mail sent again after half
-// an hour, the time to happen. That is affordable only on the virtual clock.
-func (r *run) awaitLateEffects() error {
-	compared := r.purpose == learning || r.baseline != nil
-	hasEffects := compared && ask(r, func(h *history.History) bool {
-		return slices.ContainsFunc(h.Entries, func(entry history.Entry) bool { return entry.Call != nil && entry.Call.IsEffect() })
-	})
-	if r.bubble == nil || !hasEffects {
-		return nil
-	}
-	return errors.Join(r.elapse(r.timing.recoverWithin), r.settle())
 }

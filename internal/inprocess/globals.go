@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-logr/logr"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	"k8s.io/client-go/features"
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -35,6 +36,9 @@ var adoptGlobals = sync.OnceFunc(func() {
 			panic(value)
 		}
 	})
+
+	// client-go logs its feature gates when they are first read, which is no news of any run.
+	features.FeatureGates().Enabled(features.WatchListClient)
 
 	shared := logr.New(&sink{})
 	klog.SetLoggerWithOptions(shared, klog.ContextualLogger(true))

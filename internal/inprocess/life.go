@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
-	"runtime/metrics"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 
+	"github.com/rehearse/rehearse/internal/bubble"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/mock"
@@ -131,11 +131,7 @@ func (l *life) Err() error             { return l.err }
 func (l *life) Webhooks() http.Handler { return l.webhooks }
 
 // Busy cannot tell the controller's goroutines from others, so any but the caller counts.
-func (l *life) Busy() bool {
-	samples := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}, {Name: "/sched/goroutines/running:goroutines"}}
-	metrics.Read(samples)
-	return samples[0].Value.Uint64()+samples[1].Value.Uint64() > 1
-}
+func (l *life) Busy() bool { return bubble.OthersAtWork() }
 
 // mockRouter sends each request to the mock that answers for its host.
 type mockRouter struct{ wiring operator.Wiring }
