@@ -18,7 +18,7 @@ import (
 func autoscalerRules() strategy.Rules[*autoscalingv2.HorizontalPodAutoscaler] {
 	return strategy.Rules[*autoscalingv2.HorizontalPodAutoscaler]{
 		Default: defaultAutoscaler, Changed: specChanged[*autoscalingv2.HorizontalPodAutoscaler], Validate: judge((*problems).autoscaler),
-		Columns: columns("Reference", "Targets", "MinPods", "MaxPods#", "Replicas#", "Age"), Cells: autoscalerCells,
+		Columns: columns("Reference", "Targets", "MinPods", "MaxPods", "Replicas", "Age"), Cells: autoscalerCells,
 	}
 }
 
