@@ -38,7 +38,7 @@ func backendsNamed(list string) ([]rehearse.Backend, error) {
 	return backends, nil
 }
 
-func open(t *testing.T, suite rehearse.Suite) *rehearse.Runner {
+func open(t testing.TB, suite rehearse.Suite) *rehearse.Runner {
 	t.Helper()
 	suite.Controllers = builtin.Controllers()
 	runner, err := suite.Open(t.Context())

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -133,8 +134,19 @@ func BenchmarkFooRun(b *testing.B) {
 			for b.Loop() {
 				wantPass(b, judge.Judge(b.Context(), verdict.Job{Scenario: told, SkipProbes: true}))
 			}
+			reportResidue(b)
 		})
 	}
+}
+
+// reportResidue shows what the process holds on to, which must not grow with -benchtime.
+func reportResidue(b *testing.B) {
+	runtime.GC()
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	b.ReportMetric(float64(memory.HeapAlloc)/(1<<20), "MiB-live")
+	b.ReportMetric(float64(memory.Sys)/(1<<20), "MiB-peak")
+	b.ReportMetric(float64(runtime.NumGoroutine()), "goroutines")
 }
 
 func BenchmarkManyFoos(b *testing.B) {
@@ -145,6 +157,7 @@ func BenchmarkManyFoos(b *testing.B) {
 			for b.Loop() {
 				wantPass(b, judge.Judge(b.Context(), verdict.Job{Scenario: told}))
 			}
+			reportResidue(b)
 		})
 	}
 }
