@@ -27,6 +27,7 @@ func runsAScenario(t *testing.T, program string) {
 }
 
 func TestTheReleaseArchiveRuns(t *testing.T) {
+	t.Parallel()
 	w := newWorkspace(t, "")
 	w.do("make", "-C", checkout, "dist", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "DIST="+w.path("dist"),
 		"PLAIN=1") // with a release build's flags, all of Kubernetes would be compiled again
@@ -50,6 +51,7 @@ func published(t *testing.T) (env []string, commit string) {
 }
 
 func TestTheModuleInstallsAndImports(t *testing.T) {
+	t.Parallel()
 	env, commit := published(t)
 	t.Run("go install", func(t *testing.T) {
 		w := newWorkspace(t, "")
