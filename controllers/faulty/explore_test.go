@@ -2,9 +2,11 @@ package faulty_test
 
 import (
 	"context"
+	"net/http"
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -112,5 +114,31 @@ steps:
 	}
 	if replay.Plans < 3 {
 		t.Errorf("a crash, a refusal and a lost reply each send a second mail, but %d plans were merged", replay.Plans)
+	}
+}
+
+func TestScriptedRefusalsRaiseNoAlarm(t *testing.T) {
+	entry := entryNamed(t, "mailgun-tutorial")
+	judge := newJudge(t, started(t, fakes.Backend()), entry.Twin)
+	for name, c := range map[string]struct {
+		status int
+		then   []scenario.Step
+	}{
+		"a refusal that a retry would not get": {status: http.StatusBadRequest},
+		"a fault that fires while an expectation waits": {status: http.StatusTooManyRequests, then: []scenario.Step{
+			{ExpectMail: &scenario.ExpectMail{}, Within: new(2 * time.Minute)},
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, err := entry.Scenario(entry.Twin)
+			if err != nil {
+				t.Fatal(err)
+			}
+			script := scenario.Step{Mock: &scenario.Mock{Name: "mail", Route: "send", Replies: []scenario.Reply{{Status: c.status}, {}}}}
+			s.Steps = append([]scenario.Step{script, s.Steps[0]}, c.then...)
+			if result := explore.Scenario(t.Context(), judge, s, explore.Options{Seed: 1}); result.Verdict != verdict.Pass {
+				t.Error(summary(result))
+			}
+		})
 	}
 }

@@ -2,15 +2,12 @@
 package diff
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/vars"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
@@ -136,13 +133,7 @@ func JSON(value any) string {
 	if value == nil {
 		return ""
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return fmt.Sprintf("%q", fmt.Sprint(value))
-	}
-	return strings.TrimSuffix(text.String(), "\n")
+	return vars.JSON(value)
 }
 
 // Hidden stands for a value of a Secret.

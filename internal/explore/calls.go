@@ -33,7 +33,8 @@ func (s *survey) sites() []site {
 	}
 	var all []site
 	seen, idle := map[counter]int{}, map[counter]int{}
-	afterEffect := false
+	afterEffect, afterRefusal := false, false
+	refusesOnce := hasStep(s.scenario, func(step scenario.Step) bool { return step.Mock != nil && len(step.Mock.Replies) > 1 })
 	s.eachEntry(func(act int, entry *history.Entry) {
 		when, isCall := s.trigger(entry)
 		if !isCall {
@@ -48,6 +49,12 @@ func (s *survey) sites() []site {
 		}
 		when.Nth = seen[at]
 		if !succeeded(entry) {
+			afterRefusal = afterRefusal || entry.Call != nil && refusesOnce
+			return
+		}
+		// To lose the record of a refusal is to try again, and a script would then answer otherwise.
+		if afterRefusal && entry.Request != nil && changes(entry) {
+			afterRefusal = false
 			return
 		}
 		if !changes(entry) {
@@ -57,7 +64,7 @@ func (s *survey) sites() []site {
 			return
 		}
 		all = append(all, site{before: at.before, when: when, entry: entry, nearEffect: afterEffect || entry.Call != nil})
-		afterEffect = entry.Call != nil
+		afterEffect, afterRefusal = entry.Call != nil, false
 	})
 	return all
 }
