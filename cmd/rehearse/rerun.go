@@ -23,12 +23,9 @@ type rerun struct {
 
 func newRerun(command *cobra.Command) rerun {
 	program := []string{os.Args[0]}
-	// `go run` starts a binary that may be gone by the next command.
-	if strings.Contains(os.Args[0], "go-build") {
-		program = []string{"rehearse"}
-		if _, err := os.Stat("cmd/rehearse"); err == nil {
-			program = []string{"go", "run", "./cmd/rehearse"}
-		}
+	// In a checkout, `go run` starts a binary that the next edit makes stale.
+	if _, err := os.Stat("cmd/rehearse"); err == nil && strings.Contains(os.Args[0], "go-build") {
+		program = []string{"go", "run", "./cmd/rehearse"}
 	}
 	return rerun{program: program, command: command.Name(), flags: command.Flags()}
 }
