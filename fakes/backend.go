@@ -37,7 +37,7 @@ func (inMemory) Open(ctx context.Context, setup backend.Setup) (backend.World, e
 	namespaces, _ := opened.catalog.ForPlural("", "namespaces")
 	namespace := &kube.Object{}
 	namespace.SetName(runNamespace)
-	if _, err := (&kube.Client{Transport: server}).Create(ctx, namespaces, namespace); err != nil {
+	if _, err := (&kube.Client{Transport: server, SharedReplies: true}).Create(ctx, namespaces, namespace); err != nil {
 		return nil, err
 	}
 	return opened, nil

@@ -121,6 +121,9 @@ func (c *call) encode(version *store.Version) []byte {
 }
 
 func (c *call) objectReply(code int, version *store.Version) reply {
+	if c.format == (format{media: runtime.ContentTypeJSON}) {
+		return reply{code: code, contentType: c.format.media, object: version}
+	}
 	return reply{code: code, contentType: c.format.media, body: c.encode(version)}
 }
 

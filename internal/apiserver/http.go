@@ -13,6 +13,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+
+	"github.com/rehearse/rehearse/internal/apiserver/managed"
+	"github.com/rehearse/rehearse/internal/apiserver/store"
+	"github.com/rehearse/rehearse/internal/kube"
 )
 
 // maxBody is the real server's limit on a request.
@@ -24,7 +28,36 @@ type reply struct {
 	contentType string
 	body        []byte
 	stream      io.ReadCloser
+	// object stands in for body where that is its JSON, which is then written only if it is read.
+	object *store.Version
 }
+
+func (r reply) bytes() []byte {
+	if r.object != nil {
+		return r.object.JSON()
+	}
+	return r.body
+}
+
+// objectBody is a kube.DecodedBody.
+type objectBody struct {
+	object *store.Version
+	read   int
+}
+
+func (b *objectBody) Object() *kube.Object { return &kube.Object{Object: managed.Whole(b.object)} }
+
+func (b *objectBody) Read(buffer []byte) (int, error) {
+	unread := b.object.JSON()[b.read:]
+	if len(unread) == 0 {
+		return 0, io.EOF
+	}
+	n := copy(buffer, unread)
+	b.read += n
+	return n, nil
+}
+
+func (*objectBody) Close() error { return nil }
 
 // RoundTrip serves a request in memory, whatever its scheme and host.
 func (s *Server) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -44,8 +77,10 @@ func (s *Server) RoundTrip(request *http.Request) (*http.Response, error) {
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: header, Request: request,
 		Body: answer.stream, ContentLength: -1,
 	}
-	if answer.stream == nil {
-		response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(answer.body)), int64(len(answer.body))
+	if answer.object != nil && request.Header.Get("Prefer") == kube.PreferDecoded {
+		response.Body = &objectBody{object: answer.object}
+	} else if answer.stream == nil {
+		response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(answer.bytes())), int64(len(answer.bytes()))
 	}
 	return response, nil
 }
@@ -59,7 +94,7 @@ func (s *Server) ServeHTTP(writer http.ResponseWriter, request *http.Request) {
 	answer := s.serve(request, writer.Header())
 	writer.WriteHeader(answer.code)
 	if answer.stream == nil {
-		_, _ = writer.Write(answer.body) // A client that has gone needs no answer.
+		_, _ = writer.Write(answer.bytes()) // A client that has gone needs no answer.
 		return
 	}
 	defer func() { _ = answer.stream.Close() }()

@@ -51,6 +51,10 @@ func TestAChangeIsReportedAsAClientWouldReadIt(t *testing.T) {
 			t.Errorf("reported %v\nread %v", last, read)
 		}
 	}
+	shared := must((&kube.Client{Transport: server, SharedReplies: true}).Patch(t.Context(), foos, "default", "web", mergePatch(`{"spec":{"replicas":2}}`)))
+	if read := must((&kube.Client{Transport: server}).Get(t.Context(), foos, "default", "web")); !reflect.DeepEqual(read, shared) {
+		t.Errorf("shared %v\nread %v", shared, read)
+	}
 }
 
 func TestRacingPatchesAreAllKept(t *testing.T) {

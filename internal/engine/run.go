@@ -98,7 +98,7 @@ func (r *run) absorb(err error) {
 func (r *run) open() error {
 	recorded := &history.History{Clock: r.clock, Reconciles: map[string][]schema.GroupKind{}}
 	r.recorder = record.New(recorded, r.timing.burstGap)
-	clusterClient := &kube.Client{Manager: "kube-controller-manager"}
+	clusterClient := &kube.Client{Manager: "kube-controller-manager", SharedReplies: true}
 	if !r.traits.RealControllers {
 		options := cluster.Options{ManualWorkloads: r.scenario.ManualWorkloads}
 		r.simulator = cluster.New(clusterClient, func() *kube.Catalog { return r.directory.Catalog() }, options)

@@ -27,6 +27,18 @@ type Client struct {
 	Manager string
 	// Strict makes the server refuse unknown and duplicate fields.
 	Strict bool
+	// SharedReplies says that the caller never changes an object that it gets back, so a server in
+	// this process may hand over its own instead of JSON.
+	SharedReplies bool
+}
+
+// PreferDecoded is the Prefer header that asks for a DecodedBody. Other servers ignore it.
+const PreferDecoded = "rehearse-decoded"
+
+// DecodedBody is the body of a response whose object needs no parsing.
+type DecodedBody interface {
+	io.ReadCloser
+	Object() *Object
 }
 
 // Path returns the URL path of an object, or with no name that of a collection.
@@ -134,7 +146,15 @@ func (c *Client) write(ctx context.Context, method, path string, object *Object)
 }
 
 func (c *Client) object(ctx context.Context, request call) (*Object, error) {
-	body, err := c.send(ctx, request)
+	response, err := c.roundTrip(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if decoded, isDecoded := response.Body.(DecodedBody); isDecoded {
+		return decoded.Object(), nil
+	}
+	body, err := readReply(response)
 	if err != nil {
 		return nil, err
 	}
@@ -158,6 +178,15 @@ type call struct {
 }
 
 func (c *Client) send(ctx context.Context, call call) ([]byte, error) {
+	response, err := c.roundTrip(ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = response.Body.Close() }()
+	return readReply(response)
+}
+
+func (c *Client) roundTrip(ctx context.Context, call call) (*http.Response, error) {
 	target := url.URL{Scheme: "http", Host: Host, Path: call.path, RawQuery: call.query.Encode()}
 	request, err := http.NewRequestWithContext(ctx, call.method, target.String(), bytes.NewReader(call.body))
 	if err != nil {
@@ -168,11 +197,13 @@ func (c *Client) send(ctx context.Context, call call) ([]byte, error) {
 	if call.body != nil {
 		request.Header.Set("Content-Type", cmp.Or(call.contentType, "application/json"))
 	}
-	response, err := c.Transport.RoundTrip(request)
-	if err != nil {
-		return nil, err
+	if c.SharedReplies {
+		request.Header.Set("Prefer", PreferDecoded)
 	}
-	defer func() { _ = response.Body.Close() }()
+	return c.Transport.RoundTrip(request)
+}
+
+func readReply(response *http.Response) ([]byte, error) {
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
 		return nil, err

@@ -48,7 +48,9 @@ func addRules(kind *strategy.Kind, defined *apiextensionsv1.CustomResourceDefini
 			rules.Parts = []strategy.Part[object]{{
 				Name: "status", Unowned: strategy.Paths("metadata", "spec"), Prepare: keepAllButStatus,
 				Validate: func(o, old object) field.ErrorList {
-					return schema().status.ValidateUpdate(context.Background(), whole(o), whole(old))
+					return schema().remembering("status", o, old, func() field.ErrorList {
+						return schema().status.ValidateUpdate(context.Background(), whole(o), whole(old))
+					})
 				},
 			}}
 		}
@@ -73,14 +75,15 @@ func (c *compiled) prune(o object) ([]string, error) {
 }
 
 func (c *compiled) validate(o, old object) field.ErrorList {
-	switch {
-	case c.err != nil:
+	if c.err != nil {
 		return field.ErrorList{field.InternalError(nil, c.err)}
-	case old == nil:
-		return c.object.Validate(context.Background(), whole(o))
-	default:
-		return c.object.ValidateUpdate(context.Background(), whole(o), whole(old))
 	}
+	return c.remembering("", o, old, func() field.ErrorList {
+		if old == nil {
+			return c.object.Validate(context.Background(), whole(o))
+		}
+		return c.object.ValidateUpdate(context.Background(), whole(o), whole(old))
+	})
 }
 
 // warn objects to new finalizers with no domain.
@@ -96,8 +99,7 @@ func (c *compiled) warn(o, old object) []string {
 }
 
 func whole(o object) *unstructured.Unstructured {
-	content, _ := strategy.Fields(o) // ObjectMeta always converts.
-	return &unstructured.Unstructured{Object: content}
+	return &unstructured.Unstructured{Object: strategy.Fields(o, nil)}
 }
 
 func copyStatus(to, from object) {

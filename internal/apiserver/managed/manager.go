@@ -103,11 +103,7 @@ func (s scheme) ObjectToTyped(object runtime.Object, options ...typed.Validation
 	if given, isUnstructured := object.(*unstructured.Unstructured); isUnstructured {
 		return kind.Schema().FromUnstructured(given.Object, options...)
 	}
-	fields, err := strategy.Fields(object.(strategy.Object))
-	if err != nil {
-		return nil, err
-	}
-	return kind.Schema().FromUnstructured(fields, options...)
+	return kind.Schema().FromUnstructured(strategy.Fields(object.(strategy.Object), nil), options...)
 }
 
 func (scheme) TypedToObject(value *typed.TypedValue) (runtime.Object, error) {

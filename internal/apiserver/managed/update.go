@@ -64,17 +64,13 @@ func sameEntry(a, b metav1.ManagedFieldsEntry) bool {
 }
 
 func (m Manager) compare(live *store.Version, object strategy.Object) (*typed.Comparison, error) {
-	after, err := strategy.Fields(object)
-	if err != nil {
-		return nil, err
-	}
 	var before map[string]any
 	if live != nil {
 		before = live.Fields()
 	} else {
-		before = emptyFields.Get(m.Kind, store.NewVersion(m.Kind, m.Kind.New()).Fields)
+		before = emptyFields.Get(m.Kind, func() map[string]any { return strategy.Fields(m.Kind.New(), nil) })
 	}
-	before, after = differing(before, after)
+	before, after := differing(before, strategy.Fields(object, before))
 	schema := m.Kind.Schema()
 	asTyped := func(fields map[string]any) *typed.TypedValue {
 		return typed.AsTypedUnvalidated(value.NewValueInterface(fields), schema.Schema, schema.TypeRef) //nolint:staticcheck // validation follows

@@ -12,7 +12,15 @@ import (
 )
 
 // Most writes leave most managers' fields as they were, and runs repeat each other.
-var parsedFields = memo.New[string, map[string]any](4096)
+var (
+	parsedEntries = memo.New[entryKey, map[string]any](4096)
+	parsedFields  = memo.New[string, map[string]any](4096)
+)
+
+type entryKey struct {
+	manager, operation, apiVersion, subresource, fields string
+	seconds                                             int64
+}
 
 // Whole returns an object as unstructured data, managedFields included. It must not be changed.
 func Whole(version *store.Version) map[string]any {
@@ -22,7 +30,9 @@ func Whole(version *store.Version) map[string]any {
 	}
 	list := make([]any, len(entries))
 	for i := range entries {
-		list[i] = entryFields(&entries[i])
+		entry := &entries[i]
+		key := entryKey{entry.Manager, string(entry.Operation), entry.APIVersion, entry.Subresource, entry.FieldsV1.GetRawString(), seconds(entry.Time)}
+		list[i] = parsedEntries.Get(key, func() map[string]any { return entryFields(entry) })
 	}
 	whole := maps.Clone(version.Fields())
 	metadata := maps.Clone(whole["metadata"].(map[string]any))

@@ -184,10 +184,11 @@ func (s *Store) record(objects *collection, event Event) {
 	for _, cursor := range objects.cursors {
 		cursor.notify()
 	}
-	if event.Previous != nil && event.Previous.preloaded {
-		s.onChange(watch.Added, event.Previous)
-	} else if event.Previous != nil {
-		event.Previous.fields.Store(nil)
+	if event.Previous != nil {
+		if event.Previous.preloaded {
+			s.onChange(watch.Added, event.Previous)
+		}
+		event.Current.inherit(event.Previous)
 	}
 	s.onChange(event.Type, event.Current)
 }

@@ -83,9 +83,21 @@ func (v *Version) Fields() map[string]any {
 	if cached := v.fields.Load(); cached != nil {
 		return *cached
 	}
-	fields := Must(strategy.Fields(v.Object))
+	fields := strategy.Fields(v.Object, nil)
 	v.fields.Store(&fields)
 	return fields
+}
+
+// inherit converts the object now, sharing what it can with the state that it replaces, which then
+// keeps only its encodings.
+func (v *Version) inherit(previous *Version) {
+	if similar := previous.fields.Load(); similar != nil {
+		fields := strategy.Fields(v.Object, *similar)
+		v.fields.Store(&fields)
+		if !previous.preloaded {
+			previous.fields.Store(nil)
+		}
+	}
 }
 
 // Same reports whether storing a normalized object would change nothing but the times at which

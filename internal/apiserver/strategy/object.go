@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"reflect"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -54,31 +53,4 @@ func (c *Custom) With(metadata any) map[string]any {
 	maps.Copy(whole, c.Content)
 	whole["apiVersion"], whole["kind"], whole["metadata"] = c.APIVersion, c.Kind, metadata
 	return whole
-}
-
-// Fields returns an object as unstructured data, without its managedFields, which are costly to
-// convert. The result may share values with the object.
-func Fields(object Object) (map[string]any, error) {
-	object = Shallow(object)
-	object.SetManagedFields(nil)
-	custom, isCustom := object.(*Custom)
-	if !isCustom {
-		return runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	}
-	metadata, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&custom.ObjectMeta)
-	return custom.With(metadata), err
-}
-
-// EqualFields reports whether two values of unstructured data are the same, in type too.
-func EqualFields(a, b any) bool {
-	switch a := a.(type) {
-	case map[string]any:
-		b, isMap := b.(map[string]any)
-		return isMap && maps.EqualFunc(a, b, EqualFields)
-	case []any:
-		b, isList := b.([]any)
-		return isList && slices.EqualFunc(a, b, EqualFields)
-	default:
-		return a == b
-	}
 }

@@ -94,6 +94,5 @@ func forCEL(object strategy.Object) runtime.Object {
 	if object == nil {
 		return nil
 	}
-	fields, _ := strategy.Fields(object) // It was decoded, so it converts.
-	return &unstructured.Unstructured{Object: fields}
+	return &unstructured.Unstructured{Object: strategy.Fields(object, nil)}
 }
