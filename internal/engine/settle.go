@@ -128,10 +128,24 @@ func (r *run) settle() error {
 }
 
 func (r *run) quietNeeded() time.Duration {
-	if slices.ContainsFunc(r.members, (*member).starting) {
+	if slices.ContainsFunc(r.members, (*member).starting) || (r.bubble == nil && ask(r, watchedSinceRest)) {
 		return r.timing.startQuiet
 	}
 	return r.timing.quiet
+}
+
+// watchedSinceRest reports whether a controller has opened a watch since the last rest. A reconcile
+// that starts an informer then polls for its cache, as a start does.
+func watchedSinceRest(h *history.History) bool {
+	for _, entry := range slices.Backward(h.Entries) {
+		if entry.Mark != nil && entry.Mark.Kind == history.Rest {
+			break
+		}
+		if entry.Request != nil && entry.Request.Verb == "watch" {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *run) restOnVirtualClock() error {
