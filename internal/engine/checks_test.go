@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -63,6 +64,13 @@ func TestEachCheckFailsItsController(t *testing.T) {
 			}
 			return nil
 		}, scenario.CheckCleanup, "example.com/stuck"},
+		"a finalizer left on a fixture": {func(p pass) error {
+			theirs := &corev1.Secret{}
+			if err := p.Get(p, client.ObjectKey{Namespace: p.source.Namespace, Name: "theirs"}, theirs); err != nil || !controllerutil.AddFinalizer(theirs, "example.com/in-use") {
+				return err
+			}
+			return p.Update(p, theirs)
+		}, scenario.CheckCleanup, "example.com/in-use"},
 		"a panic that the manager recovers": {func(pass) error { panic("out of cheese") }, scenario.CheckAlive, "out of cheese"},
 		"a call that no route matches":      {func(p pass) error { return p.post("/elsewhere") }, scenario.CheckExpect, "/elsewhere"},
 	} {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
@@ -18,7 +19,7 @@ import (
 )
 
 // cleanUp deletes the reconciled objects and waits for what the controllers made to go, for the
-// cleanup check to judge. The fixtures go last, with the world.
+// cleanup check to judge. The fixtures go last, most of them with the world.
 func (r *run) cleanUp() error {
 	if err := r.unscriptMocks(); err != nil {
 		return err
@@ -44,8 +45,46 @@ func (r *run) cleanUp() error {
 	if err := r.awaitLeftovers(); err != nil {
 		return err
 	}
+	if err := r.discardGuardedFixtures(); err != nil {
+		return err
+	}
 	r.mark(history.CleanupEnded, "")
 	return nil
+}
+
+// discardGuardedFixtures deletes the fixtures that still carry a controller's finalizer, to see it
+// cleared.
+func (r *run) discardGuardedFixtures() error {
+	added := ask(r, func(h *history.History) map[kube.Key][]string {
+		added := map[kube.Key][]string{}
+		for _, entry := range h.Entries {
+			if entry.Request == nil || len(entry.Request.Writes) != 1 {
+				continue
+			}
+			if write := entry.Request.Writes[0]; write.Before != nil && write.After != nil {
+				had := write.Before.GetFinalizers()
+				fresh := slices.DeleteFunc(write.After.GetFinalizers(), func(name string) bool { return slices.Contains(had, name) })
+				added[entry.Request.Key] = append(added[entry.Request.Key], fresh...)
+			}
+		}
+		return added
+	})
+	discarded := false
+	for _, key := range r.authored.created {
+		fixture := r.recorder.Object(key)
+		guarded := func(name string) bool { return slices.Contains(added[key], name) }
+		if fixture == nil || r.authored.setup[key] || fixture.GetDeletionTimestamp() != nil || !slices.ContainsFunc(fixture.GetFinalizers(), guarded) {
+			continue
+		}
+		if err := r.discard(fixture); err != nil {
+			return err
+		}
+		discarded = true
+	}
+	if !discarded {
+		return nil
+	}
+	return errors.Join(r.settle(), r.awaitLeftovers())
 }
 
 // reconciledRoots returns the scenario's own objects that a controller is in charge of. Those that
