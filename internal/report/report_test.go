@@ -20,7 +20,7 @@ func TestFormatsArePinned(t *testing.T) {
 		golden(t, name, formats[name])
 	}
 	golden(t, "json", render(t, JSON, reportOf(result("a pass", verdict.Pass), expectFailure())))
-	golden(t, "failure", Failure(expectFailure(), "go test -run TestScenarios/scale"))
+	golden(t, "failure", Text{}.Result(Convert(expectFailure(), Origin{Rerun: "go test -run TestScenarios/scale"})))
 }
 
 func TestColorOnlyAddsEscapes(t *testing.T) {

@@ -27,11 +27,6 @@ type Text struct {
 	Backends bool
 }
 
-// Failure returns the plain text of one result, with the command that reruns it.
-func Failure(result verdict.Result, rerunCommand string) string {
-	return Text{}.Result(Convert(result, Origin{Rerun: rerunCommand}))
-}
-
 // style is the parameter of an ANSI graphics escape.
 type style string
 
