@@ -94,7 +94,7 @@ func lifecycleByHand(ctx context.Context, g Gomega, config *rest.Config) {
 	ctx, stop := context.WithCancel(ctx)
 	stopped := make(chan error)
 	go func() { stopped <- foo.Run(ctx, kube, custom, foo.Options{}) }()
-	defer func() { stop(); <-stopped }()
+	defer func() { stop(); g.Expect(<-stopped).To(Succeed()) }()
 
 	becomesAvailable := func(replicas int32) {
 		g.Eventually(func(g Gomega) {

@@ -27,7 +27,7 @@ const (
 )
 
 // difference describes the first step at which two servers' answers differ, or is empty.
-func difference(steps []step, real, other []answer, depth depth) string {
+func difference(steps []step, reference, other []answer, depth depth) string {
 	var script strings.Builder
 	for _, step := range steps {
 		script.WriteString(step.text)
@@ -37,7 +37,7 @@ func difference(steps []step, real, other []answer, depth depth) string {
 		if step.has("quiet") {
 			continue
 		}
-		if diff := cmp.Diff(masks[0].answer(step, real[i]), masks[1].answer(step, other[i])); diff != "" {
+		if diff := cmp.Diff(masks[0].answer(step, reference[i]), masks[1].answer(step, other[i])); diff != "" {
 			return fmt.Sprintf("step %d: %.300s\n(-real +fake)\n%.3000s", i+1, step.text, diff)
 		}
 	}

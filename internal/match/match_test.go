@@ -334,13 +334,13 @@ func TestBuiltInListKeysAgreeWithClientGo(t *testing.T) {
 			checked[ours] = true
 			switch {
 			case ours.Is(kinds.List) && atom.List != nil:
-				keyed := atom.List.Keys != nil && !strings.HasSuffix(path, ".conditions")
-				if keyed && !slices.Equal(slices.Sorted(slices.Values(ours.Keys)), slices.Sorted(slices.Values(atom.List.Keys))) {
-					t.Errorf("%s has the keys %q, not %q", path, atom.List.Keys, ours.Keys)
+				keyed := atom.Keys != nil && !strings.HasSuffix(path, ".conditions")
+				if keyed && !slices.Equal(slices.Sorted(slices.Values(ours.Keys)), slices.Sorted(slices.Values(atom.Keys))) {
+					t.Errorf("%s has the keys %q, not %q", path, atom.Keys, ours.Keys)
 				}
 				walk(path+"[]", ours.Element, atom.List.ElementType)
 			case ours.Is(kinds.Object) && atom.Map != nil:
-				for _, field := range atom.Map.Fields {
+				for _, field := range atom.Fields {
 					if own, found := ours.Fields[field.Name]; found {
 						walk(path+"."+field.Name, own.Schema, field.Type)
 					} else {

@@ -49,7 +49,7 @@ func TestLoad(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"controlers: {}":                                             `3:1: project: unknown field "controlers"; did you mean "controllers"?`,
+		"contrllers: {}":                                             `3:1: project: unknown field "contrllers"; did you mean "controllers"?`,
 		"controllers: {a: {comand: [x]}}":                            `3:19: a: unknown field "comand"; did you mean "command"?`,
 		"controllers: {a: {}}":                                       `3:15: the controller a needs a command`,
 		"controllers: {a: {command: []}}":                            `3:15: the controller a needs a command`,

@@ -74,10 +74,10 @@ func Convert(from verdict.Result, origin Origin) Result {
 }
 
 func errorsFirst(a, b Finding) int {
-	switch {
-	case a.Severity == b.Severity:
+	switch a.Severity {
+	case b.Severity:
 		return 0
-	case a.Severity == verdict.SeverityError:
+	case verdict.SeverityError:
 		return -1
 	}
 	return 1

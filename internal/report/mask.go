@@ -92,7 +92,7 @@ func formsOf(value string) []string {
 	forms := []string{
 		value, strings.TrimSpace(value), string(asJSON[1 : len(asJSON)-1]), quoted[1 : len(quoted)-1],
 		url.QueryEscape(value), base64.StdEncoding.EncodeToString([]byte(value)),
-		strings.Trim(fmt.Sprint([]byte(value)), "[]"),
+		strings.Trim(fmt.Sprint([]byte(value)), "[]"), //nolint:staticcheck // The bytes as numbers are what is meant.
 	}
 	// Logs come a line at a time.
 	for line := range strings.Lines(value) {

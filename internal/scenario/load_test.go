@@ -224,7 +224,7 @@ func TestWhichFilesAreScenarios(t *testing.T) {
 	}
 	for path, want := range map[string]string{
 		"empty": "empty: no scenarios here", "blank.yaml": "no scenarios here", "my stories/object.yaml": "no scenarios here",
-		"my storeis/b.yml": `file does not exist; did you mean "my stories/b.yml"?`,
+		"my stoires/b.yml": `file does not exist; did you mean "my stories/b.yml"?`,
 	} {
 		if _, err := scenario.Load(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)

@@ -238,7 +238,7 @@ func (f *waitFile) fill(step *Step, r *reader) {
 }
 
 func (f lifecycleFile) lifecycle(step *Step, r *reader) *Lifecycle {
-	f.settling.fill(step, r)
+	f.fill(step, r)
 	if controller := step.Source.Get("controller"); controller != nil && controller.Value == true {
 		return &Lifecycle{} // restart: true
 	}

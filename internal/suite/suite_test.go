@@ -114,7 +114,7 @@ func TestFilters(t *testing.T) {
 func TestEveryMistakeIsListedAtOnce(t *testing.T) {
 	inFolder(t, map[string]string{
 		"a.yaml": story("one", "shpo", ""), "b.yaml": story("two", "shop", "  - expectGone: deploymnt/web"), "c.yaml": story("three", "shop", "  - wiat: 1s"),
-		"d/rehearse.yaml": "apiVersion: rehearse/v1\nkind: Project\ncontrolers: {}\n", "d/s.yaml": story("four", "shop", ""),
+		"d/rehearse.yaml": "apiVersion: rehearse/v1\nkind: Project\ncontrllers: {}\n", "d/s.yaml": story("four", "shop", ""),
 	})
 	_, err := Load(t.Context(), Config{Paths: []string{"."}, Builtin: function("shop", "")})
 	for _, want := range []string{`a.yaml:5:13: unknown controller "shpo"; did you mean "shop"?`, "b.yaml:8:", "c.yaml:8:", "d/rehearse.yaml:3:1:"} {

@@ -18,7 +18,7 @@ import (
 // Lookup gives the value of a name: text, or any other value that JSON can hold.
 type Lookup = func(name string) (value any, known bool, err error)
 
-// AsText, before a name, asks for its value as text.
+// AsText stands before a name to ask for its value as text.
 const AsText = "string:"
 
 const (

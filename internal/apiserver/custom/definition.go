@@ -95,7 +95,7 @@ func essence(d definition) string {
 }
 
 // Established returns a copy of a valid definition as a server would hold it once it is served.
-func Established(d definition, now time.Time) definition {
+func Established(d *apiextensionsv1.CustomResourceDefinition, now time.Time) *apiextensionsv1.CustomResourceDefinition {
 	d = d.DeepCopy()
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(d)
 	prepareDefinition(d, nil)
