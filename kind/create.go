@@ -25,7 +25,12 @@ import (
 	"github.com/rehearse/rehearse/internal/tool"
 )
 
-var deletingNodes = janitor.Define("kind", deleteNodes)
+var deletingNodes = janitor.Define("kind", func(ctx context.Context, clusterName string) error {
+	_ = deleteNodes(ctx, clusterName)
+	// A "docker run" that outlived its parent may be yet to make the node.
+	time.Sleep(5 * time.Second)
+	return deleteNodes(ctx, clusterName)
+})
 
 // With one node there is nobody to elect, and a busy machine would lose the lease. Kubernetes 1.36
 // brought v1beta4 to kind.
@@ -106,14 +111,22 @@ func (c *dockerCluster) create(ctx context.Context, image string) error {
 	}
 }
 
-// deleteNodes stands in for kind's Delete, which edits a kubeconfig.
+// deleteNodes stands in for kind's Delete, which edits a kubeconfig. It tries until none is listed,
+// since the engine may list a container that it is still making and cannot remove yet.
 func deleteNodes(ctx context.Context, clusterName string) error {
-	containers, err := tool.Run(ctx, "docker", "ps", "--all", "--quiet", "--filter", "label=io.x-k8s.kind.cluster="+clusterName)
-	if err != nil || containers == "" {
-		return err
+	var refusal error
+	err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, 2*time.Minute, true, func(ctx context.Context) (bool, error) {
+		containers, err := tool.Run(ctx, "docker", "ps", "--all", "--quiet", "--filter", "label=io.x-k8s.kind.cluster="+clusterName)
+		if err != nil || containers == "" {
+			return true, err
+		}
+		_, refusal = tool.Run(ctx, "docker", append([]string{"rm", "--force", "--volumes"}, strings.Fields(containers)...)...)
+		return false, nil
+	})
+	if err != nil {
+		return fmt.Errorf("deleting cluster %s: %w", clusterName, errors.Join(err, refusal))
 	}
-	_, err = tool.Run(ctx, "docker", append([]string{"rm", "--force", "--volumes"}, strings.Fields(containers)...)...)
-	return err
+	return nil
 }
 
 // awaitReady waits until pods can run and reach Services, which kind does not promise.
