@@ -95,6 +95,7 @@ func try(ctx context.Context, steps []step) (t trial, err error) {
 }
 
 func TestBehaviours(t *testing.T) {
+	t.Parallel()
 	all, err := loadBehaviours()
 	if err != nil {
 		t.Fatal(err)

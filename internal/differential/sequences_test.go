@@ -82,6 +82,7 @@ func drawScript(t *rapid.T) []step {
 }
 
 func TestRandomSequences(t *testing.T) {
+	t.Parallel()
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		if err := seed.Set("1"); err != nil {
 			t.Fatal(err)

@@ -121,7 +121,7 @@ var kinds = sync.OnceValue(func() []*strategy.Kind {
 		define(rbac, "rolebindings", roleBindingRules()),
 		define(rbac, "roles", roleRules()),
 		define(storage, "csidrivers", plain[*storagev1.CSIDriver](), clusterScoped, returnsDeleted),
-		define(storage, "csinodes", plain[*storagev1.CSINode](), clusterScoped, returnsDeleted),
+		define(storage, "csinodes", plain[*storagev1.CSINode](), clusterScoped, returnsDeleted, status),
 		define(storage, "csistoragecapacities", plain[*storagev1.CSIStorageCapacity]()),
 		define(storage, "storageclasses", storageClassRules(), clusterScoped, short("sc")),
 		define(storage, "volumeattachments", plain[*storagev1.VolumeAttachment](), clusterScoped, status, returnsDeleted),

@@ -41,7 +41,7 @@ func (m Manager) updateDirectly(live *store.Version, object strategy.Object, man
 		entries = live.Meta().ManagedFields
 	}
 	apiVersion, sent := m.Kind.APIVersion(), object.GetManagedFields()
-	if live != nil && len(entries) == 0 || len(entries) >= maxEntries ||
+	if live != nil && len(entries) == 0 || len(entries) >= maxEntries || repeatsAManager(entries) ||
 		slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return entry.APIVersion != apiVersion }) ||
 		m.Subresource == "" && sent != nil && (live == nil || !slices.EqualFunc(sent, entries, sameEntry)) {
 		return false
@@ -57,6 +57,20 @@ func (m Manager) updateDirectly(live *store.Version, object strategy.Object, man
 	written := changes.Added.Union(changes.Modified)
 	object.SetManagedFields(reassign(entries, own, written.Difference(neverOwned), written.Union(changes.Removed)))
 	return true
+}
+
+// repeatsAManager reports what a write to a scale can leave behind.
+func repeatsAManager(entries []metav1.ManagedFieldsEntry) bool {
+	for i, entry := range entries {
+		if slices.ContainsFunc(entries[:i], func(earlier metav1.ManagedFieldsEntry) bool { return sameManager(earlier, entry) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func sameManager(a, b metav1.ManagedFieldsEntry) bool {
+	return a.Manager == b.Manager && a.Operation == b.Operation && a.Subresource == b.Subresource
 }
 
 func sameEntry(a, b metav1.ManagedFieldsEntry) bool {
@@ -116,7 +130,7 @@ func reassign(entries []metav1.ManagedFieldsEntry, own metav1.ManagedFieldsEntry
 	var result []metav1.ManagedFieldsEntry
 	for _, entry := range entries {
 		held := setOf(entry)
-		if entry.Manager == own.Manager && entry.Operation == own.Operation && entry.Subresource == own.Subresource && !gained.Empty() {
+		if sameManager(entry, own) && !gained.Empty() {
 			own.FieldsV1, gained = entry.FieldsV1, gained.Union(held.Difference(touched))
 			continue
 		}
