@@ -188,6 +188,8 @@ func (m *mask) fields(key string, fields map[string]any) map[string]any {
 	switch {
 	case key == "columnDefinitions":
 		ignored = []string{"description"}
+	case key == "resources":
+		ignored = []string{"storageVersionHash"}
 	case key == "clientConfig":
 		ignored = []string{"caBundle"}
 	case m.depth < wording && (key == "causes" || fields["kind"] == "Status"):

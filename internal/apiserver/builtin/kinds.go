@@ -107,7 +107,7 @@ var kinds = sync.OnceValue(func() []*strategy.Kind {
 		oldAutoscaler,
 		define(batch, "cronjobs", cronJobRules(), short("cj"), all, status),
 		define(batch, "jobs", jobRules(), all, status),
-		define(certificates, "certificatesigningrequests", plain[*certificatesv1.CertificateSigningRequest](), clusterScoped, short("csr"), status),
+		define(certificates, "certificatesigningrequests", signingRequestRules(), clusterScoped, short("csr"), status),
 		define(certificates, "clustertrustbundles", plain[*certificatesv1.ClusterTrustBundle](), clusterScoped),
 		define(certificates, "podcertificaterequests", plain[*certificatesv1.PodCertificateRequest](), status),
 		define(networking, "ingressclasses", specGeneration[*networkingv1.IngressClass](), clusterScoped),

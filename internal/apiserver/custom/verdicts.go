@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/rehearse/rehearse/internal/apiserver/memo"
@@ -19,10 +20,14 @@ type judged struct {
 
 var valid = memo.New[judged, bool](1 << 14)
 
-// remembering skips a validation that an earlier run passed. Of the metadata a schema sees only the
-// names, and the server checks the rest by itself.
+// remembering skips a validation that an earlier run passed. The server checks by itself the
+// metadata that is left out of the key.
 func (c *compiled) remembering(part string, o, old object, validate func() field.ErrorList) (problems field.ErrorList) {
-	seen := []any{part, o.APIVersion, o.Kind, o.Name, o.GenerateName, o.Content}
+	given := metav1.ObjectMeta{
+		Name: o.Name, GenerateName: o.GenerateName, Labels: o.Labels, Annotations: o.Annotations, OwnerReferences: o.OwnerReferences, Finalizers: o.Finalizers,
+	}
+	metadata, _ := given.Marshal() // It holds only strings and booleans.
+	seen := []any{part, o.APIVersion, o.Kind, string(metadata), o.Content}
 	if old != nil {
 		seen = append(seen, old.GenerateName, old.Content)
 	}

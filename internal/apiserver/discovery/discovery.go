@@ -3,8 +3,6 @@ package discovery
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/base64"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -146,7 +144,7 @@ func resourceList(served groupVersion) []byte {
 	for _, kind := range served.kinds {
 		list.APIResources = append(list.APIResources, metav1.APIResource{
 			Name: kind.Plural, SingularName: kind.Singular, Namespaced: kind.Namespaced, Kind: kind.Kind,
-			Verbs: kind.Verbs, ShortNames: kind.ShortNames, Categories: kind.Categories, StorageVersionHash: storageHash(kind),
+			Verbs: kind.Verbs, ShortNames: kind.ShortNames, Categories: kind.Categories,
 		})
 		for _, action := range Subresources(kind) {
 			resource := metav1.APIResource{Name: kind.Plural + "/" + action.Name, Namespaced: kind.Namespaced, Kind: action.Kind.Kind, Verbs: action.Verbs}
@@ -157,15 +155,6 @@ func resourceList(served groupVersion) []byte {
 		}
 	}
 	return encode(list)
-}
-
-func storageHash(kind *strategy.Kind) string {
-	if !slices.Contains(kind.Verbs, "watch") {
-		return ""
-	}
-	storage := kind.Family.Storage
-	sum := sha256.Sum256([]byte(storage.Group + "/" + storage.Version + "/" + storage.Kind))
-	return base64.StdEncoding.EncodeToString(sum[:8])
 }
 
 func aggregate(groups []group) []byte {
