@@ -16,6 +16,7 @@ import (
 )
 
 // These are a go.mod and a go.sum. Under those names they would make this folder another module.
+// They ask for the versions that Rehearse itself uses, so that Go compiles shared packages once.
 var (
 	//go:embed module.mod
 	moduleFile []byte
