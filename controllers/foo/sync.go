@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/cache"
@@ -47,14 +46,14 @@ func (c *controller) syncDeployment(ctx context.Context, foo *foov1.Foo) (desire
 		return desired.Collision(cached.Name), nil
 	}
 
-	aligned := cached.DeepCopy()
-	desired.Align(aligned, foo)
-	if cached.DeletionTimestamp != nil || equality.Semantic.DeepEqual(aligned, cached) {
+	if cached.DeletionTimestamp != nil || desired.Aligned(cached, foo) {
 		return desired.Synced(cached, false), nil
 	}
 	if err := c.confirm(ctx, foo); err != nil {
 		return desired.Outcome{}, err
 	}
+	aligned := cached.DeepCopy()
+	desired.Align(aligned, foo)
 	// The copy keeps its resourceVersion, so a rival's write makes this one fail and is not lost.
 	updated, err := c.kubeClient.AppsV1().Deployments(foo.Namespace).Update(ctx, aligned, metav1.UpdateOptions{})
 	if err != nil {

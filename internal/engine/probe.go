@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
@@ -17,9 +19,9 @@ var errProbed = errors.New("the probes are done")
 const (
 	// A list built from a map of three comes out in its usual order three times in four, so it takes
 	// many reconciles to show. Only restarts get past a predicate, and they cost the most.
-	virtualWakes    = 6
+	severalWakes    = 4
 	fullestWakes    = 24
-	fullestRestarts = 3
+	fullestRestarts = 2
 	// largeRun is the number of objects from which one wake is as telling as many.
 	largeRun = 100
 	// muchLater moves every unit of a clock up to minutes.
@@ -65,13 +67,13 @@ func (r *run) probeCounts(fullest bool, objects int) (wakes, restarts int) {
 	case objects >= largeRun:
 		return 0, 1
 	case r.bubble == nil && fullest:
-		return virtualWakes, 1
+		return severalWakes, 1
 	case r.bubble == nil:
 		return 1, 0
 	case fullest:
 		return fullestWakes, fullestRestarts
 	}
-	return virtualWakes, 1
+	return severalWakes, 1
 }
 
 // hasWork reports whether there is anything for a controller to reconcile.
@@ -125,13 +127,13 @@ func (r *run) untilLater(fullest bool) time.Duration {
 }
 
 // probeBy forces reconciles some number of times, between marks.
-func (r *run) probeBy(name string, times int, force func() error) error {
+func (r *run) probeBy(name string, times int, force func(round int) error) error {
 	if times == 0 {
 		return nil
 	}
 	r.mark(history.ProbeBegan, name)
-	for range times {
-		if err := force(); err != nil {
+	for round := range times {
+		if err := force(round); err != nil {
 			return err
 		}
 	}
@@ -143,14 +145,21 @@ func (r *run) probeBy(name string, times int, force func() error) error {
 }
 
 // wakeOnce leaves the controller just enough time that its queue does not merge this wake with the
-// next.
-func (r *run) wakeOnce() error {
+// next. The first round sends everything, to get past predicates on the reconciled kinds. Decoding
+// is most of a wake's cost, so only every fourth round after it does.
+func (r *run) wakeOnce(round int) error {
+	var kinds []schema.GroupKind
+	if round%severalWakes != 0 {
+		for _, m := range r.members {
+			kinds = append(kinds, m.Reconciles...)
+		}
+	}
 	r.recorder.BeginStep(r.progress.step)
-	r.tap.Resend()
+	r.tap.Resend(kinds...)
 	return r.elapse(tick)
 }
 
-func (r *run) restartRunning() error {
+func (r *run) restartRunning(int) error {
 	for _, m := range r.members {
 		if m.life != nil {
 			if err := r.restart(m); err != nil {

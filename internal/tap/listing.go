@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/rehearse/rehearse/internal/kube"
@@ -102,15 +103,18 @@ func (l *Line) noteList(call *apiCall, body []byte) []byte {
 }
 
 // Resend hands every controller the objects that it knows once more, which makes it reconcile
-// them on the view that it has.
-func (t *Tap) Resend() {
+// them on the view that it has. With kinds given, it sends only those.
+func (t *Tap) Resend(kinds ...schema.GroupKind) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	for _, s := range t.streams() {
+		if s.key().IsChatter() || (len(kinds) > 0 && !slices.Contains(kinds, s.key().GroupKind())) {
+			continue
+		}
 		resent := false
 		for _, name := range slices.Sorted(maps.Keys(s.view.objects)) {
 			event := s.view.objects[name]
-			if s.key().IsChatter() || !t.config.Recorder.Knows(event.identity.Metadata.UID) {
+			if !t.config.Recorder.Knows(event.identity.Metadata.UID) {
 				continue
 			}
 			event.Type, event.resent, resent = watch.Modified, true, true

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	foov1 "github.com/rehearse/rehearse/controllers/foo/apis/example/v1alpha1"
 )
@@ -53,6 +54,17 @@ func Align(deployment *appsv1.Deployment, foo *foov1.Foo) {
 		return
 	}
 	pod.Containers = append(pod.Containers, corev1.Container{Name: containerName, Image: image, ImagePullPolicy: corev1.PullIfNotPresent})
+}
+
+// Aligned reports whether Align would change nothing. It spares a resync the copy of a cached object.
+func Aligned(deployment *appsv1.Deployment, foo *foov1.Foo) bool {
+	for key, value := range labels(foo) {
+		if deployment.Labels[key] != value || deployment.Spec.Template.Labels[key] != value {
+			return false
+		}
+	}
+	return (foo.Spec.Replicas == nil || ptr.Equal(deployment.Spec.Replicas, foo.Spec.Replicas)) &&
+		slices.ContainsFunc(deployment.Spec.Template.Spec.Containers, func(c corev1.Container) bool { return c.Name == containerName && c.Image == image })
 }
 
 // Superseded reports whether deployment is foo's under a name that foo no longer asks for, and has
