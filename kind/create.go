@@ -104,7 +104,7 @@ func (c *dockerCluster) create(ctx context.Context, image string) error {
 	for {
 		_ = deleteNodes(context.WithoutCancel(ctx), c.Name)
 		select {
-		case <-created:
+		case <-created: //nolint:errcheck // it failed because its node was deleted
 			return ctx.Err()
 		case <-time.After(500 * time.Millisecond):
 		}

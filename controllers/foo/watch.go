@@ -1,6 +1,8 @@
 package foo
 
 import (
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	appslisters "k8s.io/client-go/listers/apps/v1"
@@ -61,11 +63,13 @@ func (c *controller) deploymentHandler() cache.TypedResourceEventHandlerFuncs[*a
 }
 
 // wake queues the Deployment's owner, and every Foo that asks for its name and so may be waiting
-// for it to go. A tombstone can come with no Deployment.
+// for it to go. A tombstone can come with no Deployment. Each Foo is queued once: a worker may take
+// it at once, and would then sync it twice.
 func (c *controller) wake(name cache.ObjectName, deployment *appsv1.Deployment) {
+	var concerned []string
 	if deployment != nil {
 		if owner, found := desired.Owner(deployment); found {
-			c.queue.Add(cache.NewObjectName(name.Namespace, owner))
+			concerned = append(concerned, owner)
 		}
 	}
 	claimants, err := c.fooIndex.ByTypedIndex(byDeploymentName, name.String())
@@ -73,7 +77,11 @@ func (c *controller) wake(name cache.ObjectName, deployment *appsv1.Deployment) 
 		utilruntime.HandleError(err)
 	}
 	for _, foo := range claimants {
-		c.enqueue(foo)
+		concerned = append(concerned, foo.Name)
+	}
+	slices.Sort(concerned)
+	for _, foo := range slices.Compact(concerned) {
+		c.queue.Add(cache.NewObjectName(name.Namespace, foo))
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -182,11 +181,15 @@ func TestFaultsReplayWhateverOrderObjectsAreFoundIn(t *testing.T) {
 // trace is a history without its log lines, which goroutines write in any order.
 func trace(t *testing.T, h *history.History) string {
 	t.Helper()
-	encoded, err := json.Marshal(slices.DeleteFunc(slices.Clone(h.Entries), func(e history.Entry) bool { return e.Log != nil }))
-	if err != nil {
-		t.Fatal(err)
+	var lines strings.Builder
+	for _, entry := range h.Entries {
+		if entry.Log == nil {
+			if err := json.NewEncoder(&lines).Encode(entry); err != nil {
+				t.Fatal(err)
+			}
+		}
 	}
-	return string(encoded)
+	return lines.String()
 }
 
 func TestTimersDoNotCostRealTime(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/internal/engine"
 	"github.com/rehearse/rehearse/internal/inprocess"
@@ -42,14 +44,15 @@ const repeats = 200
 func TestOneSeedGivesOneHistory(t *testing.T) {
 	for name, path := range map[string]string{"foo": "foo/lifecycle.yaml", "mailgun": "mailgun/request.yaml"} {
 		judge, told := reference(t, name), shipped(t, path)[0]
-		traces := map[string]int{}
-		for range repeats {
+		var first string
+		for run := range repeats {
 			result := judge.Judge(t.Context(), verdict.Job{Scenario: told, Seed: 7, SkipProbes: true, KeepHistory: true})
 			wantPass(t, result)
-			traces[trace(t, result.History)]++
-		}
-		if len(traces) != 1 {
-			t.Errorf("%s: %d runs gave %d histories", name, repeats, len(traces))
+			if told := trace(t, result.History); run == 0 {
+				first = told
+			} else if told != first {
+				t.Fatalf("%s: run %d has another history:\n%s", name, run, cmp.Diff(first, told))
+			}
 		}
 	}
 }

@@ -92,7 +92,7 @@ func (t *Tap) parse(request *http.Request, body []byte, info *apirequest.Request
 	}
 	switch {
 	case info.Verb == "create" && info.Name == "":
-		call.record.Key.Name = nameIn(body)
+		call.record.Key.Name = identify(body).Metadata.Name
 	case strings.HasPrefix(info.Verb, "delete"):
 		options := deleteOptions(body, call.query)
 		call.record.DryRun = call.record.DryRun || len(options.DryRun) > 0
@@ -105,7 +105,9 @@ func (t *Tap) parse(request *http.Request, body []byte, info *apirequest.Request
 		call.query.Del("timeout")
 		call.http.URL.RawQuery = call.query.Encode()
 	}
-	call.protobufOnly = askForJSON(call.http.Header)
+	if !t.watchesInProtobuf(call) {
+		call.protobufOnly = askForJSON(call.http.Header)
+	}
 	return call
 }
 

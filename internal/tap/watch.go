@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"io"
 	"net/http"
 	"slices"
@@ -18,25 +17,6 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
-// frame is one watch event. One with no Type ends the stream.
-type frame struct {
-	Type   watch.EventType `json:"type"`
-	Object json.RawMessage `json:"object"`
-
-	identity identity
-	resent   bool
-}
-
-func newFrame(eventType watch.EventType, object []byte) frame {
-	return frame{Type: eventType, Object: object, identity: identify(object)}
-}
-
-func (f frame) carriesObject() bool {
-	return f.Type == watch.Added || f.Type == watch.Modified || f.Type == watch.Deleted
-}
-
-func (f frame) name() string { return f.identity.Metadata.Namespace + "/" + f.identity.Metadata.Name }
-
 // stream is an open watch, and the body of its response. Events wait in queue until the scheduler
 // and any fault let them into ready, from which the controller reads.
 type stream struct {
@@ -45,6 +25,7 @@ type stream struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	wake   chan struct{}
+	encode func(frame) ([]byte, error)
 
 	queue []frame
 	// through is how many of the queued events a stale fault lets pass.
@@ -72,7 +53,14 @@ func (l *Line) watch(call *apiCall) (*http.Response, error) {
 	}
 	l.record(history.Entry{Request: call.record})
 
-	s := &stream{line: l, call: call, ctx: ctx, cancel: cancel, wake: make(chan struct{}, 1)}
+	s := &stream{line: l, call: call, ctx: ctx, cancel: cancel, wake: make(chan struct{}, 1), encode: frame.asJSON}
+	read := readJSONFrame
+	if strings.HasPrefix(response.Header.Get("Content-Type"), runtime.ContentTypeProtobuf) {
+		read, s.encode = readProtobufFrame, frame.asProtobuf
+	} else if call.protobufOnly {
+		s.encode = frame.asProtobuf
+		response.Header.Set("Content-Type", runtime.ContentTypeProtobuf+";stream=watch")
+	}
 	if !l.attach(s) {
 		cancel()
 		_ = response.Body.Close()
@@ -82,11 +70,8 @@ func (l *Line) watch(call *apiCall) (*http.Response, error) {
 	if call.lists() {
 		initial = l.tap.count(&l.tap.inFlight)
 	}
-	go s.pump(response.Body, initial)
+	go s.pump(response.Body, read, initial)
 	response.Body = s
-	if call.protobufOnly {
-		response.Header.Set("Content-Type", runtime.ContentTypeProtobuf+";stream=watch")
-	}
 	return response, nil
 }
 
@@ -107,17 +92,11 @@ func (l *Line) attach(s *stream) bool {
 
 // pump moves the server's events into the queue. A watch's first events are its list, and go to
 // the controller together.
-func (s *stream) pump(upstream io.ReadCloser, listed func()) {
+func (s *stream) pump(upstream io.ReadCloser, read func(*bufio.Reader) frame, listed func()) {
 	defer context.AfterFunc(s.ctx, func() { _ = upstream.Close() })()
 	defer func() { _ = upstream.Close() }()
 	reader := bufio.NewReader(upstream)
-	next := func() frame {
-		var event frame
-		if line, err := reader.ReadBytes('\n'); err != nil || json.Unmarshal(line, &event) != nil {
-			return frame{}
-		}
-		return newFrame(event.Type, event.Object)
-	}
+	next := func() frame { return read(reader) }
 	event := frame{Type: watch.Bookmark}
 	if s.call.lists() {
 		var objects []frame
@@ -196,7 +175,7 @@ func (s *stream) deliver(event frame) {
 		default:
 		}
 	}()
-	if s.ended = event.Type == "" || s.encode(event) != nil; s.ended {
+	if s.ended = event.Type == "" || s.write(event) != nil; s.ended {
 		return
 	}
 	s.view.note(event)
@@ -207,7 +186,7 @@ func (s *stream) deliver(event frame) {
 	key := s.call.resource.Key(metadata.Namespace, metadata.Name)
 	s.line.record(history.Entry{Delivery: &history.Delivery{
 		Type: event.Type, Key: key, UID: metadata.UID, ResourceVersion: metadata.ResourceVersion,
-		Terminating: metadata.DeletionTimestamp != "", Resent: event.resent,
+		Terminating: metadata.Terminating, Resent: event.resent,
 	}})
 	// On a shared server, strangers' objects may change for ever.
 	if recorder := s.line.tap.config.Recorder; !key.IsChatter() && recorder.Knows(metadata.UID) {
@@ -215,16 +194,10 @@ func (s *stream) deliver(event frame) {
 	}
 }
 
-func (s *stream) encode(event frame) error {
-	if s.call.protobufOnly {
-		encoded, err := protobufFrame(event)
-		s.ready.Write(encoded)
-		return err
-	}
-	s.ready.WriteString(`{"type":"` + string(event.Type) + `","object":`)
-	s.ready.Write(event.Object)
-	s.ready.WriteString("}\n")
-	return nil
+func (s *stream) write(event frame) error {
+	encoded, err := s.encode(event)
+	s.ready.Write(encoded)
+	return err
 }
 
 func (s *stream) Read(buffer []byte) (int, error) {

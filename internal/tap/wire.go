@@ -2,7 +2,6 @@ package tap
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -17,44 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/runtime/serializer/protobuf"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/rehearse/rehearse/internal/history"
 )
 
-// identity is the little that the tap reads of most objects.
-type identity struct {
-	Kind     string `json:"kind"`
-	Metadata struct {
-		Namespace         string    `json:"namespace"`
-		Name              string    `json:"name"`
-		UID               types.UID `json:"uid"`
-		ResourceVersion   string    `json:"resourceVersion"`
-		DeletionTimestamp string    `json:"deletionTimestamp"`
-	} `json:"metadata"`
-}
-
-// identify reads what it can: a body that is no object has an empty identity.
-func identify(body []byte) identity {
-	var found identity
-	_ = json.Unmarshal(body, &found)
-	return found
-}
-
 var protobufPrefix = []byte("k8s\x00")
-
-func nameIn(body []byte) string {
-	if !bytes.HasPrefix(body, protobufPrefix) {
-		return identify(body).Metadata.Name
-	}
-	object, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
-	if err != nil {
-		return ""
-	}
-	name, _ := meta.NewAccessor().Name(object)
-	return name
-}
 
 func deleteOptions(body []byte, query url.Values) metav1.DeleteOptions {
 	var options metav1.DeleteOptions
@@ -70,26 +37,6 @@ func deleteOptions(body []byte, query url.Values) metav1.DeleteOptions {
 	return options
 }
 
-func terminatingIn(body []byte) []types.UID {
-	if !bytes.Contains(body, []byte(`"deletionTimestamp"`)) {
-		return nil
-	}
-	var reply struct {
-		identity
-		Items []identity `json:"items"`
-	}
-	if json.Unmarshal(body, &reply) != nil {
-		return nil
-	}
-	var uids []types.UID
-	for _, object := range append(reply.Items, reply.identity) {
-		if object.Metadata.DeletionTimestamp != "" {
-			uids = append(uids, object.Metadata.UID)
-		}
-	}
-	return uids
-}
-
 var binaryToJSON = strings.NewReplacer(runtime.ContentTypeProtobuf, runtime.ContentTypeJSON, runtime.ContentTypeCBOR, runtime.ContentTypeJSON)
 
 // askForJSON makes a request's reply readable to the tap, and reports whether the caller takes
@@ -102,22 +49,24 @@ func askForJSON(header http.Header) (protobufOnly bool) {
 	return strings.Contains(accept, runtime.ContentTypeProtobuf) && !strings.Contains(accept, "json") && !strings.Contains(accept, "*/*")
 }
 
+// watchesInProtobuf reports whether a watch may keep the protobuf that its caller prefers, which
+// is far cheaper to decode. Faults add frames of their own, so the tap must know all of the kind.
+func (t *Tap) watchesInProtobuf(call *apiCall) bool {
+	accept := call.http.Header.Get("Accept")
+	return t.config.Mirrored && call.record.Verb == "watch" && strings.HasPrefix(accept, runtime.ContentTypeProtobuf) &&
+		!strings.Contains(accept, "as=") && scheme.Scheme.Recognizes(schema.FromAPIVersionAndKind(call.resource.APIVersion(), call.resource.Kind))
+}
+
 // toProtobuf converts an object of a built-in kind.
 func toProtobuf(body []byte) ([]byte, error) {
+	if bytes.HasPrefix(body, protobufPrefix) {
+		return body, nil
+	}
 	object, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	return runtime.Encode(protobuf.NewSerializer(scheme.Scheme, scheme.Scheme), object)
-}
-
-func protobufFrame(sent frame) ([]byte, error) {
-	object, err := toProtobuf(sent.Object)
-	if err != nil {
-		return nil, err
-	}
-	event, err := (&metav1.WatchEvent{Type: string(sent.Type), Object: runtime.RawExtension{Raw: object}}).Marshal()
-	return append(binary.BigEndian.AppendUint32(nil, uint32(len(event))), event...), err
 }
 
 // reply gives a response its body, in a form that the caller takes.
