@@ -134,6 +134,24 @@ func TestAStoryThatStopsItsTestStopsItsCaller(t *testing.T) {
 	}
 }
 
+func TestTwoControllersCannotShareAName(t *testing.T) {
+	_, err := rehearse.Suite{Controllers: []rehearse.Controller{builtin.Foo(), builtin.Foo()}}.Open(t.Context())
+	if err == nil || !strings.Contains(err.Error(), `named "foo"`) {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestTheDefaultSeedIsTheCommands(t *testing.T) {
+	uid := func(seed int64) (found string) {
+		runner := open(t, rehearse.Suite{Controllers: []rehearse.Controller{builtin.Foo()}, Seed: seed})
+		runner.Play(t.Context(), "seeded", func(s *rehearse.Session) { s.Apply(web); found = s.Capture("foo/web", "metadata.uid") }).Judge(t)
+		return found
+	}
+	if unset, one, two := uid(0), uid(1), uid(2); unset != one || one == two {
+		t.Errorf("the UID is %s with no seed, %s with 1 and %s with 2", unset, one, two)
+	}
+}
+
 type brokenBackend struct{ rehearse.Backend }
 
 func (brokenBackend) Start(context.Context) error { return errors.New("no room at the inn") }

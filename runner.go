@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,6 +47,12 @@ type Scenario struct {
 
 // Open reads and checks the suite's scenarios. The error lists every mistake in them.
 func (s Suite) Open(ctx context.Context) (*Runner, error) {
+	s.Seed = cmp.Or(s.Seed, 1)
+	for i, controller := range s.Controllers {
+		if slices.ContainsFunc(s.Controllers[:i], func(other Controller) bool { return other.Name == controller.Name }) {
+			return nil, fmt.Errorf("two of the suite's Controllers are named %q", controller.Name)
+		}
+	}
 	runner := &Runner{config: s, loaded: &suite.Suite{}, ownGroup: sync.OnceValues(s.loadControllers)}
 	if len(s.Paths) > 0 {
 		var err error

@@ -25,7 +25,7 @@ type Suite struct {
 	Tags []string
 	// Backends each run every scenario. The default is the in-memory one.
 	Backends []Backend
-	// Seed decides the interleaving on the virtual clock.
+	// Seed decides the interleaving on the virtual clock. Zero means 1, the command's default.
 	Seed int64
 	// Strict makes warnings fail.
 	Strict bool
