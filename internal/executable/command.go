@@ -37,6 +37,8 @@ func findProgram(dir, name string) (string, error) {
 	}
 	path, err := exec.LookPath(name)
 	switch {
+	case errors.Is(err, exec.ErrNotFound) && strings.Contains(name, " "):
+		return "", fmt.Errorf("there is no program %q in PATH; no shell splits a command, so give each word as an item", name)
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fmt.Errorf("there is no program %q in PATH; for one in the project's folder, write ./%s", name, name)
 	case errors.Is(err, os.ErrNotExist):

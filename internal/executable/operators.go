@@ -44,7 +44,7 @@ func Operators(ctx context.Context, p *project.Project, names []string) (map[str
 		}
 		op, err := s.load(ctx, l)
 		for _, mistake := range yamlfile.Split(err) {
-			mistakes = append(mistakes, fmt.Errorf("%s: controller %s: %w", controller.At, name, mistake))
+			mistakes = append(mistakes, s.place(mistake))
 		}
 		operators[name] = op
 	}
@@ -58,6 +58,19 @@ func Operators(ctx context.Context, p *project.Project, names []string) (map[str
 type source struct {
 	*project.Controller
 	project *project.Project
+}
+
+// place puts an error at the setting that its text begins with, or else at the controller.
+func (s *source) place(err error) error {
+	if errors.As(err, new(*yamlfile.Mistake)) {
+		return err
+	}
+	setting, _, _ := strings.Cut(err.Error(), ":")
+	at := s.Source.Locate(s.At, setting)
+	if errors.As(err, new(*CommandError)) {
+		return fmt.Errorf("%s: %w", at, err)
+	}
+	return &yamlfile.Mistake{At: at, Message: err.Error()}
 }
 
 func (s *source) load(ctx context.Context, l *launcher) (*operator.Operator, error) {

@@ -86,6 +86,8 @@ func TestSteps(t *testing.T) {
 		"fault: {do: error, when: {kind: foo, subresource: scale}}":       `7:40: Foo: unknown subresource "scale"`,
 		"wait: 1s\nallow: [{check: cleanup, kind: Secrte, because: why}]": `8:9: the server has no kind "Secrte"`,
 		"wait: 1s\nallow: [{check: effects, kind: mail, because: why}]":   ``,
+		"expectGone: deploy/Web":                                          `7:15: no Deployment can be named "Web"`,
+		"expectGone: role/Web":                                            ``,
 		"expect: widget/w\nbackends: [cluster]":                           ``,
 		"expect: widget/w\nbackends: [kind]":                              `7:11: the server has no kind "widget"`,
 	} {

@@ -9,6 +9,7 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/rehearse/rehearse/internal/kinds"
 	"github.com/rehearse/rehearse/internal/match"
@@ -34,7 +35,7 @@ func (l *linter) step(step scenario.Step) {
 	case step.Expect != nil:
 		l.expect(step)
 	case step.ExpectGone != nil:
-		l.ref(step, step.ExpectGone)
+		l.gone(step)
 	case step.ExpectEvent != nil:
 		l.ref(step, step.ExpectEvent.Object)
 	case step.ExpectCalls != nil:
@@ -57,6 +58,17 @@ func (l *linter) step(step scenario.Step) {
 		if lifecycle != nil {
 			l.member(step.Locate("controller"), lifecycle.Controller)
 		}
+	}
+}
+
+// gone refuses a slip of case in a name, with which the step could never fail.
+func (l *linter) gone(step scenario.Step) {
+	resource, known := l.ref(step, step.ExpectGone)
+	name := step.ExpectGone.Name
+	// Some other built-in kinds, such as roles, take any name.
+	lowerOnly := l.api.definition(resource.GroupKind()) != nil || slices.Contains([]string{"", "apps", "batch"}, resource.Group) && resource.Kind != "Event"
+	if lower := strings.ToLower(name); known && lowerOnly && lower != name && validation.IsDNS1123Subdomain(lower) == nil {
+		l.Add(step.Locate("object"), "no %s can be named %q, so this checks nothing; did you mean %q?", resource.Kind, name, lower)
 	}
 }
 

@@ -72,6 +72,7 @@ func newProgram(expression string) (*ast.AST, cel.Program, error) {
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
 		message := strings.TrimSuffix(first.Message, " (in container '')")
+		message, _, _ = strings.Cut(message, " expecting {") // The parser would list all its tokens.
 		if strings.HasPrefix(message, "undeclared reference") && !strings.Contains(expression, "self") {
 			message += "; the object is self, as in self.spec.replicas"
 		}

@@ -122,13 +122,6 @@ func (r *reader) path(at yamlfile.Position, text string) string {
 	return filepath.FromSlash(strings.ReplaceAll(r.settled(at, text), `\`, "/"))
 }
 
-// checkCommand refuses a whole command line in one string, which no shell is there to split.
-func (r *reader) checkCommand(source *yamlfile.Node, key string) {
-	if node := source.Get(key); node != nil && node.Kind == yamlfile.Scalar && strings.ContainsAny(node.Text, " \t\n") {
-		r.Add(node.At, "%s takes a list of words, since no shell splits it: [%s]", key, strings.Join(strings.Fields(node.Text), ", "))
-	}
-}
-
 func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controller {
 	source := file.Source
 	at := func(key string) yamlfile.Position { return source.Locate(field.At, key) }
@@ -139,8 +132,10 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 		CRDs: r.paths(source, "crds", file.CRDs), RBAC: r.paths(source, "rbac", file.RBAC), Webhooks: r.paths(source, "webhooks", file.Webhooks),
 		Reconciles: r.allSettled(source, "reconciles", file.Reconciles), WebhookPort: file.WebhookPort, Allow: scenario.Waivers(file.Allow),
 	}
-	r.checkCommand(source, "build")
-	r.checkCommand(source, "command")
+	for _, key := range [...]string{"build", "command", "args"} {
+		scenario.CheckWords(source, key, &r.Mistakes)
+	}
+	scenario.CheckEnv(source.Get("env"), &r.Mistakes)
 	if len(c.Command) == 0 && c.Image == "" && !source.Misspells("command") && source.Kind == yamlfile.Map {
 		r.Add(field.At, "the controller %s needs a command, or an image", field.Key)
 	}
@@ -162,7 +157,7 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 		if (manifests.Path == "") == (manifests.Command == nil) && !node.Misspells("command") {
 			r.Add(node.At, "an entry of manifests is a path or {command: [...]}")
 		}
-		r.checkCommand(node, "command")
+		scenario.CheckWords(node, "command", &r.Mistakes)
 		manifests.Path, manifests.Command = r.path(node.At, manifests.Path), r.allSettled(node, "command", manifests.Command)
 		c.Manifests = append(c.Manifests, manifests)
 	}

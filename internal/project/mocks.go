@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/rehearse/rehearse/fakes/mailgun"
 	"github.com/rehearse/rehearse/internal/mock"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -68,6 +70,9 @@ func (r *reader) route(field yamlfile.Field, file routeFile) (route mock.Route, 
 			}
 		}
 	})
+	if header := file.IdempotencyKey; header != "" && !httpguts.ValidHeaderFieldName(header) {
+		r.Add(source.Locate(field.At, "idempotencyKey"), "idempotencyKey takes the name of a header, such as Idempotency-Key, not %q", header)
+	}
 	if file.Request == "" {
 		return route, false
 	}

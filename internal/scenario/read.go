@@ -49,6 +49,11 @@ func (r *reader) scenario(document *yamlfile.Node) *Scenario {
 	r.findCaptures(document)
 	r.checkLaunchVariables(document.Get("env"))
 	r.checkLaunchVariables(document.Get("args"))
+	CheckWords(document, "args", r.Mistakes)
+	CheckEnv(document.Get("env"), r.Mistakes)
+	if tags := document.Get("tags"); tags != nil && tags.Plain && strings.Contains(tags.Text, ",") {
+		r.Add(tags.At, "several tags take a list: [%s]", tags.Text)
+	}
 	r.misread = false
 	s.Given = r.objects(file.Given)
 	for _, node := range file.Steps {

@@ -36,16 +36,6 @@ func UnknownReplyVariable(name string) string {
 	return unknownVariable(name, []string{"CALL", "path." + name[strings.IndexByte(name, '.')+1:]})
 }
 
-// UnknownLaunchVariable says why a controller's command, args or env cannot hold a variable, or
-// returns "". The caller checks the names of mocks.
-func UnknownLaunchVariable(name string) string {
-	_, isMock := MockOf(name)
-	if isMock || name == "NAMESPACE" || slices.Contains(launchNames, name) || strings.HasPrefix(name, "PORT.") || strings.HasPrefix(name, "env.") {
-		return ""
-	}
-	return unknownVariable(name, append([]string{"NAMESPACE", "PORT.name", "env." + name}, launchNames...))
-}
-
 func unknownVariable(name string, choices []string) string {
 	if prefix, rest, found := strings.Cut(name, "."); found {
 		mock, _, _ := strings.Cut(rest, ".")
@@ -155,12 +145,4 @@ func (r *reader) checkObjectVariables(node *yamlfile.Node, inMatch bool) {
 func allBut(name, known string) bool {
 	difference := len(name) - len(known)
 	return len(known) >= 4 && difference >= -1 && difference <= 1 && strings.EqualFold(name[:min(1, len(name))], known[:1])
-}
-
-func (r *reader) checkLaunchVariables(node *yamlfile.Node) {
-	r.eachVariable(node, func(node *yamlfile.Node, name string) {
-		if complaint := UnknownLaunchVariable(name); complaint != "" {
-			r.Add(node.At, "%s", complaint)
-		}
-	})
 }

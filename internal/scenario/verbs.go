@@ -281,4 +281,12 @@ func (f *faultFile) fill(step *Step, r *reader) {
 	refuse(when.Mock != "" && (f.Do.OnWatch() || f.Do == FaultConflict), string(f.Do)+" is a fault of the API, not of a mock", "do")
 	refuse(f.Do == FaultConflict && when.Verb != "" && when.Verb != "update" && when.Verb != "patch",
 		"a conflict hits an update or a patch", "when", "verb")
+	if f.Do.OnWatch() && when.Mock == "" {
+		refuse(when.Kind == "", string(f.Do)+" needs a kind, as in when: {kind: Deployment}", "do")
+		refuse(has("times"), string(f.Do)+" happens once, and takes no times", "times")
+		for _, key := range [...]string{"verb", "name", "subresource", "nth"} {
+			unused := step.Source.Get("when").Get(key) != nil && (key != "nth" || f.Do != FaultRewind)
+			refuse(unused, string(f.Do)+" spoils the whole watch of a kind, and takes no "+key, "when", key)
+		}
+	}
 }

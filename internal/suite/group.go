@@ -114,7 +114,14 @@ func (s *source) load(ctx context.Context, stories []*scenario.Scenario) (*Group
 	for _, name := range known {
 		offered[name] = group.Operators[name]
 	}
-	return group, lint.Scenarios(stories, offered, advice)
+	earlier := []error{advice}
+	for name, loaded := range group.Operators {
+		if _, isFunction := s.functions[name]; !isFunction {
+			declared := s.project.Controllers[name]
+			earlier = append(earlier, lint.Setup(loaded, declared.Source.Locate(declared.At, "setup"), stories, offered))
+		}
+	}
+	return group, lint.Scenarios(stories, offered, earlier...)
 }
 
 func (s *source) substitute(name string) string { return cmp.Or(s.substitutes[name], name) }

@@ -79,7 +79,7 @@ func Load(ctx context.Context, config Config) (*Suite, error) {
 	for _, file := range files {
 		source, err := config.open(file)
 		if err != nil {
-			mistakes.Include(yamlfile.Position{File: file}, err)
+			mistakes.Include(yamlfile.Position{}, err)
 			continue
 		}
 		known = append(known, source.names()...)

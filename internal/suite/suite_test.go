@@ -124,6 +124,24 @@ func TestEveryMistakeIsListedAtOnce(t *testing.T) {
 	}
 }
 
+func TestMistakesInAProjectHaveTheirPlace(t *testing.T) {
+	for setting, want := range map[string]string{
+		"setup: {apiVersion: v1, kind: Secert, metadata: {name: a}}":          `rehearse.yaml:6:5: the server has no kind "Secert"`,
+		"setup: {apiVersion: v1, kind: Secret, metadata: {name: a}, dta: {}}": `rehearse.yaml:6:5: secret/a: unknown field "dta"`,
+		"crds: config/*.yaml": "rehearse.yaml:6:5: crds: config/*.yaml: file does not exist; patterns are not expanded",
+		"reconciles: Secert":  `rehearse.yaml:6:5: reconciles: the server has no kind "Secert"`,
+	} {
+		inFolder(t, map[string]string{
+			"rehearse.yaml": "apiVersion: rehearse/v1\nkind: Project\ncontrollers:\n  shop:\n    command: [manager]\n    " + setting,
+			"s.yaml":        story("one", "shop", "") + story("two", "shop", ""),
+		})
+		_, err := Load(t.Context(), Config{Paths: []string{"s.yaml"}})
+		if err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("%s\ngot  %v\nwant %s", setting, err, want)
+		}
+	}
+}
+
 func TestTheDigestFollowsContentAndNotPlace(t *testing.T) {
 	inFolder(t, map[string]string{"a.yaml": story("one", "a", ""), "b/c.yaml": "# moved\n" + story("one", "a", ""), "d.yaml": story("one", "a", "  - wait: 2s")})
 	digest := func(path string) string {

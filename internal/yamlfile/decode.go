@@ -121,7 +121,11 @@ func (d decoder) fields(node *Node, outer Property, target reflect.Value) {
 		case d.Full():
 			return
 		case index >= 0:
-			d.field(field, properties[index], target.FieldByIndex(properties[index].index))
+			property := properties[index]
+			if property.Short && field.At == field.Value.At {
+				property.Name = outer.Name // Widen made this key, so the user never wrote it.
+			}
+			d.field(field, property, target.FieldByIndex(property.index))
 		case !strings.HasPrefix(field.Key, "x-"):
 			d.Add(field.At, "%s: %s", outer.Name, Unknown("field", field.Key, Names(properties)))
 			misspelt = append(misspelt, suggest.Closest(field.Key, Names(properties)))

@@ -16,6 +16,8 @@ import (
 
 var parserError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
+var jsonComment = regexp.MustCompile(`^(?:[^"]|"(?:[^"\\]|\\.)*")*?(//|/\*)`)
+
 // causes are the usual reasons for a line not to parse. Each pattern's group is the culprit.
 var causes = []struct {
 	pattern *regexp.Regexp
@@ -44,6 +46,12 @@ func syntaxMistake(file string, text []byte, err error) *Mistake {
 	}
 	lines := bytes.SplitAfter(forParser(text), []byte("\n"))
 	at.Line = failingLine(lines, err)
+	// The parser takes a comment in JSON for a key, and fails on its line or the next.
+	for number := at.Line; number >= max(at.Line-1, 1) && strings.HasSuffix(file, ".json"); number-- {
+		if found := jsonComment.FindSubmatchIndex(lines[number-1]); found != nil {
+			return &Mistake{Position{file, number, utf8.RuneCount(lines[number-1][:found[2]]) + 1}, "JSON has no comments: delete this one, or begin it with #"}
+		}
+	}
 	// The first two causes, which are invisible, may show only on a line nearby.
 	for _, number := range [...]int{at.Line, at.Line - 1, at.Line + 1} {
 		if number < 1 || number > len(lines) {

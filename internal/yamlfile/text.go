@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -60,6 +61,9 @@ func ReadFile(fsys fs.FS, path string, limits Limits) ([]byte, error) {
 
 func pathError(fsys fs.FS, path string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
+		if strings.Contains(path, "*") || strings.HasSuffix(path, "/...") {
+			return fmt.Errorf("%s: %w; patterns are not expanded, so name the folder", path, fs.ErrNotExist)
+		}
 		return fmt.Errorf("%s: %w%s", path, fs.ErrNotExist, similarPath(fsys, path))
 	}
 	if cause, isPathError := errors.AsType[*fs.PathError](err); isPathError {

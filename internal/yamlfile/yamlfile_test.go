@@ -27,6 +27,18 @@ func TestValues(t *testing.T) {
 	}
 }
 
+func TestACommentInJSONIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"{\n  // why\n  \"a\": 1\n}":                         "f.json:2:3: JSON has no comments",
+		"{\n  \"a\": \"http://a\", /* why */\n  \"b\": 1\n}": "f.json:2:20: JSON has no comments",
+		"{\n  \"a\": \"http://a\"\n  \"b\": 1\n}":            "not valid YAML",
+	} {
+		if _, err := yamlfile.Parse("f.json", []byte(text), yamlfile.Handwritten); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", text, err, want)
+		}
+	}
+}
+
 func TestSplitKeepsASentenceWhole(t *testing.T) {
 	a, b := errors.New("a"), errors.New("b")
 	if got := fmt.Sprintf("%q", yamlfile.Split(errors.Join(a, errors.Join(b, fmt.Errorf("%w, since %w", a, b))))); got != `["a" "b" "a, since b"]` {

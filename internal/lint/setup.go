@@ -1,0 +1,31 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/yamlfile"
+)
+
+// Setup lists the mistakes in a controller's setup objects, all at one place. Which kinds there are
+// depends on the scenarios that name the controller.
+func Setup(of *operator.Operator, at scenario.Position, all []*scenario.Scenario, operators map[string]*operator.Operator) error {
+	var mistakes yamlfile.Mistakes
+	checked := map[string]bool{}
+	for _, s := range all {
+		key := fmt.Sprintf("%q %q", s.Controllers, s.Backends)
+		if len(of.Setup) == 0 || checked[key] || !slices.Contains(s.Controllers, of.Name) {
+			continue
+		}
+		checked[key] = true
+		cast := newCast(s.Controllers, operators)
+		l := &linter{Mistakes: &mistakes, cast: cast, api: cast.api, scenario: s, existing: map[kube.Key]bool{}}
+		for _, object := range of.Setup {
+			l.manifest(scenario.Manifest{At: at, Object: object}, given)
+		}
+	}
+	return mistakes.Err()
+}
