@@ -45,7 +45,7 @@ func (b *backendFlags) register(command *cobra.Command) {
 	flags.StringVar(&b.kubeconfig, "kubeconfig", "", "kubeconfig `FILE` of the cluster backend")
 	flags.StringVar(&b.context, "context", "", "`NAME` of the cluster backend's context; the current one is never taken")
 	mustRegister(
-		command.RegisterFlagCompletionFunc("backend", cobra.FixedCompletions(backendNames, cobra.ShellCompDirectiveNoFileComp)),
+		command.RegisterFlagCompletionFunc("backend", afterCommas(cobra.FixedCompletions(backendNames, cobra.ShellCompDirectiveNoFileComp))),
 		command.MarkFlagDirname("kind-logs"),
 	)
 }

@@ -136,7 +136,9 @@ func TestBadUsageOrInputExitsWith2(t *testing.T) {
 		"run ok.yaml --controller foo":            {"OLD=NEW"},
 		"run ok.yaml --controller foo=foo-runtim": {`did you mean "foo-runtime"?`},
 		"run ok.yaml --controller fo=foo-runtime": {`did you mean "foo"?`},
-		"run ok.yaml --config missing.yaml":       {"missing.yaml"},
+		"run ok.yaml --config missing.yaml":       {"rehearse: missing.yaml: file does not exist"},
+		"run ok.yaml --seed x":                    {`--seed takes a whole number, and was given "x"`},
+		"explore ok.yaml --budget 5":              {"--budget takes a duration with its unit"},
 		"run ok.yaml --shard 3/3":                 {"from 0 to 2"},
 		"run ok.yaml --shard /3":                  {indexVariable + " is not set"},
 		"run ok.yaml --json ok.yaml/r.json":       {"cannot write"},
@@ -264,6 +266,7 @@ func TestTheSmallCommands(t *testing.T) {
 	f.rehearse("version").exits(0, "rehearse ")
 	f.rehearse("completion", "bash").exits(0, "__start_rehearse")
 	f.rehearse("__complete", "run", "s.yaml", "--tag", "").exits(0, "orphan\n")
+	f.rehearse("__complete", "run", "s.yaml", "--backend", "fake,en").exits(0, "fake,envtest\n")
 	if schema := f.rehearse("schema").exits(0, "expectGone"); !json.Valid([]byte(schema)) {
 		t.Error("the schema is not JSON")
 	}

@@ -25,7 +25,7 @@ func (s *selection) register(command *cobra.Command) {
 	flags.StringSliceVar(&s.tags, "tag", nil, "only scenarios with one of these `TAGS`")
 	flags.StringSliceVar(&s.skipTags, "skip-tag", nil, "no scenario with one of these `TAGS`")
 
-	completeTags := completeFrom(func(story *scenario.Scenario) []string { return story.Tags })
+	completeTags := afterCommas(completeFrom(func(story *scenario.Scenario) []string { return story.Tags }))
 	mustRegister(
 		command.MarkFlagFilename("config", "yaml", "yml"),
 		command.RegisterFlagCompletionFunc("name", completeFrom(func(story *scenario.Scenario) []string { return []string{story.Name} })),

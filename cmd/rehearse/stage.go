@@ -70,9 +70,7 @@ func (s *stage) play(ctx context.Context) (err error) {
 	var down error
 	if ctx.Err() == nil && slices.ContainsFunc(s.tasks, func(t *task) bool { return t.unready == nil }) {
 		defer func() { err = s.stop() }()
-		if err := s.backend.Start(ctx); err != nil {
-			down = fmt.Errorf("%s did not start: %w", s.backend.Name(), err)
-		}
+		down = s.backend.Start(ctx)
 	}
 	s.mode.begin(s)
 	results := s.dispatch(ctx, down)

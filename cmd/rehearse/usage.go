@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -15,7 +17,17 @@ type usageError struct{ error }
 
 func badUsage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// flagValues says what each type of flag takes, in place of its parser's complaint.
+var flagValues = map[string]string{
+	"int": "a whole number", "int64": "a whole number", "bool": "true or false", "duration": "a duration with its unit, such as 30s or 5m",
+}
+
 func explainFlagError(command *cobra.Command, err error) error {
+	if invalid, isInvalid := errors.AsType[*pflag.InvalidValueError](err); isInvalid {
+		if flag := invalid.GetFlag(); flagValues[flag.Value.Type()] != "" {
+			return badUsage("--%s takes %s, and was given %q", flag.Name, flagValues[flag.Value.Type()], invalid.GetValue())
+		}
+	}
 	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
 	if !isUnknown {
 		return usageError{err}
@@ -30,6 +42,9 @@ func needs(what string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return badUsage("name at least one %s", what)
+		}
+		if slices.Contains(args, "") {
+			return badUsage("an argument is empty, and should name a %s", what)
 		}
 		return nil
 	}
@@ -46,6 +61,18 @@ func noArguments(command *cobra.Command, args []string) error {
 func mustRegister(errs ...error) {
 	if err := errors.Join(errs...); err != nil {
 		panic(err)
+	}
+}
+
+// afterCommas completes the last item of a list. A shell offers only words that begin with all that was typed.
+func afterCommas(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		items, directive := complete(command, args, typed)
+		var words []string
+		for _, item := range items {
+			words = append(words, typed[:strings.LastIndex(typed, ",")+1]+item)
+		}
+		return words, directive
 	}
 }
 
