@@ -19,8 +19,9 @@ test: test-unit test-envtest ## Run test-unit and test-envtest; needs only Go
 test-unit: ## Run the unit tests, and the scenarios on the in-memory backend
 	go test -timeout 30m $(TESTFLAGS) ./...
 
-test-race: ## Run test-unit under the race detector
-	go test -race -timeout 30m $(TESTFLAGS) ./...
+# The tests left out repeat the same code thousands of times, and test-unit runs them.
+test-race: ## Run the unit tests under the race detector
+	go test -race -timeout 30m -skip '^Test(OneSeedGives.*|Soak|TwinsAreClean|EachFaultIsFoundByItsCheck)$$' $(TESTFLAGS) ./...
 
 test-envtest: ## Run the scenarios and the differential tests on a real API server
 	go run ./hack/prefetch envtest
