@@ -1,8 +1,8 @@
 # Extra flags for go test, such as TESTFLAGS='-v -run Foo'.
 TESTFLAGS ?=
 TAGS := envtest,kind,acceptance
-# How many kind clusters run side by side. Their tests mostly wait.
-KIND_CLUSTERS ?= 3
+# How many control planes or kind clusters run at once. Their tests mostly wait.
+SIDE_BY_SIDE ?= 3
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
@@ -25,10 +25,10 @@ test-race: ## Run the unit tests under the race detector
 
 test-envtest: ## Run the scenarios and the differential tests on a real API server
 	go run ./hack/prefetch envtest
-	REHEARSE_BACKEND=fake,envtest hack/test-tagged.sh envtest $(TESTFLAGS)
+	REHEARSE_BACKEND=fake,envtest hack/test-tagged.sh envtest -p $(SIDE_BY_SIDE) $(TESTFLAGS)
 
 test-kind: ## Run the scenarios on all three backends, and the controllers as pods; needs Docker, or root on Debian
-	REHEARSE_BACKEND=fake,envtest,kind hack/with-docker.sh hack/test-tagged.sh kind -p $(KIND_CLUSTERS) $(TESTFLAGS)
+	REHEARSE_BACKEND=fake,envtest,kind hack/with-docker.sh hack/test-tagged.sh kind -p $(SIDE_BY_SIDE) $(TESTFLAGS)
 
 test-acceptance: ## Try Rehearse as a new user would, on other people's controllers
 	hack/test-tagged.sh acceptance $(TESTFLAGS)
