@@ -3,7 +3,10 @@ package check
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
@@ -12,7 +15,12 @@ type Baseline struct {
 	// checkpoints holds, by step, the state that each run reached.
 	checkpoints map[int][]snapshot
 	noise       *noise
+	rhythm      rhythm
 	ledgers     []ledger
+	// ties holds, by step, the random values that must agree.
+	ties map[int][]tie
+	// mostGenerated is how many objects with generated names the controllers ever had at once.
+	mostGenerated map[schema.GroupKind]int
 	// steps maps the judged runs' steps to the fault-free runs'. When it is nil they are equal.
 	steps map[int]int
 }
@@ -20,16 +28,25 @@ type Baseline struct {
 // NewBaseline learns from fault-free runs of one scenario. Whatever differs between them is noise,
 // so they should differ in their seeds and in their time of day.
 func NewBaseline(faultFree ...*history.History) *Baseline {
-	b := &Baseline{checkpoints: map[int][]snapshot{}}
+	b := &Baseline{checkpoints: map[int][]snapshot{}, rhythm: rhythm{}, ties: map[int][]tie{}, mostGenerated: map[schema.GroupKind]int{}}
+	for _, h := range faultFree {
+		b.rhythm.learn(h)
+	}
 	for _, h := range faultFree {
 		w := newWorld(h)
 		for _, i := range checkpointsOf(h) {
 			step := h.Entries[i].Step
 			b.checkpoints[step] = append(b.checkpoints[step], w.advance(i).snapshot())
 		}
-		b.ledgers = append(b.ledgers, ledgerOf(h))
+		b.ledgers = append(b.ledgers, b.ledgerOf(h))
+		eachGenerated(h, func(_ int, made kube.Key, count int) {
+			b.mostGenerated[made.GroupKind()] = max(b.mostGenerated[made.GroupKind()], count)
+		})
 	}
 	b.noise = learnNoise(b.checkpoints)
+	for step, runs := range b.checkpoints {
+		b.ties[step] = b.noise.learnTies(runs)
+	}
 	return b
 }
 
@@ -82,12 +99,12 @@ func (b *Baseline) mismatches(w *world, step int) []mismatch {
 	state := w.snapshot()
 	var fewest []mismatch
 	for _, run := range runs {
-		found := b.noise.compare(run, state)
+		found := b.rhythm.excuse(b.noise.compare(run, state))
 		if len(found) > 1 && b.HasEffects() {
 			found = dropSwaps(found)
 		}
 		if len(found) == 0 {
-			return nil
+			return brokenTie(b.ties[b.own(step)], state)
 		}
 		if fewest == nil || len(found) < len(fewest) {
 			fewest = found
@@ -106,8 +123,9 @@ func (b *Baseline) Recovers(h *history.History) []verdict.Finding {
 			found.add(i, m.finding("after the fault healed", "without the fault"))
 		}
 		if len(found.list) > 0 {
-			break
+			return found.list
 		}
 	}
+	b.surplus(h, found)
 	return found.list
 }

@@ -25,7 +25,9 @@ func Leftovers(h *history.History) []kube.Key {
 func (w *world) leftovers() []*record {
 	var left []*record
 	for _, r := range w.records {
-		if r.live && !r.key.IsChatter() && (w.stuck(r) || w.leaked(r)) {
+		// If the pod that holds a claim should have gone, that is the leftover.
+		waitsForPod := r.live && terminating(r.object) && len(r.object.GetFinalizers()) == 1 && w.mounted(r.object)
+		if r.live && !r.key.IsChatter() && !waitsForPod && (w.stuck(r) || w.leaked(r)) {
 			left = append(left, r)
 		}
 	}
@@ -38,11 +40,11 @@ func (w *world) stuck(r *record) bool {
 }
 
 // leaked reports whether a controller made an object that nothing will remove. What hangs from a
-// released object or from a fixture goes when that does.
+// released object, from the installation or from what no controller made goes when that does.
 func (w *world) leaked(r *record) bool {
-	return r.maker != "" && w.made(r.maker, r.object) && !w.anyAncestor(r.object, func(_ metav1.OwnerReference, owner *record) bool {
+	return r.maker != "" && w.made(r.maker, r.object) && !w.installed[r.key] && !w.anyAncestor(r.object, func(_ metav1.OwnerReference, owner *record) bool {
 		return owner != nil && owner.live && !terminating(owner.object) &&
-			(w.released(owner, owner.object) || owner.maker == "" && w.reconciler(owner.key.GroupKind()) == "")
+			(w.released(owner, owner.object) || w.installed[owner.key] || owner.given || owner.maker == "" && len(owner.everOwners) == 0)
 	})
 }
 

@@ -21,6 +21,8 @@ type mismatch struct {
 	group     *group
 	want, got int
 	fields    []verdict.Difference
+	// source is the field that the one in fields should repeat, if that is what is wrong.
+	source *field
 }
 
 // compare lists how got differs from want, beyond the noise.
@@ -123,6 +125,10 @@ func dropSwaps(all []mismatch) []mismatch {
 func (m mismatch) finding(occasion, yardstick string) verdict.Finding {
 	finding := verdict.Finding{Check: scenario.CheckRecovers, Controller: m.group.controller, Object: &m.group.sample}
 	switch {
+	case m.source != nil:
+		finding.Cause, finding.Diff = "disagrees", m.fields
+		finding.Message = fmt.Sprintf("%s, %s of %s does not agree with %s of %s, as it did %s",
+			occasion, m.fields[0].Path, m.key, m.source.path, m.source.object, yardstick)
 	case m.want == m.got:
 		place := diff.Ancestors(m.fields[0].Path)
 		finding.Cause, finding.Diff = "differs in "+place[min(1, len(place)-1)], diff.Hide(m.key, m.fields)

@@ -36,7 +36,7 @@ const (
 	inCleanup  = math.MaxInt
 )
 
-func ledgerOf(h *history.History) ledger {
+func (b *Baseline) ledgerOf(h *history.History) ledger {
 	l := ledger{effects: map[route][]effect{}, checkpoints: map[int]int{}, reached: history.BeforeSteps}
 	phase, probing := history.BeforeSteps, false
 	for i := range h.Entries {
@@ -56,8 +56,9 @@ func ledgerOf(h *history.History) ledger {
 		case isMark(entry, history.Checkpoint):
 			l.checkpoints[entry.Step] = i
 		case entry.Call != nil && entry.Call.IsEffect() && !probing:
-			to := route{entry.Call.Mock, entry.Call.Route}
-			l.effects[to] = append(l.effects[to], effect{i, phase, entry.Controller})
+			if to := (route{entry.Call.Mock, entry.Call.Route}); !b.rhythm[beat{route: to}] {
+				l.effects[to] = append(l.effects[to], effect{i, phase, entry.Controller})
+			}
 		}
 		if phase < afterSteps {
 			l.reached = phase
@@ -85,7 +86,7 @@ func (b *Baseline) HasEffects() bool {
 // Exceeded reports whether a run has already had more effects on some route than any fault-free run
 // had in all, which no wait can mend.
 func (b *Baseline) Exceeded(h *history.History) bool {
-	for to, effects := range ledgerOf(h).effects {
+	for to, effects := range b.ledgerOf(h).effects {
 		if !slices.ContainsFunc(b.ledgers, func(l ledger) bool { return len(l.effects[to]) >= len(effects) }) {
 			return true
 		}
@@ -99,7 +100,7 @@ func (b *Baseline) owesEffect(h *history.History, step int) bool {
 	if !b.HasEffects() {
 		return false
 	}
-	run := ledgerOf(h)
+	run := b.ledgerOf(h)
 	for to := range b.ledgers[0].effects {
 		done := len(run.effects[to])
 		if !slices.ContainsFunc(b.ledgers, func(l ledger) bool {
@@ -118,7 +119,7 @@ func (b *Baseline) Effects(h *history.History) []verdict.Finding {
 	if len(b.ledgers) == 0 || findMark(h, 0, history.FaultFired) == len(h.Entries) {
 		return nil
 	}
-	run := ledgerOf(h)
+	run := b.ledgerOf(h)
 	run.reached = b.own(run.reached)
 	for _, effects := range run.effects {
 		for i := range effects {

@@ -11,7 +11,7 @@ type Holding struct {
 	Object *kube.Object
 	// Given says that the scenario or the harness created it, and StatusGiven that it wrote its status.
 	Given, StatusGiven bool
-	// Made says that it counts as a controller's own work.
+	// Made says that it counts as a controller's own work, and is no part of its installation.
 	Made bool
 	// Reconciled says that a controller is in charge of its kind.
 	Reconciled bool
@@ -33,7 +33,7 @@ func Inventory(h *history.History) map[int][]Holding {
 			_, debtor := w.debtor(r, r.object)
 			holdings = append(holdings, Holding{
 				Key: r.key, Object: r.object, Given: r.given, StatusGiven: r.statusGiven, Owed: debtor != "",
-				Made: r.maker != "" && w.made(r.maker, r.object), Reconciled: w.reconciler(r.key.GroupKind()) != "",
+				Made: r.maker != "" && w.made(r.maker, r.object) && !w.installed[r.key], Reconciled: w.reconciler(r.key.GroupKind()) != "",
 			})
 		}
 		inventory[h.Entries[i].Step] = holdings

@@ -127,7 +127,7 @@ func (g *group) containers() map[string]bool {
 func (n *noise) excuses(object kube.Key, path, want, got string) bool {
 	at := field{object, path}
 	switch {
-	case want == anything, got == anything, n.optional[at]:
+	case want == anything, got == anything, want == "" && got == stamp, n.optional[at]:
 		return true
 	case want != "" && got != "":
 		return n.values[at]

@@ -19,10 +19,18 @@ import (
 // anything is the value of a field that equals every other value, and its own absence.
 const anything = "*"
 
+// stamp stands for a time or a counter in a pod template's annotations, where writing it is what
+// restarts the pods. A fault may cause a restart more, but must not lose one.
+const stamp = `"(stamp)"`
+
 var (
 	uidPattern  = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 	timePattern = regexp.MustCompile(`(\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(\.\d+)?(Z| ?[+-]\d\d:?\d\d)?( UTC)?( m=\S+)?`)
 	timeName    = regexp.MustCompile(`(?i:time|date|expir|since|until|[-_]at$)|At$`)
+	// counterInText and lengthInText match what a message says of how far things have got, and how fast.
+	counterInText = regexp.MustCompile(`(?i)(generation|resource ?version)\W{1,3}\d+`)
+	lengthInText  = regexp.MustCompile(`\b(\d+(\.\d+)?(h|m|s|ms|µs|ns))+\b`)
+	reportName    = regexp.MustCompile(`(?i)message|duration|elapsed`)
 )
 
 // bookkeeping holds the fields that only say how an object got where it is.
@@ -37,6 +45,15 @@ var bookkeeping = map[string]bool{
 var allocated = map[string]bool{
 	"clusterIP": true, "clusterIPs": true, "nodePort": true, "healthCheckNodePort": true, "loadBalancer": true,
 	"podIP": true, "podIPs": true, "hostIP": true, "hostIPs": true, "nodeName": true, "volumeName": true,
+}
+
+// troubles are the types of condition that by convention mean the same when False as when absent.
+var troubles = []string{"Degraded", "Error", "Failed", "Failing", "Reconciling", "Stalled"}
+
+func isPastTrouble(item any) bool {
+	condition, _ := item.(map[string]any)
+	kind, _ := condition["type"].(string)
+	return condition["status"] == "False" && slices.Contains(troubles, kind)
 }
 
 // normaliser takes out of objects what two runs of a correct controller need not share.
@@ -126,6 +143,7 @@ func (f *flattener) walk(path, name string, value any) {
 		unordered := strings.HasPrefix(path, "status") || strings.HasPrefix(path, "metadata")
 		for i, item := range value {
 			switch {
+			case name == "conditions" && isPastTrouble(item):
 			case key != "":
 				f.walk(diff.Item(path, key, f.text(diff.KeyValue(item, key))), name, item)
 			case unordered:
@@ -135,7 +153,11 @@ func (f *flattener) walk(path, name string, value any) {
 			}
 		}
 	default:
-		f.leaves[path] = append(f.leaves[path], f.leaf(path, name, value))
+		leaf := f.leaf(path, name, value)
+		if leaf == anything && strings.HasPrefix(path, "spec.template.metadata.annotations") {
+			leaf = stamp
+		}
+		f.leaves[path] = append(f.leaves[path], leaf)
 	}
 }
 
@@ -155,6 +177,9 @@ func (f *flattener) leaf(path, name string, value any) string {
 		return text
 	}
 	text = f.text(text)
+	if strings.HasPrefix(path, "status") && strings.ContainsAny(text, "0123456789") && reportName.MatchString(name) {
+		text = lengthInText.ReplaceAllString(counterInText.ReplaceAllString(text, "$1 (counter)"), "(duration)")
+	}
 	if text == "(time)" && path != "metadata.deletionTimestamp" {
 		return anything
 	}

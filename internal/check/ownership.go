@@ -148,23 +148,27 @@ func (c *ownershipCheck) mayChange(controller string, state *kube.Object) bool {
 			}
 		}
 	}
+	if slices.ContainsFunc(c.claimants(kube.KeyOf(state)), func(set *record) bool { return set.maker == controller || c.mayChange(controller, set.object) }) {
+		return true
+	}
 	return c.anyAncestor(state, func(reference metav1.OwnerReference, owner *record) bool {
 		return c.reconciles(controller, kindOf(reference)) || owner != nil && c.made(controller, owner.object)
 	})
 }
 
-// unseenNamesake returns a child's living owner if all that the controller has been shown under that
-// name is a terminating predecessor.
+// unseenNamesake returns an object's living ancestor if all that the controller has been shown under
+// that name is a terminating predecessor.
 func (c *ownershipCheck) unseenNamesake(controller string, child *kube.Object) *record {
-	owner := c.byUID[controllingUID(child)]
-	if owner == nil || !owner.live || terminating(owner.object) {
-		return nil
+	visited := map[*record]bool{}
+	for owner := c.parent(child); owner != nil && !visited[owner]; owner = c.parent(owner.object) {
+		visited[owner] = true
+		shown := c.life(controller).shown[owner.key]
+		if owner.live && !terminating(owner.object) &&
+			shown != nil && shown.Terminating && shown.Type != watch.Deleted && shown.UID != owner.object.GetUID() {
+			return owner
+		}
 	}
-	shown := c.life(controller).shown[owner.key]
-	if shown == nil || !shown.Terminating || shown.Type == watch.Deleted || shown.UID == owner.object.GetUID() {
-		return nil
-	}
-	return owner
+	return nil
 }
 
 func (c *ownershipCheck) whoseIs(state *kube.Object) (cause, why string) {

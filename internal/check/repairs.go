@@ -51,7 +51,7 @@ func Repairs(h *history.History) []verdict.Finding {
 // the child in being. That is "" if none must.
 func (w *world) debtor(child *record, state *kube.Object) (owner *record, controller string) {
 	owner = w.byUID[controllingUID(state)]
-	if owner == nil || !owner.live || terminating(owner.object) || finished(state) {
+	if owner == nil || !owner.live || terminating(owner.object) || finished(state) || w.mounted(state) {
 		return nil, ""
 	}
 	if controller = cmp.Or(child.maker, w.reconciler(owner.key.GroupKind())); w.stopped[controller] {

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/history"
@@ -24,7 +25,7 @@ func (b *Baseline) Restores(h *history.History) []verdict.Finding {
 			continue
 		}
 		for i := mark; i < min(end, endOfSteps(h)); i++ {
-			if call := h.Entries[i].Call; call != nil && call.IsEffect() {
+			if call := h.Entries[i].Call; call != nil && call.IsEffect() && !b.rhythm[beat{route: route{call.Mock, call.Route}}] {
 				found.add(i, verdict.Finding{
 					Check: scenario.CheckEffects, Cause: "restore " + call.Route, Mock: call.Mock,
 					Message: fmt.Sprintf("after the restore, %s of mock %s took effect again", call.Route, call.Mock),
@@ -77,14 +78,20 @@ func (b *Baseline) acrossRestore(h *history.History, mark, end int) (mismatches 
 	}
 	before := w.snapshot()
 	scripted := slices.DeleteFunc(slices.Clone(w.records), func(r *record) bool { return !r.live || !r.statusGiven })
+	generations := map[string]bool{}
+	for _, r := range w.records {
+		generations[fmt.Sprintf(`"%d"`, r.object.GetGeneration())] = true
+	}
 	w.advance(end)
 	for _, original := range scripted {
 		if restored := w.byUID[h.Entries[mark].Mark.Copies[original.object.GetUID()]]; restored == nil || !restored.statusGiven {
 			return nil, false
 		}
 	}
-	// A status that no controller of the run is in charge of is lost for good.
-	return dropFields(b.noise.compare(before, w.snapshot()), func(object kube.Key, d verdict.Difference) bool {
-		return diff.Covers("status", d.Path) && w.reconciler(object.GroupKind()) == ""
+	return dropFields(b.rhythm.excuse(b.noise.compare(before, w.snapshot())), func(object kube.Key, d verdict.Difference) bool {
+		// A status that no controller of the run is in charge of is lost for good, and a label or an
+		// annotation that copies a generation starts again with it.
+		return diff.Covers("status", d.Path) && w.reconciler(object.GroupKind()) == "" ||
+			strings.Contains(d.Path, "metadata.") && generations[d.Want] && d.Got == `"1"`
 	}), true
 }

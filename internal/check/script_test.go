@@ -32,6 +32,7 @@ var catalog = kube.NewCatalog([]kube.Resource{
 	{Version: "v1", Kind: "Secret", Plural: "secrets", Namespaced: true},
 	{Version: "v1", Kind: "Service", Plural: "services", Namespaced: true},
 	{Version: "v1", Kind: "Pod", Plural: "pods", Namespaced: true},
+	{Version: "v1", Kind: "PersistentVolumeClaim", Plural: "persistentvolumeclaims", ShortNames: []string{"pvc"}, Namespaced: true},
 	{Version: "v1", Kind: "Event", Plural: "events", Namespaced: true},
 	{Group: "apps", Version: "v1", Kind: "StatefulSet", Plural: "statefulsets", Namespaced: true},
 	{Group: "rbac.authorization.k8s.io", Version: "v1", Kind: "ClusterRole", Plural: "clusterroles"},

@@ -20,6 +20,7 @@ func settles(h *history.History, found *findings) {
 		explainRestless(h, end, found)
 		return
 	}
+	fights(h, found)
 	stillFailing(h, found)
 }
 

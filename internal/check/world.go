@@ -23,6 +23,11 @@ type world struct {
 	records []*record
 	// stopped holds the controllers that were started and do not run now.
 	stopped map[string]bool
+	// tasked says that the scenario has made an object of a reconciled kind.
+	tasked bool
+	// installed holds what controllers set out to create at start-up with nothing to reconcile, such as
+	// a certificate authority. It is part of their installation, and nobody's child.
+	installed map[kube.Key]bool
 }
 
 // record is one object, alive or not.
@@ -58,7 +63,7 @@ type provenance struct {
 }
 
 func newWorld(h *history.History) *world {
-	return &world{history: h, byUID: map[types.UID]*record{}, stopped: map[string]bool{}}
+	return &world{history: h, byUID: map[types.UID]*record{}, stopped: map[string]bool{}, installed: map[kube.Key]bool{}}
 }
 
 // advance replays the entries before end.
@@ -71,8 +76,12 @@ func (w *world) advance(end int) *world {
 				r.object, r.live = entry.Change.Object, entry.Change.Type != watch.Deleted
 			}
 		case entry.Request != nil:
+			if entry.Step == history.BeforeSteps && !w.tasked && (entry.Request.Verb == "create" || entry.Request.Verb == "patch") {
+				w.installed[entry.Request.Key] = true
+			}
 			w.noteWrites(entry.Request, entry.Controller)
 		case entry.Input != nil:
+			w.tasked = w.tasked || w.reconciler(entry.Input.Key.GroupKind()) != ""
 			w.noteWrites(entry.Input, "")
 		case isMark(entry, history.Restored):
 			w.noteCopies(entry.Mark.Copies)
