@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -20,6 +21,8 @@ type armedFault struct {
 	waiting, spoiling bool
 	// healed marks one that was cut short.
 	healed bool
+	// stalls counts the times that a loop was held up until its informer listed again.
+	stalls int
 }
 
 func (r *run) anyFaultFired() bool {
@@ -124,6 +127,9 @@ func (r *run) wake() error {
 	return r.settle()
 }
 
+// longestRelist is twice the seconds for which an informer backs off before it lists again.
+const longestRelist = 60
+
 // cutWatchFaultsShort heals the faults on watches at once, and reports whether there were any. A
 // correct controller that sees a dead owner makes its child as often as the collector removes it,
 // and only the end of the fault can stop that.
@@ -132,6 +138,11 @@ func (r *run) cutWatchFaultsShort() (some bool) {
 		if fault.spoiling && !fault.healed {
 			some, fault.healed = true, true
 			fault.Heal()
+		} else if fault.spoiling && fault.stalls < longestRelist && !fault.Relisted() {
+			// The loop takes no time, and the informer sleeps before it lists.
+			some = true
+			fault.stalls++
+			time.Sleep(time.Second)
 		}
 	}
 	if some {
@@ -145,9 +156,7 @@ func (r *run) heal(fault *armedFault) error {
 		fault.Heal()
 	}
 	r.recorder.Provoke()
-	// An informer backs off for up to half a minute before it lists again.
-	const relistSteps = 600
-	for step := 0; step < relistSteps && !fault.Relisted(); step++ {
+	for step := 0; step < 10*longestRelist && !fault.Relisted(); step++ {
 		if err := r.elapse(10 * tick); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -27,6 +28,15 @@ func (r *run) restore() error {
 	}
 	all := r.recorder.Objects()
 	generations := byDepth(r.backedUp(all), all)
+	// Namespaces and CRDs stay in place, so they must not go with their owners.
+	owned := slices.DeleteFunc(sortedObjects(all), func(object *kube.Object) bool {
+		return !holdsOthers(kube.KeyOf(object)) || len(object.GetOwnerReferences()) == 0 || object.GetDeletionTimestamp() != nil
+	})
+	for _, object := range owned {
+		if err := r.setOwners(object, nil); err != nil {
+			return err
+		}
+	}
 	if err := r.wipe(generations); err != nil {
 		return err
 	}
@@ -40,6 +50,12 @@ func (r *run) restore() error {
 			return fmt.Errorf("restoring %v: %w", kube.KeyOf(object), err)
 		}
 		copies[object.GetUID()] = restored.GetUID()
+	}
+	for _, object := range owned {
+		if err := r.setOwners(object, remappedOwners(object, copies)); err != nil {
+			return err
+		}
+		copies[object.GetUID()] = object.GetUID()
 	}
 	r.recorder.Mark("", history.Mark{Kind: history.Restored, Copies: copies})
 	for _, m := range running {
@@ -66,9 +82,36 @@ func (r *run) backedUp(all map[kube.Key]*kube.Object) []*kube.Object {
 	})
 	kept := maps.Clone(all)
 	maps.DeleteFunc(kept, func(key kube.Key, object *kube.Object) bool {
-		return !made[object.GetUID()] || key.IsChatter() || r.authored.setup[key] || key.Kind == "Namespace" || key.Kind == "CustomResourceDefinition"
+		return !made[object.GetUID()] || key.IsChatter() || r.authored.setup[key] || holdsOthers(key)
 	})
 	return sortedObjects(kept)
+}
+
+func holdsOthers(key kube.Key) bool {
+	return key.Group == "" && key.Kind == "Namespace" || key.Kind == "CustomResourceDefinition"
+}
+
+func remappedOwners(object *kube.Object, copies map[types.UID]types.UID) []metav1.OwnerReference {
+	owners := object.GetOwnerReferences()
+	for i, owner := range owners {
+		if uid, copied := copies[owner.UID]; copied {
+			owners[i].UID = uid
+		}
+	}
+	return owners
+}
+
+func (r *run) setOwners(object *kube.Object, owners []metav1.OwnerReference) error {
+	resource, err := r.resourceOf(object)
+	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(map[string]any{"metadata": map[string]any{"ownerReferences": owners}})
+	if err != nil {
+		return err
+	}
+	_, err = r.patch(resource, object, kube.Patch{Type: types.MergePatchType, Body: body})
+	return err
 }
 
 // wipe removes objects, dependents first and with no finalizer run.
@@ -108,13 +151,7 @@ func (r *run) recreate(original *kube.Object, copies map[types.UID]types.UID) (*
 	}
 	delete(object.Object, "status")
 	forgetAllocations(object)
-	owners := object.GetOwnerReferences()
-	for i, owner := range owners {
-		if uid, copied := copies[owner.UID]; copied {
-			owners[i].UID = uid
-		}
-	}
-	object.SetOwnerReferences(owners)
+	object.SetOwnerReferences(remappedOwners(object, copies))
 	restored, err := r.create(resource, object)
 
 	// A status that the scenario wrote stands for another controller's, which would write it again.
