@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -24,6 +25,9 @@ type site struct {
 // polls would otherwise give plans without end.
 const idleRepeats = 2
 
+// struckRounds is the same for a call that does change something, when a timer repeats it.
+const struckRounds = 4
+
 // sites lists the calls that succeeded, other than those about Events and Leases: nothing is owed
 // for the first, and a controller may rightly exit over the second.
 func (s *survey) sites() []site {
@@ -33,6 +37,7 @@ func (s *survey) sites() []site {
 	}
 	var all []site
 	seen, idle := map[counter]int{}, map[counter]int{}
+	rounds := map[counter][]time.Duration{}
 	afterEffect, afterRefusal := false, false
 	refusesOnce := hasStep(s.scenario, func(step scenario.Step) bool { return step.Mock != nil && len(step.Mock.Replies) > 1 })
 	s.eachEntry(func(act int, entry *history.Entry) {
@@ -63,7 +68,12 @@ func (s *survey) sites() []site {
 			}
 			return
 		}
-		all = append(all, site{before: at.before, when: when, entry: entry, nearEffect: afterEffect || entry.Call != nil})
+		if past := rounds[nameless]; len(past) == 0 || entry.At-past[len(past)-1] >= roundGap {
+			rounds[nameless] = append(past, entry.At)
+		}
+		if len(rounds[nameless]) <= struckRounds {
+			all = append(all, site{before: at.before, when: when, entry: entry, nearEffect: afterEffect || entry.Call != nil})
+		}
 		afterEffect, afterRefusal = entry.Call != nil, false
 	})
 	return all
@@ -144,11 +154,16 @@ func (at site) rank() int {
 	return 3
 }
 
-// readFaults refuses each read of one object, which a controller must not take for its absence.
+// readFaults refuses each read, which a controller must not take for absence.
+// It spares start-up, where to exit is a sound answer.
 func (s *survey) readFaults() []plan {
 	var all []plan
 	for _, at := range s.sites() {
-		if at.when.Verb == "get" {
+		act := actOf(s.scenario.Steps, at.entry.Step)
+		if act < 0 || restarts(s.scenario.Steps[act]) {
+			continue
+		}
+		if at.when.Verb == "get" || at.when.Verb == "list" {
 			all = append(all, s.withFault(at.before, scenario.Fault{When: at.when, Do: scenario.FaultError}))
 		}
 	}

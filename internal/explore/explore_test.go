@@ -129,8 +129,8 @@ func TestOutcomes(t *testing.T) {
 		"one cause with a consequence": {judge: always(resultWith(recovers, effects)), want: "fail, 4 of 4, effects in 4"},
 		"it does not repeat":           {judge: once, want: "fail, 4 of 4, effects in 1 unconfirmed"},
 		"fail fast":                    {judge: always(resultWith(effects)), options: explore.Options{FailFast: true}, want: "fail, 1 of 4, effects in 1"},
-		"a short budget":               {judge: always(resultWith()), options: explore.Options{Budget: 5 * time.Second}, want: "pass, 2 of 4"},
-		"a long budget":                {judge: always(resultWith()), options: explore.Options{Budget: 23 * time.Second}, want: "pass, 20 of 20"},
+		"a short budget":               {judge: always(resultWith()), options: explore.Options{Budget: 6 * time.Second}, want: "pass, 2 of 4"},
+		"a long budget":                {judge: always(resultWith()), options: explore.Options{Budget: 24 * time.Second}, want: "pass, 20 of 20"},
 		"a finding that needs no plan": {judge: leaky, want: "fail, 4 of 4, cleanup, effects in 4"},
 		"a story that cannot be told":  {judge: &judge{written: []verdict.Finding{failure(scenario.CheckExpect)}}, want: "fail, 0 of 0, expect"},
 	} {

@@ -34,7 +34,8 @@ func (e *exploration) newPlanner(ctx context.Context) (*planner, error) {
 	if p.written, err = e.survey(ctx, e.original, nil); err != nil {
 		return nil, err
 	}
-	tolerant := tolerate(p.written, e.firstTransient(ctx, p.written))
+	p.written.timetable = e.timetableOf(ctx, p.written)
+	tolerant := tolerate(p.written)
 	if reflect.DeepEqual(tolerant, e.original) {
 		p.tolerant = p.written
 	} else if p.tolerant, err = e.survey(ctx, tolerant, p.written); err != nil {
@@ -86,13 +87,13 @@ func (p *planner) plans() []plan {
 	if s := p.tolerant; hasStep(s.scenario, func(step scenario.Step) bool { return isFault(step) || step.Restore != nil }) {
 		all = append(all, s.compared("as written"))
 	}
-	calls, watches := p.tolerant.callFaults(history.BeforeSteps), p.tolerant.watchFaults()
+	calls, watches := append(p.tolerant.callFaults(history.BeforeSteps), p.tolerant.readFaults()...), p.tolerant.watchFaults()
 	all = append(all, calls...)
 	if p.deleting != nil && !p.deleting.spoilt {
 		all = append(all, p.deleting.callFaults(len(p.tolerant.scenario.Steps))...)
 	}
 	all = slices.Concat(all, watches, p.written.variations())
-	p.pool = slices.DeleteFunc(slices.Concat(calls, watches, p.tolerant.readFaults()), func(p plan) bool { return len(p.inserts) == 0 })
+	p.pool = slices.DeleteFunc(slices.Concat(calls, watches), func(p plan) bool { return len(p.inserts) == 0 })
 	return all
 }
 

@@ -2,20 +2,16 @@ package explore
 
 import (
 	"encoding/base64"
-	"net/http"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/rehearse/rehearse/internal/check"
-	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // plantBefore puts a stranger's object in place before the steps that led to this point.
 func (p *point) plantBefore(stranger scenario.Manifest) {
-	name := "a stranger first at " + stranger.Object.GetNamespace() + "/" + kube.KeyOf(stranger.Object).String()
+	name := "a stranger first at " + placeOf(stranger)
 	if p.previous == nil {
 		planted := p.add(name, scenario.Step{Wait: new(settling)})
 		planted.keep, planted.given = 0, []scenario.Manifest{stranger}
@@ -32,32 +28,8 @@ func (p *point) plantBefore(stranger scenario.Manifest) {
 	planted.keep, planted.probes = from, p.probesAreCheap()
 }
 
-// plantWhereDeleted plants strangers under the names that a controller tried to delete in this
-// step, though nothing was ever there.
-func (p *point) plantWhereDeleted() {
-	existed := map[kube.Key]bool{}
-	models := map[string]*kube.Object{}
-	var missing []kube.Key
-	p.eachEntry(func(act int, entry *history.Entry) {
-		if entry.Change != nil {
-			key := kube.KeyOf(entry.Change.Object)
-			existed[key] = existed[key] || act <= p.act
-			models[key.GroupKind().String()] = entry.Change.Object
-		}
-		if r := entry.Request; r != nil && act == p.act && r.Verb == "delete" && r.Code == http.StatusNotFound && !slices.Contains(missing, r.Key) {
-			missing = append(missing, r.Key)
-		}
-	})
-	for _, key := range missing {
-		model := models[key.GroupKind().String()]
-		if key.Group == "" && slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, key.Kind) {
-			model = &kube.Object{Object: map[string]any{"apiVersion": "v1", "kind": key.Kind}}
-		}
-		if model != nil && !existed[key] && !key.IsChatter() && !holdsOthers(key) && p.steadyName(key) != "" &&
-			!slices.ContainsFunc(p.inventory[p.act], func(h check.Holding) bool { return h.Reconciled && h.Key.GroupKind() == key.GroupKind() }) {
-			p.plantBefore(p.stranger(model, key))
-		}
-	}
+func placeOf(manifest scenario.Manifest) string {
+	return manifest.Object.GetNamespace() + "/" + kube.KeyOf(manifest.Object).String()
 }
 
 const strangerData = "a stranger's"

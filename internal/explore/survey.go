@@ -1,6 +1,9 @@
 package explore
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,6 +28,8 @@ type survey struct {
 	groups map[string]sets.Set[string]
 	// spoilt says that the run did not tell its story to the end.
 	spoilt bool
+	// timetable is known only of the scenario as it is written.
+	timetable
 }
 
 const namespaceVariable = "${NAMESPACE}"
@@ -145,6 +150,17 @@ func (s *survey) rests() []int {
 		}
 	})
 	return steps
+}
+
+// watchedKinds returns the kinds that the controllers watch, in order.
+func (s *survey) watchedKinds() []schema.GroupKind {
+	watched := sets.New[schema.GroupKind]()
+	s.eachEntry(func(_ int, entry *history.Entry) {
+		if request := entry.Request; request != nil && request.Verb == "watch" && !request.Key.IsChatter() {
+			watched.Insert(request.Key.GroupKind())
+		}
+	})
+	return slices.SortedFunc(maps.Keys(watched), func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
 }
 
 // compared returns a plan of the whole scenario that is judged against its fault-free runs. Where

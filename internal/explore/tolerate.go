@@ -1,23 +1,19 @@
 package explore
 
 import (
-	"context"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
 )
 
 // tolerate returns the scenario without the expectations that a correct controller may miss under a
-// fault. From the acting step transient on, it has none: each step is given time to play out, and
+// fault. From the first transient step on, it has none: each step is given time to play out, and
 // only the states reached then are compared.
-func tolerate(written *survey, transient int) *scenario.Scenario {
+func tolerate(written *survey) *scenario.Scenario {
 	effects := map[string]bool{}
 	for _, entry := range written.history.Entries {
 		if entry.Call != nil && entry.Call.IsEffect() {
@@ -26,12 +22,12 @@ func tolerate(written *survey, transient int) *scenario.Scenario {
 	}
 	tolerant := *written.scenario
 	tolerant.Steps = nil
-	for _, step := range written.scenario.Steps[:transient] {
+	for _, step := range written.scenario.Steps[:written.transient] {
 		if step, kept := tolerateStep(step, effects, races(written.scenario)); kept {
 			tolerant.Steps = append(tolerant.Steps, step)
 		}
 	}
-	tolerant.Steps = append(tolerant.Steps, patient(written.scenario.Steps[transient:], written.patience())...)
+	tolerant.Steps = append(tolerant.Steps, patient(written.scenario.Steps[written.transient:], written.patience)...)
 	return &tolerant
 }
 
@@ -108,50 +104,4 @@ func patient(steps []scenario.Step, patience time.Duration) []scenario.Step {
 		}
 	}
 	return all
-}
-
-// patience is a wait that outlasts the timers which the scenario is about.
-func (s *survey) patience() time.Duration {
-	var waits time.Duration
-	for _, step := range s.scenario.Steps {
-		if step.Wait != nil {
-			waits += *step.Wait
-		}
-	}
-	if s.history.Clock == history.Real {
-		return max(waits, time.Second)
-	}
-	return max(waits, 2*time.Hour)
-}
-
-// firstTransient returns the first acting step whose state at rest would pass by itself, as when a
-// controller waits out a refusal; or else the number of steps. A fault shifts the timetable, so a
-// correct controller may never show such a state. Only a scenario that waits, scripts a mock or
-// injects faults is suspected of having one.
-func (e *exploration) firstTransient(ctx context.Context, written *survey) int {
-	s := written.scenario
-	if !hasStep(s, func(step scenario.Step) bool { return step.Wait != nil || step.Mock != nil || isFault(step) }) {
-		return len(s.Steps)
-	}
-	lingering, patience := *s, written.patience()
-	lingering.Steps, lingering.Checks = nil, nil
-	lingersAfter := map[int]int{}
-	for i, step := range s.Steps {
-		lingering.Steps = append(lingering.Steps, step)
-		if act := actOf(s.Steps, i); act >= 0 && !s.Steps[act].NoSettle && i+1 == endOfAct(s.Steps, act) {
-			lingersAfter[len(lingering.Steps)] = act
-			lingering.Steps = append(lingering.Steps, scenario.Step{At: step.At, Wait: &patience})
-		}
-	}
-	result := e.run(ctx, verdict.Job{Scenario: &lingering, Seed: e.options.Seed, SkipProbes: true, KeepHistory: true})
-	if result.History == nil {
-		return len(s.Steps)
-	}
-	for _, entry := range result.History.Entries {
-		moved := entry.Change != nil && !kube.KeyOf(entry.Change.Object).IsChatter() || entry.Call != nil && entry.Call.IsEffect()
-		if act, lingers := lingersAfter[entry.Step]; lingers && moved {
-			return act
-		}
-	}
-	return len(s.Steps)
 }

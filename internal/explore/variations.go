@@ -35,7 +35,7 @@ func (s *survey) variations() []plan {
 		}
 		all, previous = append(all, p.plans...), p
 	}
-	// Objects that share a generated name share their plans.
+	// Where one object stands for its kind, the others give plans of the same name.
 	named := map[string]bool{}
 	return slices.DeleteFunc(all, func(p plan) bool {
 		repeated := named[p.name]
@@ -46,17 +46,20 @@ func (s *survey) variations() []plan {
 
 func (p *point) vary() {
 	p.restore()
+	// Of the objects that share a generated name, a step can name only the oldest.
+	named := map[scenario.Ref]bool{}
 	for _, holding := range p.inventory[p.act] {
 		ref, found := p.ref(holding.Object)
-		if !found {
+		if !found || named[ref] {
 			continue
 		}
+		named[ref] = true
 		manifest, scripted := p.manifestOf(holding.Key)
 		switch {
 		case holding.Made || holding.Owed:
 			p.varyChild(holding, ref)
 		case holding.Given && holding.Reconciled:
-			p.varyRoot(ref)
+			p.varyRoot(holding, ref)
 			if scripted {
 				p.recreate(holding, ref, manifest)
 			}
@@ -65,7 +68,8 @@ func (p *point) vary() {
 			p.add("fixture "+place(ref)+" deleted", deletion(ref, ""))
 		}
 	}
-	p.plantWhereDeleted()
+	p.plantInVacancies()
+	p.missedWakes()
 }
 
 // add makes a plan that ends the scenario at this point with other steps. The result is valid until
@@ -95,6 +99,10 @@ func deletion(ref scenario.Ref, cascade metav1.DeletionPropagation) scenario.Ste
 // writing a status, it does so again. If it wrote a reconciled object's, no restore could be fair.
 func (p *point) restore() {
 	steps := []scenario.Step{{Restore: &struct{}{}}}
+	if p.act >= p.transient {
+		// The time that a restore takes must not be what changes the state.
+		steps = slices.Insert(steps, 0, scenario.Step{Wait: &p.patience})
+	}
 	worthwhile := false
 	for _, holding := range p.inventory[p.act] {
 		worthwhile = worthwhile || holding.Reconciled || holding.Made
@@ -115,7 +123,7 @@ func (p *point) restore() {
 }
 
 func (p *point) varyChild(child check.Holding, ref scenario.Ref) {
-	isNew := p.previous == nil || !slices.ContainsFunc(p.inventory[p.previous.act], func(h check.Holding) bool { return h.Key == child.Key })
+	isNew := !p.previous.holds(child.Key)
 	if child.Owed && !holdsOthers(child.Key) {
 		deleted := p.add(place(ref)+" deleted", deletion(ref, ""))
 		deleted.checks = []scenario.Check{scenario.CheckRepairs}
@@ -124,6 +132,8 @@ func (p *point) varyChild(child check.Holding, ref scenario.Ref) {
 			control := *deleted
 			control.ending = []scenario.Step{deletion(ref, ""), {Restart: &scenario.Lifecycle{}}}
 			deleted.control = &control
+		} else if unseen := p.deleteUnseen(child, ref); unseen != nil {
+			unseen.checks = []scenario.Check{scenario.CheckRepairs}
 		}
 	}
 	label := map[string]any{"metadata": map[string]any{"labels": map[string]any{scenario.RivalLabel: "explored"}}}
@@ -144,9 +154,29 @@ func (p *point) varyChild(child check.Holding, ref scenario.Ref) {
 	}
 }
 
-func (p *point) varyRoot(ref scenario.Ref) {
+// deleteUnseen deletes an object while its watch is down, so that the informer learns of it from the
+// next list and hands its handlers a tombstone. One object stands for its kind.
+func (p *point) deleteUnseen(holding check.Holding, ref scenario.Ref) *plan {
+	kind := holding.Key.GroupKind()
+	if len(holding.Object.GetFinalizers()) > 0 || !slices.Contains(p.watchedKinds(), kind) {
+		return nil
+	}
+	drop := scenario.Fault{When: scenario.Trigger{Kind: p.kindName(kind)}, Do: scenario.FaultDropWatch}
+	return p.add("a "+kind.String()+" deleted unseen", faultStep(drop), deletion(ref, ""))
+}
+
+func (p *point) varyRoot(root check.Holding, ref scenario.Ref) {
 	for _, cascade := range []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground, metav1.DeletePropagationOrphan} {
 		p.add(fmt.Sprintf("%s deleted (%s)", place(ref), cascade), deletion(ref, cascade))
+	}
+	if len(root.Object.GetFinalizers()) > 0 {
+		// The collector then takes the children before the finalizer runs.
+		p.add(place(ref)+" deleted (Foreground) while stopped", scenario.Step{Stop: &scenario.Lifecycle{}},
+			deletion(ref, metav1.DeletePropagationForeground), scenario.Step{Start: &scenario.Lifecycle{}})
+	}
+	if p.act >= 0 && !p.previous.holds(root.Key) {
+		p.deleteUnseen(root, ref)
+		p.deleteUnguarded(root, ref)
 	}
 }
 
@@ -174,15 +204,19 @@ func (p *point) manifestOf(key kube.Key) (latest scenario.Manifest, found bool) 
 			manifests = append(manifests, step.Apply...)
 		}
 	}
-	key = portableKey(p.history, key)
 	for _, manifest := range slices.Backward(manifests) {
-		named := kube.KeyOf(manifest.Object)
-		if named.Namespace == "" && key.Namespace == namespaceVariable || key.Namespace == "" {
-			named.Namespace = key.Namespace
-		}
-		if named == key {
+		if p.describes(manifest, key) {
 			return manifest, true
 		}
 	}
 	return latest, false
+}
+
+// describes reports whether a manifest of the scenario is that of an object of the run.
+func (s *survey) describes(manifest scenario.Manifest, key kube.Key) bool {
+	key, named := portableKey(s.history, key), kube.KeyOf(manifest.Object)
+	if named.Namespace == "" && key.Namespace == namespaceVariable || key.Namespace == "" {
+		named.Namespace = key.Namespace
+	}
+	return named == key
 }

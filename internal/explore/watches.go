@@ -1,9 +1,7 @@
 package explore
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -20,12 +18,8 @@ const settling = time.Millisecond
 // watchFaults is the second tier: for each watched kind at each acting step, a view that lags, has
 // a gap, goes back in time or comes late. It leaves out the faults that have nothing to spoil.
 func (s *survey) watchFaults() []plan {
-	watched := map[schema.GroupKind]bool{}
 	delivered := map[int]map[schema.GroupKind]bool{}
 	s.eachEntry(func(act int, entry *history.Entry) {
-		if request := entry.Request; request != nil && request.Verb == "watch" && !request.Key.IsChatter() {
-			watched[request.Key.GroupKind()] = true
-		}
 		if delivery := entry.Delivery; delivery != nil && !delivery.Resent {
 			if delivered[act] == nil {
 				delivered[act] = map[schema.GroupKind]bool{}
@@ -33,7 +27,7 @@ func (s *survey) watchFaults() []plan {
 			delivered[act][delivery.Key.GroupKind()] = true
 		}
 	})
-	kinds := slices.SortedFunc(maps.Keys(watched), func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
+	kinds := s.watchedKinds()
 
 	var lagging, restarting []plan
 	rests := s.rests()

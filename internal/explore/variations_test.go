@@ -1,0 +1,232 @@
+package explore_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/rehearse/rehearse/fakes"
+	"github.com/rehearse/rehearse/internal/engine"
+	"github.com/rehearse/rehearse/internal/explore"
+	"github.com/rehearse/rehearse/internal/inprocess"
+	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// pass is one reconcile of a ConfigMap, by a controller that watches the Secrets that it owns.
+type pass struct {
+	context.Context
+	client.Client
+	live  client.Reader
+	root  *corev1.ConfigMap
+	again *time.Duration
+}
+
+func (p pass) meta(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: p.root.Namespace, Name: name}
+}
+
+func (p pass) read(object client.Object) error {
+	return p.live.Get(p, client.ObjectKeyFromObject(object), object)
+}
+
+func (p pass) makeChild(child client.Object) error {
+	if p.root.DeletionTimestamp != nil {
+		return nil
+	}
+	return errors.Join(controllerutil.SetControllerReference(p.root, child, p.Scheme()), client.IgnoreAlreadyExists(p.Create(p, child)))
+}
+
+func (p pass) note(value string) error {
+	if p.root.Annotations["note"] == value {
+		return nil
+	}
+	metav1.SetMetaDataAnnotation(&p.root.ObjectMeta, "note", value)
+	return p.Update(p, p.root)
+}
+
+// guard adds a finalizer, or removes it once finalize has worked.
+func (p pass) guard(finalize func() error) error {
+	change := controllerutil.AddFinalizer
+	if p.root.DeletionTimestamp != nil {
+		if err := finalize(); err != nil {
+			return err
+		}
+		change = controllerutil.RemoveFinalizer
+	}
+	if !change(p.root, "example.com/guard") {
+		return nil
+	}
+	return p.Update(p, p.root)
+}
+
+// picky plays only the plans with some text in them, and the runs that plans are made from.
+type picky struct {
+	engine verdict.Judge
+	text   string
+}
+
+func (p picky) Judge(ctx context.Context, job verdict.Job) verdict.Result {
+	if text, err := scenario.Marshal(job.Scenario); err != nil || job.KeepHistory || strings.Contains(string(text), p.text) {
+		return p.engine.Judge(ctx, job)
+	}
+	return verdict.Result{Verdict: verdict.Pass}
+}
+
+func exploreReal(t *testing.T, only, steps string, each func(pass) error) verdict.Result {
+	t.Helper()
+	loaded, err := inprocess.Load(inprocess.Controller{Name: "shop", Reconciles: []string{"ConfigMap"}, Start: func(ctx context.Context, env inprocess.Env) error {
+		manager, err := ctrl.NewManager(env.Config, env.ManagerOptions(ctrl.Options{}))
+		if err != nil {
+			return err
+		}
+		err = ctrl.NewControllerManagedBy(manager).For(&corev1.ConfigMap{}).Owns(&corev1.Secret{}).
+			Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (result reconcile.Result, err error) {
+				p := pass{ctx, manager.GetClient(), manager.GetAPIReader(), &corev1.ConfigMap{}, &result.RequeueAfter}
+				if err := p.Get(ctx, request.NamespacedName, p.root); err != nil {
+					return result, client.IgnoreNotFound(err)
+				}
+				err = each(p)
+				return result, err
+			}))
+		if err != nil {
+			return err
+		}
+		return manager.Start(ctx)
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	parsed, err := scenario.Parse("story.yaml", []byte("{apiVersion: rehearse/v1, kind: Scenario, name: a story, controller: shop, steps: ["+steps+"]}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole := engine.New(engine.Config{Backend: fakes.Backend(), Operators: map[string]*operator.Operator{"shop": loaded}})
+	return explore.Scenario(t.Context(), picky{whole, only}, parsed[0], explore.Options{Seed: 1})
+}
+
+const (
+	applyRoot    = "{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}}, {expect: cm/a}"
+	applyFixture = "{apply: {apiVersion: v1, kind: ServiceAccount, metadata: {name: fixture}}}, "
+	changeRoot   = ", {patch: {object: cm/a, merge: {data: {k: v}}}}"
+)
+
+func keepSecret(p pass) error { return p.makeChild(&corev1.Secret{ObjectMeta: p.meta("a")}) }
+
+func TestPlansFindTheirBugs(t *testing.T) {
+	for name, c := range map[string]struct {
+		only, steps string
+		check       scenario.Check
+		each        func(pass) error
+	}{
+		"a refused read taken for absence": {"verb: get", applyFixture + applyRoot, scenario.CheckRecovers, func(p pass) error {
+			if p.read(&corev1.ServiceAccount{ObjectMeta: p.meta("fixture")}) != nil {
+				return p.note("invalid")
+			}
+			return nil
+		}},
+		"a fixture that is not waited for": {"wait:", applyFixture + applyRoot, scenario.CheckIdempotent, func(p pass) error {
+			if err := p.read(&corev1.ServiceAccount{ObjectMeta: p.meta("fixture")}); err != nil {
+				return client.IgnoreNotFound(err)
+			}
+			return keepSecret(p)
+		}},
+		"readiness that is not watched": {"wait:", applyRoot, scenario.CheckIdempotent, func(p pass) error {
+			pod := &corev1.Pod{ObjectMeta: p.meta("a"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "a", Image: "a"}}}}
+			if err := errors.Join(p.makeChild(pod), p.read(pod)); err != nil {
+				return err
+			}
+			return p.note(fmt.Sprint(slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Status == corev1.ConditionFalse })))
+		}},
+		"a finalizer that needs a child": {"stop:", applyRoot, scenario.CheckCleanup, func(p pass) error {
+			return errors.Join(keepSecret(p), p.guard(func() error { return p.read(&corev1.Secret{ObjectMeta: p.meta("a")}) }))
+		}},
+		"a finalizer that comes second": {"times:", applyRoot, scenario.CheckCleanup, func(p pass) error {
+			role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "a"}}
+			if p.root.DeletionTimestamp == nil {
+				_ = p.Create(p, role)
+			}
+			return p.guard(func() error { return client.IgnoreNotFound(p.Delete(p, role)) })
+		}},
+		"a blind delete of a kind that is never made": {"name: old", applyRoot, scenario.CheckOwnership, func(p pass) error {
+			return client.IgnoreNotFound(p.Delete(p, &corev1.Service{ObjectMeta: p.meta("old")}))
+		}},
+		"a blind delete after a look in the cache": {"restart:", applyRoot, scenario.CheckOwnership, func(p pass) error {
+			secret := &corev1.Secret{ObjectMeta: p.meta("a")}
+			if p.Get(p, client.ObjectKeyFromObject(secret), secret) != nil {
+				return nil
+			}
+			return p.Delete(p, secret)
+		}},
+		"a blind delete of a former child": {"restart:", applyRoot + changeRoot, scenario.CheckOwnership, func(p pass) error {
+			if secret := (&corev1.Secret{ObjectMeta: p.meta("a")}); p.root.Data != nil {
+				return client.IgnoreNotFound(p.Delete(p, secret))
+			}
+			return keepSecret(p)
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			result := exploreReal(t, c.only, c.steps, c.each)
+			if !slices.ContainsFunc(result.Findings, func(f verdict.Finding) bool {
+				return f.Check == c.check && f.Severity == verdict.SeverityError && f.Replay != nil && !f.Replay.Unconfirmed
+			}) {
+				t.Errorf("want a finding of %s, got %s", c.check, outcome(result))
+			}
+		})
+	}
+}
+
+func TestPlansRaiseNoFalseAlarm(t *testing.T) {
+	for name, c := range map[string]struct {
+		only, steps string
+		each        func(pass) error
+	}{
+		"a child remade for an owner that went unseen": {"drop-watch", applyRoot, keepSecret},
+		"a state that passes by itself": {"delay", applyRoot, func(p pass) error {
+			if *p.again = time.Until(p.root.CreationTimestamp.Add(4 * time.Second)); *p.again > 0 {
+				return nil
+			}
+			return p.note("warm")
+		}},
+		"a child for every minute": {"stale", applyRoot, func(p pass) error {
+			*p.again = time.Until(time.Now().Truncate(time.Minute).Add(time.Minute))
+			return p.makeChild(&corev1.Secret{ObjectMeta: p.meta(fmt.Sprint("at-", time.Now().Unix()/60))})
+		}},
+		"old revisions under one generated name": {"repairs", applyRoot + changeRoot, func(p pass) error {
+			var all corev1.SecretList
+			revision := map[string]string{"revision": fmt.Sprint(len(p.root.Data))}
+			if err := p.live.List(p, &all, client.MatchingLabels(revision)); err != nil || len(all.Items) > 0 {
+				return err
+			}
+			return p.makeChild(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.root.Namespace, GenerateName: "a-", Labels: revision}})
+		}},
+		"a namespace as a child, restored": {"restore",
+			"{apply: {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: tenant}}}, " + applyRoot, func(p pass) error {
+				owner, namespace := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "tenant"}}, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "tenant"}}
+				if err := errors.Join(p.read(owner), controllerutil.SetControllerReference(owner, namespace, p.Scheme())); err != nil {
+					return err
+				}
+				secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: "tenant", Name: "a", OwnerReferences: namespace.OwnerReferences}}
+				return errors.Join(client.IgnoreAlreadyExists(p.Create(p, namespace)), client.IgnoreAlreadyExists(p.Create(p, secret)))
+			}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if result := exploreReal(t, c.only, c.steps, c.each); result.Verdict != verdict.Pass || len(result.Notes) > 0 {
+				t.Errorf("got %s %s %q", outcome(result), result.Reason, result.Notes)
+			}
+		})
+	}
+}
