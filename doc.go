@@ -27,6 +27,11 @@
 //
 // A test that outgrows YAML calls [Play], and takes the same steps as methods of a [Session].
 //
+// # Compatibility
+//
+// Several types here are aliases of internal ones. The methods of [Route], [Reply] and a [Fault]'s
+// action, the At of a [Waiver], and the members of [Mock] and [Backend] are not for callers.
+//
 // # Process-wide effects
 //
 // Once a controller has been loaded, the global loggers of klog and controller-runtime write to the
