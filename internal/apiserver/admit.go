@@ -8,6 +8,7 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -35,6 +36,11 @@ func (c *call) mutate(object strategy.Object, live *store.Version) (strategy.Obj
 			return nil, err
 		}
 	}
+	if c.kind.Group == rbacv1.GroupName {
+		if err := c.checkGrant(object, live); err != nil {
+			return nil, err
+		}
+	}
 	if admit := c.kind.Rules.Admit; admit != nil && c.subresource == "" {
 		if err := admit(cluster{c.Server}, object, copyOf(live)); err != nil {
 			return nil, err
@@ -59,6 +65,15 @@ func (c *call) mutate(object strategy.Object, live *store.Version) (strategy.Obj
 
 // confirm is the admission that comes after validation.
 func (c *call) confirm(object strategy.Object, live *store.Version) error {
+	if confirm := c.kind.Rules.Confirm; confirm != nil && c.subresource == "" {
+		var old strategy.Object
+		if live != nil {
+			old = live.Object
+		}
+		if err := confirm(cluster{c.Server}, object, old); err != nil {
+			return err
+		}
+	}
 	configurations := c.configurations(validatingWebhooks)
 	if len(configurations) == 0 {
 		return nil

@@ -88,17 +88,9 @@ func (s *Server) rulesOf(who user.Info, namespace string) []rbacv1.PolicyRule {
 	var rules []rbacv1.PolicyRule
 	stored := cluster{s}
 	grant := func(subjects []rbacv1.Subject, role rbacv1.RoleRef, namespace string) {
-		if !slices.ContainsFunc(subjects, func(subject rbacv1.Subject) bool { return isSubject(who, subject, namespace) }) {
-			return
-		}
-		if role.Kind == "Role" {
-			if found, exists := stored.Get(rbacv1.Resource("roles"), namespace, role.Name).(*rbacv1.Role); exists {
-				rules = append(rules, found.Rules...)
-			}
-		} else if found, exists := stored.Get(rbacv1.Resource("clusterroles"), "", role.Name).(*rbacv1.ClusterRole); exists {
-			rules = append(rules, found.Rules...)
-		} else if role.Name == "cluster-admin" {
-			rules = append(rules, everyRight...)
+		if slices.ContainsFunc(subjects, func(subject rbacv1.Subject) bool { return isSubject(who, subject, namespace) }) {
+			granted, _ := s.rulesOfRole(role, namespace)
+			rules = append(rules, granted...)
 		}
 	}
 	for _, object := range stored.List(rbacv1.Resource("clusterrolebindings"), "") {
@@ -112,6 +104,22 @@ func (s *Server) rulesOf(who user.Info, namespace string) []rbacv1.PolicyRule {
 		}
 	}
 	return rules
+}
+
+func (s *Server) rulesOfRole(role rbacv1.RoleRef, namespace string) (rules []rbacv1.PolicyRule, found bool) {
+	if role.Kind != "Role" {
+		namespace = ""
+	}
+	switch stored := (cluster{s}).Get(rbacv1.Resource(strings.ToLower(role.Kind)+"s"), namespace, role.Name).(type) {
+	case *rbacv1.Role:
+		return stored.Rules, true
+	case *rbacv1.ClusterRole:
+		return stored.Rules, true
+	}
+	if role.Kind != "Role" && role.Name == "cluster-admin" {
+		return everyRight, true
+	}
+	return nil, false
 }
 
 func isSubject(who user.Info, subject rbacv1.Subject, namespace string) bool {

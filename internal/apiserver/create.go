@@ -130,7 +130,12 @@ func (c *call) commit(previous *store.Version, object strategy.Object) (*store.V
 	case len(c.body) > maxStored/16 && store.NewVersion(storage, object).Size() > maxStored:
 		return nil, errors.New("etcdserver: request is too large")
 	}
-	stored, err := c.store.Put(previous, storage, object)
+	var stored *store.Version
+	if defaulted := storage.Rules.DefaultedOnRead; previous == nil && !c.internal && defaulted != nil && defaulted(object) {
+		stored, err = c.store.PutUndefaulted(storage, object)
+	} else {
+		stored, err = c.store.Put(previous, storage, object)
+	}
 	if err != nil {
 		return nil, err
 	}

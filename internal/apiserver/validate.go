@@ -55,7 +55,7 @@ func (c *call) validateMetadata(object, old strategy.Object) field.ErrorList {
 	if old != nil {
 		problems = append(problems, apivalidation.ValidateObjectMetaAccessorUpdate(object, old, path)...)
 	}
-	if c.kind.IsCustom() || c.kind.Group == definitions.Group || c.kind.Group == admissionv1.GroupName {
+	if c.kind.IsCustom() || c.kind.Rules.BareFinalizers || c.kind.Group == definitions.Group || c.kind.Group == admissionv1.GroupName {
 		return problems
 	}
 	standard := []string{string(corev1.FinalizerKubernetes), metav1.FinalizerOrphanDependents, metav1.FinalizerDeleteDependents}

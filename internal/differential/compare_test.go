@@ -177,6 +177,9 @@ func (m *mask) fields(key string, fields map[string]any) map[string]any {
 	if prefix, _ := fields["generateName"].(string); prefix != "" && len(name) > 5 && !strings.Contains(m.script, name) {
 		m.generated = append(m.generated, name, name[:len(name)-5]+m.number(name))
 	}
+	if key == "details" && len(name) > 5 && !strings.Contains(m.script, name) && strings.Contains(m.script, "generateName: "+name[:len(name)-5]) {
+		fields["name"] = name[:len(name)-5] // A refused object's name was generated too.
+	}
 	if key == "metadata" && name == "" && fields["resourceVersion"] != nil {
 		// A list or a bookmark has the server's revision, which other behaviours move.
 		fields["resourceVersion"] = true

@@ -1,17 +1,19 @@
 package builtin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	nodev1 "k8s.io/api/node/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/rehearse/rehearse/internal/apiserver/strategy"
@@ -35,44 +37,53 @@ func admitPod(cluster strategy.Cluster, pod, old *corev1.Pod) error {
 		orValue(&pod.Spec.PreemptionPolicy, old.Spec.PreemptionPolicy)
 		return nil
 	}
-	for _, object := range cluster.List(corev1.Resource("limitranges"), pod.Namespace) {
+	for _, object := range cluster.List(limitRanges, pod.Namespace) {
 		applyLimitRange(pod, object.(*corev1.LimitRange))
 	}
-	if err := assignPriority(cluster, &pod.Spec); err != nil {
-		return apierrors.NewForbidden(corev1.Resource("pods"), pod.Name, err)
-	}
-	return nil
+	return forbid("pods", pod, cmp.Or(assignPriority(cluster, &pod.Spec), applyRuntimeClass(cluster, &pod.Spec)))
 }
 
-// applyLimitRange gives containers a namespace's default resources, and notes that it did.
-func applyLimitRange(pod *corev1.Pod, limits *corev1.LimitRange) {
-	var notes []string
-	fill := func(list *corev1.ResourceList, defaults corev1.ResourceList, what string) {
-		var added []string
-		for _, name := range sortedKeys(defaults) {
-			if _, given := (*list)[name]; !given {
-				added = append(added, string(name))
-			}
-		}
-		if fillResources(list, defaults); len(added) > 0 {
-			notes = append(notes, strings.Join(added, ", ")+" "+what)
+func confirmPod(cluster strategy.Cluster, pod, old *corev1.Pod) error {
+	if old != nil {
+		return nil
+	}
+	if pod.Spec.RuntimeClassName == nil && len(pod.Spec.Overhead) > 0 {
+		return forbid("pods", pod, errors.New("pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead"))
+	}
+	return forbid("pods", pod, checkLimits(cluster, pod.Namespace, func(item corev1.LimitRangeItem) []error { return podExcesses(item, pod) }))
+}
+
+// forbid turns a plugin's objection, if it has one, into the refusal of a core object.
+func forbid(plural string, object strategy.Object, objection error) error {
+	if objection == nil {
+		return nil
+	}
+	return apierrors.NewForbidden(corev1.Resource(plural), cmp.Or(object.GetName(), object.GetGenerateName()), objection)
+}
+
+func applyRuntimeClass(cluster strategy.Cluster, spec *corev1.PodSpec) error {
+	if spec.RuntimeClassName == nil {
+		return nil
+	}
+	class, found := cluster.Get(nodev1.Resource("runtimeclasses"), "", *spec.RuntimeClassName).(*nodev1.RuntimeClass)
+	if !found {
+		return fmt.Errorf("pod rejected: RuntimeClass %q not found", *spec.RuntimeClassName)
+	}
+	class = class.DeepCopy()
+	overhead, scheduling := valueOf(class.Overhead).PodFixed, valueOf(class.Scheduling)
+	if len(spec.Overhead) > 0 && !equality.Semantic.DeepEqual(spec.Overhead, overhead) {
+		return errors.New("pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead")
+	}
+	if labels.Conflicts(scheduling.NodeSelector, spec.NodeSelector) {
+		return errors.New("conflict: the pod's nodeSelector contradicts that of its RuntimeClass")
+	}
+	spec.Overhead, spec.NodeSelector = overhead, labels.Merge(spec.NodeSelector, scheduling.NodeSelector)
+	for _, toleration := range scheduling.Tolerations {
+		if !slices.ContainsFunc(spec.Tolerations, func(given corev1.Toleration) bool { return given.MatchToleration(&toleration) }) {
+			spec.Tolerations = append(spec.Tolerations, toleration)
 		}
 	}
-	for _, item := range limits.Spec.Limits {
-		if item.Type != corev1.LimitTypeContainer {
-			continue
-		}
-		for i, containers := range [...][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
-			for j := range containers {
-				whom := [...]string{" for container ", " for init container "}[i] + containers[j].Name
-				fill(&containers[j].Resources.Requests, item.DefaultRequest, "request"+whom)
-				fill(&containers[j].Resources.Limits, item.Default, "limit"+whom)
-			}
-		}
-	}
-	if len(notes) > 0 {
-		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, "kubernetes.io/limit-ranger", "LimitRanger plugin set: "+strings.Join(notes, "; "))
-	}
+	return nil
 }
 
 // systemPriorities are the classes that every real server makes for itself.
@@ -92,6 +103,10 @@ func assignPriority(cluster strategy.Cluster, spec *corev1.PodSpec) error {
 	if spec.Priority != nil && *spec.Priority != priority {
 		return fmt.Errorf("the integer value of priority (%d) must not be provided in pod spec; "+
 			"priority admission controller computed %d from the given PriorityClass name", *spec.Priority, priority)
+	}
+	if given := spec.PreemptionPolicy; given != nil && *given != policy {
+		return fmt.Errorf("the string value of PreemptionPolicy (%s) must not be provided in pod spec; "+
+			"priority admission controller computed %s from the given PriorityClass name", *given, policy)
 	}
 	spec.Priority, spec.PreemptionPolicy = &priority, &policy
 	return nil
@@ -117,22 +132,31 @@ func addFinalizer(object strategy.Object, finalizer string) {
 	}
 }
 
+var storageClasses = storagev1.Resource("storageclasses")
+
 func admitClaim(cluster strategy.Cluster, claim, old *corev1.PersistentVolumeClaim) error {
-	classes := storagev1.Resource("storageclasses")
-	if old == nil {
-		addFinalizer(claim, "kubernetes.io/pvc-protection")
-		orValue(&claim.Spec.StorageClassName, defaultClass(cluster, classes, "storageclass.kubernetes.io/is-default-class"))
+	if old != nil {
 		return nil
 	}
-	// The real plugin runs after validation, which has its own answer for a claim that is not bound.
-	if old.Status.Phase != corev1.ClaimBound || claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) <= 0 {
-		return nil
+	addFinalizer(claim, "kubernetes.io/pvc-protection")
+	if _, annotated := claim.Annotations[corev1.BetaStorageClassAnnotation]; !annotated {
+		orValue(&claim.Spec.StorageClassName, defaultClass(cluster, storageClasses, "storageclass.kubernetes.io/is-default-class"))
 	}
-	if class, found := cluster.Get(classes, "", valueOf(old.Spec.StorageClassName)).(*storagev1.StorageClass); found && valueOf(class.AllowVolumeExpansion) {
-		return nil
+	return nil
+}
+
+func confirmClaim(cluster strategy.Cluster, claim, old *corev1.PersistentVolumeClaim) error {
+	var objection error
+	if claim.DeletionTimestamp == nil {
+		objection = checkLimits(cluster, claim.Namespace, func(item corev1.LimitRangeItem) []error { return claimExcesses(item, claim) })
 	}
-	return apierrors.NewForbidden(corev1.Resource("persistentvolumeclaims"), claim.Name,
-		errors.New("only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize"))
+	if objection == nil && old != nil && claim.Spec.Resources.Requests.Storage().Cmp(*old.Spec.Resources.Requests.Storage()) > 0 {
+		name := cmp.Or(old.Annotations[corev1.BetaStorageClassAnnotation], valueOf(old.Spec.StorageClassName))
+		if class, found := cluster.Get(storageClasses, "", name).(*storagev1.StorageClass); !found || !valueOf(class.AllowVolumeExpansion) {
+			objection = errors.New("only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize")
+		}
+	}
+	return forbid("persistentvolumeclaims", claim, objection)
 }
 
 func admitVolume(_ strategy.Cluster, volume, old *corev1.PersistentVolume) error {

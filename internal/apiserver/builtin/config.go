@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"crypto/tls"
 	"encoding/json"
 
 	corev1 "k8s.io/api/core/v1"
@@ -67,8 +68,17 @@ func secretRules() strategy.Rules[*corev1.Secret] {
 			secret.StringData = nil
 		},
 		Validate: judge((*problems).secret),
-		Fields:   func(secret *corev1.Secret) fields.Set { return fields.Set{"type": string(secret.Type)} },
-		Columns:  columns("Type", "Data", "Age"),
+		Warn: func(secret, _ *corev1.Secret) []string {
+			if secret.Type != corev1.SecretTypeTLS {
+				return nil
+			}
+			if _, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey]); err != nil {
+				return []string{err.Error()}
+			}
+			return nil
+		},
+		Fields:  func(secret *corev1.Secret) fields.Set { return fields.Set{"type": string(secret.Type)} },
+		Columns: columns("Type", "Data", "Age"),
 		Cells: func(secret *corev1.Secret) []any {
 			return []any{string(secret.Type), int64(len(secret.Data)), age(secret)}
 		},

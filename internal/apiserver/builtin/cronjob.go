@@ -6,6 +6,7 @@ import (
 
 	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta/table"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -23,6 +24,9 @@ func cronJobRules() strategy.Rules[*batchv1.CronJob] {
 			orDefault(&job.Spec.FailedJobsHistoryLimit, 1)
 		},
 		Changed: specChanged[*batchv1.CronJob], Validate: judge((*problems).cronJob),
+		Warn: templateWarnings(true, specPath.Child("jobTemplate", "spec", "template"), func(job *batchv1.CronJob) *corev1.PodTemplateSpec {
+			return &job.Spec.JobTemplate.Spec.Template
+		}),
 		Columns: columns("Schedule", "Timezone", "Suspend?", "Active#", "Last Schedule", "Age", "+Containers", "+Images", "+Selector"),
 		Cells: func(job *batchv1.CronJob) []any {
 			suspended, last, template := "False", none, &job.Spec.JobTemplate.Spec
@@ -50,6 +54,9 @@ func (p *problems) cronJob(job, _ *batchv1.CronJob) {
 	p.jobSpec(at, template)
 	if template.Selector != nil {
 		p.invalid(at.Child("selector"), template.Selector, "`selector` will be auto-generated")
+	}
+	if valueOf(template.ManualSelector) {
+		p.add(field.NotSupported(at.Child("manualSelector"), true, []string{"nil", "false"}))
 	}
 	p.nonNegative(specPath, counts{"successfulJobsHistoryLimit": spec.SuccessfulJobsHistoryLimit, "failedJobsHistoryLimit": spec.FailedJobsHistoryLimit})
 	// A Job's name adds eleven characters, and has to fit in a label.

@@ -17,11 +17,13 @@ import (
 func daemonSetRules() strategy.Rules[*appsv1.DaemonSet] {
 	return strategy.Rules[*appsv1.DaemonSet]{
 		Default: defaultDaemonSet, Prepare: countTemplates, Changed: specChanged[*appsv1.DaemonSet], Validate: judge((*problems).daemonSet),
-		Warn: templateWarnings(false, func(set *appsv1.DaemonSet) *corev1.PodTemplateSpec { return &set.Spec.Template }),
+		Warn: templateWarnings(false, templatePath, func(set *appsv1.DaemonSet) *corev1.PodTemplateSpec { return &set.Spec.Template }),
 		Parts: []strategy.Part[*appsv1.DaemonSet]{{
 			Name: "status", Prepare: countTemplates,
-			Validate: judge(func(p *problems, set, _ *appsv1.DaemonSet) {
+			Validate: judge(func(p *problems, set, old *appsv1.DaemonSet) {
 				status := &set.Status
+				p.observedGeneration(status.ObservedGeneration)
+				p.collisions(status.CollisionCount, old.Status.CollisionCount)
 				p.nonNegative(statusPath, counts{
 					"currentNumberScheduled": &status.CurrentNumberScheduled, "desiredNumberScheduled": &status.DesiredNumberScheduled,
 					"updatedNumberScheduled": &status.UpdatedNumberScheduled, "numberMisscheduled": &status.NumberMisscheduled,

@@ -20,15 +20,17 @@ func deploymentRules() strategy.Rules[*appsv1.Deployment] {
 		Changed: func(d, old *appsv1.Deployment) bool {
 			return specChanged(d, old) || !maps.Equal(d.Annotations, old.Annotations)
 		},
-		Warn: templateWarnings(true, func(d *appsv1.Deployment) *corev1.PodTemplateSpec { return &d.Spec.Template }),
+		Warn: templateWarnings(true, templatePath, func(d *appsv1.Deployment) *corev1.PodTemplateSpec { return &d.Spec.Template }),
 		Scale: scale(func(d *appsv1.Deployment) (**int32, int32, *metav1.LabelSelector) {
 			return &d.Spec.Replicas, d.Status.Replicas, d.Spec.Selector
 		}),
 		Parts: []strategy.Part[*appsv1.Deployment]{{
 			Name: "status", Unowned: fieldpath.NewSet(fieldpath.MakePathOrDie("spec"), fieldpath.MakePathOrDie("metadata", "labels")),
 			Prepare: func(d, old *appsv1.Deployment) { d.Labels = old.Labels },
-			Validate: judge(func(p *problems, d, _ *appsv1.Deployment) {
+			Validate: judge(func(p *problems, d, old *appsv1.Deployment) {
 				status := &d.Status
+				p.observedGeneration(status.ObservedGeneration)
+				p.collisions(status.CollisionCount, old.Status.CollisionCount)
 				nonNegative(p, statusPath.Child("unavailableReplicas"), &status.UnavailableReplicas)
 				p.replicaCounts(status.Replicas, counts{
 					"updatedReplicas": &status.UpdatedReplicas, "readyReplicas": &status.ReadyReplicas, "availableReplicas": &status.AvailableReplicas,

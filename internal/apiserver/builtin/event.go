@@ -13,7 +13,7 @@ import (
 
 func eventRules() strategy.Rules[*corev1.Event] {
 	return strategy.Rules[*corev1.Event]{
-		ValidName: pathSegmentName, Validate: judge((*problems).coreEvent), CreateOnUpdate: true, IgnoresPropagation: true,
+		ValidName: pathSegmentName, BareFinalizers: true, Validate: judge((*problems).coreEvent), CreateOnUpdate: true, IgnoresPropagation: true,
 		Columns: columns("Last Seen", "Type", "Reason", "Object", "Message"),
 		Cells: func(event *corev1.Event) []any {
 			about := strings.ToLower(event.InvolvedObject.Kind) + "/" + event.InvolvedObject.Name

@@ -3,7 +3,6 @@ package builtin
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/rehearse/rehearse/internal/apiserver/strategy"
@@ -21,7 +21,7 @@ import (
 func jobRules() strategy.Rules[*batchv1.Job] {
 	return strategy.Rules[*batchv1.Job]{
 		Default: defaultJob, Prepare: generateJobSelector, Changed: specChanged[*batchv1.Job], Validate: judge((*problems).job),
-		Warn: templateWarnings(true, func(job *batchv1.Job) *corev1.PodTemplateSpec { return &job.Spec.Template }),
+		Warn: templateWarnings(true, templatePath, func(job *batchv1.Job) *corev1.PodTemplateSpec { return &job.Spec.Template }),
 		OrphanWarning: "child pods are preserved by default when jobs are deleted; " +
 			"set propagationPolicy=Background to remove them or set propagationPolicy=Orphan to suppress this warning",
 		OrphansByDefault: true, Parts: statusPart((*problems).jobStatus),
@@ -95,6 +95,11 @@ func (p *problems) job(job, old *batchv1.Job) {
 		}
 	}
 	p.jobSpec(specPath, spec)
+	if *spec.CompletionMode == batchv1.IndexedCompletion && valueOf(spec.Completions) > 0 {
+		if last := fmt.Sprintf("%s-%d", job.Name, *spec.Completions-1); len(validation.IsDNS1123Label(last)) > 0 {
+			p.invalid(metadataPath.Child("name"), job.Name, "will not able to create pod with invalid DNS label: "+last)
+		}
+	}
 	if spec.Selector == nil {
 		p.required(specPath.Child("selector"), "")
 	}
@@ -108,17 +113,16 @@ func (p *problems) job(job, old *batchv1.Job) {
 func (p *problems) jobSpec(at *field.Path, spec *batchv1.JobSpec) {
 	p.nonNegative(at, counts{
 		"parallelism": spec.Parallelism, "completions": spec.Completions, "backoffLimit": spec.BackoffLimit,
-		"ttlSecondsAfterFinished": spec.TTLSecondsAfterFinished, "backoffLimitPerIndex": spec.BackoffLimitPerIndex,
+		"ttlSecondsAfterFinished": spec.TTLSecondsAfterFinished, "backoffLimitPerIndex": spec.BackoffLimitPerIndex, "maxFailedIndexes": spec.MaxFailedIndexes,
 	})
 	nonNegative(p, at.Child("activeDeadlineSeconds"), spec.ActiveDeadlineSeconds)
 	if spec.CompletionMode != nil {
 		oneOf(p, at.Child("completionMode"), *spec.CompletionMode, batchv1.NonIndexedCompletion, batchv1.IndexedCompletion)
 	}
-	if indexed := valueOf(spec.CompletionMode) == batchv1.IndexedCompletion; indexed && spec.Completions == nil {
+	if valueOf(spec.CompletionMode) == batchv1.IndexedCompletion && spec.Completions == nil {
 		p.required(at.Child("completions"), "when completion mode is Indexed")
-	} else if !indexed && spec.BackoffLimitPerIndex != nil {
-		p.invalid(at.Child("backoffLimitPerIndex"), *spec.BackoffLimitPerIndex, "requires indexed completion mode")
 	}
+	p.jobPolicies(at, spec)
 	p.podTemplate(at.Child("template"), &spec.Template)
 	switch at, policy := at.Child("template", "spec", "restartPolicy"), spec.Template.Spec.RestartPolicy; {
 	case policy == corev1.RestartPolicyAlways:
@@ -158,48 +162,6 @@ func (p *problems) suspendedPodUpdate(spec, old *corev1.PodSpec) {
 	if !equality.Semantic.DeepEqual(allowed, spec) {
 		p.immutable(specPath.Child("template", "spec"), spec, allowed)
 	}
-}
-
-func jobIs(job *batchv1.Job, state batchv1.JobConditionType) bool {
-	return slices.ContainsFunc(job.Status.Conditions, func(condition batchv1.JobCondition) bool {
-		return condition.Type == state && condition.Status == corev1.ConditionTrue
-	})
-}
-
-func (p *problems) jobStatus(job, old *batchv1.Job) {
-	status, complete, failed := &job.Status, jobIs(job, batchv1.JobComplete), jobIs(job, batchv1.JobFailed)
-	refuse := func(broken bool, name string, value any, detail string) {
-		if broken {
-			p.invalid(statusPath.Child(name), value, detail)
-		}
-	}
-	unshown := field.OmitValueType{}
-	p.nonNegative(statusPath, counts{"active": &status.Active, "succeeded": &status.Succeeded, "failed": &status.Failed, "ready": status.Ready})
-	refuse(complete && failed, "conditions", unshown, "cannot set Complete=True and Failed=true conditions")
-	refuse(!complete && status.CompletionTime != nil, "completionTime", status.CompletionTime, "cannot set completionTime when there is no Complete=True condition")
-	if complete && status.CompletionTime == nil {
-		p.required(statusPath.Child("completionTime"), "completionTime is required for Complete jobs")
-	}
-	refuse(status.CompletionTime.Before(status.StartTime), "completionTime", status.CompletionTime, "must be equal to or after `startTime`")
-	refuse(failed && !jobIs(job, batchv1.JobFailureTarget), "conditions", unshown, "cannot set Failed=True condition without the FailureTarget=true condition")
-	refuse(complete && !jobIs(job, batchv1.JobSuccessCriteriaMet), "conditions", unshown, "cannot set Complete=True condition without the SuccessCriteriaMet=true condition")
-	refuse((complete || failed) && status.Active > 0, "active", status.Active, "active>0 is invalid for finished job")
-	if (complete || failed) && status.StartTime == nil {
-		p.required(statusPath.Child("startTime"), "startTime is required for finished job")
-	}
-	refuse(valueOf(status.Ready) > status.Active, "ready", valueOf(status.Ready), "cannot set more ready pods than active")
-	for _, state := range [...]batchv1.JobConditionType{batchv1.JobFailed, batchv1.JobComplete, batchv1.JobFailureTarget} {
-		refuse(jobIs(old, state) && !jobIs(job, state), "conditions", unshown, fmt.Sprintf("cannot disable the terminal %s=True condition", state))
-	}
-	refuse(status.Failed < old.Status.Failed, "failed", status.Failed, "cannot decrease the failed counter")
-	elastic := *job.Spec.CompletionMode == batchv1.IndexedCompletion && valueOf(job.Spec.Completions) == *job.Spec.Parallelism
-	refuse(status.Succeeded < old.Status.Succeeded && !elastic, "succeeded", status.Succeeded, "cannot decrease the succeeded counter")
-	refuse(status.CompletionTime != nil && old.Status.CompletionTime != nil && !status.CompletionTime.Equal(old.Status.CompletionTime),
-		"completionTime", status.CompletionTime, "field is immutable")
-	refuse(old.Status.StartTime != nil && !old.Status.StartTime.Equal(status.StartTime) && !*job.Spec.Suspend && !jobIs(old, batchv1.JobSuspended),
-		"startTime", status.StartTime, "field is immutable for unsuspended job once set")
-	refuse(jobIs(old, batchv1.JobSuccessCriteriaMet) && !jobIs(job, batchv1.JobSuccessCriteriaMet),
-		"conditions", unshown, "cannot disable the SuccessCriteriaMet=True condition")
 }
 
 func jobCells(job *batchv1.Job) []any {

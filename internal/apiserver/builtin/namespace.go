@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -32,6 +33,13 @@ func namespaceRules() strategy.Rules[*corev1.Namespace] {
 				namespace.Spec.Finalizers = append(namespace.Spec.Finalizers, corev1.FinalizerKubernetes)
 			}
 		},
+		Validate: judge(func(p *problems, namespace, old *corev1.Namespace) {
+			for _, name := range namespace.Spec.Finalizers {
+				if old == nil && name != corev1.FinalizerKubernetes && !strings.Contains(string(name), "/") {
+					p.invalid(specPath.Child("finalizers"), name, "name is neither a standard finalizer name nor is it fully qualified")
+				}
+			}
+		}),
 		Terminate:      func(namespace *corev1.Namespace) { namespace.Status.Phase = corev1.NamespaceTerminating },
 		Held:           func(namespace *corev1.Namespace) bool { return len(namespace.Spec.Finalizers) > 0 },
 		ReturnsDeleted: true,

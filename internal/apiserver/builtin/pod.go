@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/diff"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
@@ -20,12 +20,13 @@ import (
 
 func podRules() strategy.Rules[*corev1.Pod] {
 	return strategy.Rules[*corev1.Pod]{
-		Default: defaultPod, Admit: admitPod, Prepare: preparePod, Changed: specChanged[*corev1.Pod], Validate: judge((*problems).pod),
+		Default: defaultPod, Admit: admitPod, Confirm: confirmPod,
+		Prepare: preparePod, Changed: specChanged[*corev1.Pod], Validate: judge((*problems).pod),
 		Warn: func(pod, old *corev1.Pod) []string {
 			if old != nil {
 				return nil
 			}
-			return append(nameWarnings(pod.Name, "the Pod's hostname"), podSpecWarnings(specPath, &pod.Spec)...)
+			return append(nameWarnings(pod.Name, "the Pod's hostname"), podWarnings(nil, pod.Annotations, &pod.Spec)...)
 		},
 		GracePeriod: podGracePeriod, ReturnsDeleted: true,
 		Fields: func(pod *corev1.Pod) fields.Set {
@@ -80,38 +81,15 @@ func preparePod(pod, old *corev1.Pod) {
 	if old != nil {
 		return
 	}
+	resolveLabelKeys(pod)
+	adoptAppArmor(pod)
+	completePodResources(pod)
 	pod.Status = corev1.PodStatus{Phase: corev1.PodPending, QOSClass: qualityOfService(&pod.Spec)}
 	if len(pod.Spec.SchedulingGates) > 0 {
 		pod.Status.Conditions = []corev1.PodCondition{{
 			Type: corev1.PodScheduled, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now().Rfc3339Copy(),
 			Reason: corev1.PodReasonSchedulingGated, Message: "Scheduling is blocked due to non-empty scheduling gates",
 		}}
-	}
-}
-
-func qualityOfService(spec *corev1.PodSpec) corev1.PodQOSClass {
-	var all []corev1.ResourceRequirements
-	for _, container := range containersOf(spec) {
-		all = append(all, container.Resources)
-	}
-	if spec.Resources != nil {
-		all = []corev1.ResourceRequirements{*spec.Resources}
-	}
-	asks, exact := false, true
-	for _, resources := range all {
-		for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
-			request, limit := resources.Requests[name], resources.Limits[name]
-			asks = asks || request.Sign() > 0 || limit.Sign() > 0
-			exact = exact && limit.Sign() > 0 && request.Cmp(limit) == 0
-		}
-	}
-	switch {
-	case !asks:
-		return corev1.PodQOSBestEffort
-	case exact:
-		return corev1.PodQOSGuaranteed
-	default:
-		return corev1.PodQOSBurstable
 	}
 }
 
@@ -129,9 +107,18 @@ func podGracePeriod(pod *corev1.Pod, requested *int64) int64 {
 
 func (p *problems) pod(pod, old *corev1.Pod) {
 	p.podSpec(specPath, &pod.Spec)
-	for i, container := range pod.Spec.Containers {
+	p.podAnnotations(metadataPath, pod.Annotations, &pod.Spec)
+	for at, container := range containersAt(specPath, &pod.Spec) {
 		if strings.TrimSpace(container.Image) != container.Image {
-			p.invalid(specPath.Child("containers").Index(i).Child("image"), container.Image, "must not have leading or trailing whitespace")
+			p.invalid(at.Child("image"), container.Image, "must not have leading or trailing whitespace")
+		}
+	}
+	for i, volume := range pod.Spec.Volumes {
+		for j, source := range valueOf(volume.Projected).Sources {
+			if source.ServiceAccountToken != nil && pod.Spec.ServiceAccountName == "" {
+				p.forbidden(specPath.Child("volumes").Index(i).Child("projected", "sources").Index(j).Child("serviceAccountToken"),
+					"must not be specified when serviceAccountName is not set")
+			}
 		}
 	}
 	if old != nil {
@@ -183,26 +170,13 @@ func (p *problems) podUpdate(spec, old *corev1.PodSpec) {
 	}
 	rest.ActiveDeadlineSeconds, rest.Tolerations, rest.SchedulingGates = old.ActiveDeadlineSeconds, old.Tolerations, old.SchedulingGates
 	if len(old.SchedulingGates) > 0 {
+		if !labels.SelectorFromValidatedSet(old.NodeSelector).Matches(labels.Set(spec.NodeSelector)) {
+			p.invalid(specPath.Child("nodeSelector"), spec.NodeSelector, "only additions to spec.nodeSelector are allowed (no mutations or deletions)")
+		}
 		rest.NodeSelector, rest.Affinity = old.NodeSelector, old.Affinity
 	}
 	if !equality.Semantic.DeepEqual(rest, old) {
 		p.forbidden(specPath, frozenPodSpec+"\n"+diff.Diff(old, rest))
-	}
-}
-
-func preparePodStatus(pod, old *corev1.Pod) {
-	pod.OwnerReferences = old.OwnerReferences
-	orValue(&pod.Status.QOSClass, old.Status.QOSClass)
-	orValue(&pod.Status.ObservedGeneration, old.Status.ObservedGeneration)
-}
-
-func (p *problems) podStatus(pod, old *corev1.Pod) {
-	for i, condition := range pod.Status.Conditions {
-		p.labelName(statusPath.Child("conditions").Index(i).Child("type"), string(condition.Type))
-	}
-	p.immutable(statusPath.Child("qosClass"), pod.Status.QOSClass, old.Status.QOSClass)
-	for i, address := range pod.Status.PodIPs {
-		p.add(validation.IsValidIPForLegacyField(statusPath.Child("podIPs").Index(i), address.IP, true, nil)...)
 	}
 }
 
@@ -230,6 +204,28 @@ func (p *problems) podResize(pod, old *corev1.Pod) {
 	p.podSpec(specPath, &pod.Spec)
 	if qualityOfService(&pod.Spec) != qualityOfService(&old.Spec) {
 		p.invalid(specPath, pod.Status.QOSClass, "Pod QOS Class may not change as a result of resizing")
+	}
+	before, i := containersOf(&old.Spec), 0
+	for at, container := range containersAt(specPath, &pod.Spec) {
+		p.resized(at, "requests", container.Resources.Requests, before[i].Resources.Requests)
+		p.resized(at, "limits", container.Resources.Limits, before[i].Resources.Limits)
+		i++
+	}
+}
+
+func (p *problems) resized(container *field.Path, what string, list, old corev1.ResourceList) {
+	for _, name := range sortedKeys(old) {
+		if _, kept := list[name]; !kept {
+			p.forbidden(container.Child("resources", what), "resource "+what+" cannot be removed")
+		}
+	}
+	list, old = list.DeepCopy(), old.DeepCopy()
+	for _, name := range [...]corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
+		delete(list, name)
+		delete(old, name)
+	}
+	if !equality.Semantic.DeepEqual(list, old) {
+		p.forbidden(specPath, "only cpu and memory resources are mutable")
 	}
 }
 

@@ -1,11 +1,12 @@
 package builtin
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
 // defaultPodSpec fills in what pods and pod templates have in common.
@@ -18,6 +19,7 @@ func defaultPodSpec(spec *corev1.PodSpec) {
 	orDefault(&spec.SecurityContext, corev1.PodSecurityContext{})
 	orDefault(&spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
 	roundToMillis(spec.Overhead)
+	spec.SchedulingGroup, spec.EvictionResponders = nil, nil // Their features are off by default.
 	for _, container := range containersOf(spec) {
 		defaultContainer(container)
 	}
@@ -38,6 +40,19 @@ func containersOf(spec *corev1.PodSpec) []*corev1.Container {
 		}
 	}
 	return all
+}
+
+// containersAt yields the same containers with their paths.
+func containersAt(at *field.Path, spec *corev1.PodSpec) iter.Seq2[*field.Path, *corev1.Container] {
+	return func(yield func(*field.Path, *corev1.Container) bool) {
+		for i, list := range [...][]corev1.Container{spec.InitContainers, spec.Containers} {
+			for j := range list {
+				if !yield(at.Child([...]string{"initContainers", "containers"}[i]).Index(j), &list[j]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func defaultContainer(container *corev1.Container) {
@@ -64,6 +79,10 @@ func defaultContainer(container *corev1.Container) {
 		}
 	}
 	if hooks := container.Lifecycle; hooks != nil {
+		if hooks.StopSignal != nil && hooks.PostStart == nil && hooks.PreStop == nil {
+			container.Lifecycle = nil
+		}
+		hooks.StopSignal = nil // Its feature is off by default.
 		defaultHTTPGet(valueOf(hooks.PostStart).HTTPGet)
 		defaultHTTPGet(valueOf(hooks.PreStop).HTTPGet)
 	}
@@ -136,28 +155,5 @@ func defaultVolume(source *corev1.VolumeSource) {
 				orDefault(&token.ExpirationSeconds, 3600)
 			}
 		}
-	}
-}
-
-func roundToMillis(lists ...corev1.ResourceList) {
-	for _, list := range lists {
-		for name, quantity := range list {
-			if exact := quantity.RoundUp(resource.Milli); !exact {
-				list[name] = quantity
-			}
-		}
-	}
-}
-
-// fillResources adds to a list what only another has.
-func fillResources(list *corev1.ResourceList, from corev1.ResourceList) {
-	for name, quantity := range from {
-		if _, given := (*list)[name]; given {
-			continue
-		}
-		if *list == nil {
-			*list = corev1.ResourceList{}
-		}
-		(*list)[name] = quantity.DeepCopy()
 	}
 }

@@ -3,6 +3,7 @@ package builtin
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,8 +21,9 @@ import (
 
 // Paths are never changed, so these are shared.
 var (
-	specPath   = field.NewPath("spec")
-	statusPath = field.NewPath("status")
+	metadataPath = field.NewPath("metadata")
+	specPath     = field.NewPath("spec")
+	statusPath   = field.NewPath("status")
 )
 
 // problems collects what is wrong with an object. The texts are the real server's, because
@@ -139,7 +141,7 @@ func magnitude(amount *intstr.IntOrString) int {
 
 // nonNegative checks a number, if there is one.
 func nonNegative[N int32 | int64](p *problems, at *field.Path, number *N) {
-	if number != nil {
+	if valueOf(number) < 0 {
 		p.add(apivalidation.ValidateNonnegativeField(int64(*number), at)...)
 	}
 }
@@ -148,8 +150,37 @@ func nonNegative[N int32 | int64](p *problems, at *field.Path, number *N) {
 type counts map[string]*int32
 
 func (p *problems) nonNegative(at *field.Path, numbers counts) {
-	for _, name := range sortedKeys(numbers) {
-		nonNegative(p, at.Child(name), numbers[name])
+	before := len(*p)
+	for name, number := range numbers {
+		if valueOf(number) < 0 {
+			nonNegative(p, at.Child(name), number)
+		}
+	}
+	p.sortFrom(before)
+}
+
+// address checks an IP address, and reports whether it is one.
+func (p *problems) address(at *field.Path, text string) bool {
+	faults := validation.IsValidIPForLegacyField(at, text, true, nil)
+	p.add(faults...)
+	return len(faults) == 0
+}
+
+func (p *problems) network(at *field.Path, text string) {
+	p.add(validation.IsValidCIDRForLegacyField(at, text, true, nil)...)
+}
+
+// optionalOneOf checks a choice, if one is made.
+func optionalOneOf[T ~string](p *problems, at *field.Path, name string, value *T, allowed ...T) {
+	if value != nil {
+		oneOf(p, at.Child(name), *value, allowed...)
+	}
+}
+
+// requiredOneOf checks a choice that has no default.
+func requiredOneOf[T ~string](p *problems, at *field.Path, value T, allowed ...T) {
+	if p.present(at, string(value)) {
+		oneOf(p, at, value, allowed...)
 	}
 }
 
@@ -159,7 +190,14 @@ func oneOf[T ~string](p *problems, at *field.Path, value T, allowed ...T) {
 	}
 }
 
-func sortedKeys[K cmp.Ordered, V any](entries map[K]V) []K { return slices.Sorted(maps.Keys(entries)) }
+func sortedKeys[K cmp.Ordered, V any](entries map[K]V) []K {
+	if len(entries) == 0 {
+		return nil
+	}
+	keys := slices.AppendSeq(make([]K, 0, len(entries)), maps.Keys(entries))
+	slices.Sort(keys)
+	return keys
+}
 
 func valueOf[T any](pointer *T) (value T) {
 	if pointer != nil {
@@ -178,4 +216,32 @@ func countTrue(conditions ...bool) (count int) {
 		}
 	}
 	return count
+}
+
+// givenFields returns the JSON names of the pointers that are set in a union.
+func givenFields(union any) []string {
+	var names []string
+	value := reflect.ValueOf(union).Elem()
+	for i := range value.NumField() {
+		if member := value.Field(i); member.Kind() == reflect.Pointer && !member.IsNil() {
+			name, _, _ := strings.Cut(value.Type().Field(i).Tag.Get("json"), ",")
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (p *problems) forbidGiven(at *field.Path, detail string, given map[string]bool) {
+	before := len(*p)
+	for name, isGiven := range given {
+		if isGiven {
+			p.forbidden(at.Child(name), detail)
+		}
+	}
+	p.sortFrom(before)
+}
+
+// sortFrom orders the problems that a walk over a map added.
+func (p *problems) sortFrom(start int) {
+	slices.SortFunc((*p)[start:], func(a, b *field.Error) int { return cmp.Compare(a.Field, b.Field) })
 }

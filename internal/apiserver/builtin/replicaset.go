@@ -28,12 +28,13 @@ func replicaSetRules() strategy.Rules[*appsv1.ReplicaSet] {
 				p.immutable(specPath.Child("selector"), set.Spec.Selector, old.Spec.Selector)
 			}
 		}),
-		Warn: templateWarnings(true, func(set *appsv1.ReplicaSet) *corev1.PodTemplateSpec { return &set.Spec.Template }),
+		Warn: templateWarnings(true, templatePath, func(set *appsv1.ReplicaSet) *corev1.PodTemplateSpec { return &set.Spec.Template }),
 		Scale: scale(func(set *appsv1.ReplicaSet) (**int32, int32, *metav1.LabelSelector) {
 			return &set.Spec.Replicas, set.Status.Replicas, set.Spec.Selector
 		}),
 		Parts: statusPart(func(p *problems, set, _ *appsv1.ReplicaSet) {
 			status := &set.Status
+			p.observedGeneration(status.ObservedGeneration)
 			p.replicaCounts(status.Replicas, counts{
 				"fullyLabeledReplicas": &status.FullyLabeledReplicas, "readyReplicas": &status.ReadyReplicas, "availableReplicas": &status.AvailableReplicas,
 			}, "readyReplicas")
@@ -72,6 +73,15 @@ func replicationControllerRules() strategy.Rules[*corev1.ReplicationController] 
 				p.lastingTemplate(&metav1.LabelSelector{MatchLabels: c.Spec.Selector}, c.Spec.Template, "ReplicationController")
 			}
 		}),
+		Parts: statusPart(func(p *problems, c, _ *controller) {
+			status := &c.Status
+			p.replicaCounts(status.Replicas, counts{
+				"fullyLabeledReplicas": &status.FullyLabeledReplicas, "readyReplicas": &status.ReadyReplicas, "availableReplicas": &status.AvailableReplicas,
+			}, "readyReplicas")
+		}),
+		Fields: func(c *controller) fields.Set {
+			return fields.Set{"status.replicas": strconv.Itoa(int(c.Status.Replicas))}
+		},
 		Scale: scale(func(c *controller) (**int32, int32, *metav1.LabelSelector) {
 			return &c.Spec.Replicas, c.Status.Replicas, &metav1.LabelSelector{MatchLabels: c.Spec.Selector}
 		}),

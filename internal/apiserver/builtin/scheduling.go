@@ -1,47 +1,20 @@
 package builtin
 
 import (
-	"strconv"
+	"strings"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
-	"k8s.io/apimachinery/pkg/fields"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/rehearse/rehearse/internal/apiserver/strategy"
 )
-
-// nodeRules keeps status apart by itself, because a Node may be created with one.
-func nodeRules() strategy.Rules[*corev1.Node] {
-	return strategy.Rules[*corev1.Node]{
-		Admit: admitNode, Unowned: strategy.Paths("status"),
-		Default: func(node *corev1.Node) {
-			if node.Status.Allocatable == nil {
-				node.Status.Allocatable = node.Status.Capacity.DeepCopy()
-			}
-			if cidr := node.Spec.PodCIDR; cidr != "" && len(node.Spec.PodCIDRs) == 0 {
-				node.Spec.PodCIDRs = []string{cidr}
-			}
-		},
-		Prepare: func(node, old *corev1.Node) {
-			if old != nil {
-				node.Status = old.Status
-			}
-		},
-		Validate: judge(func(p *problems, node, old *corev1.Node) {
-			if old != nil && old.Spec.ProviderID != "" {
-				p.immutable(specPath.Child("providerID"), node.Spec.ProviderID, old.Spec.ProviderID)
-			}
-		}),
-		Parts: []strategy.Part[*corev1.Node]{{Name: "status", Unowned: strategy.Paths("spec"), Prepare: func(node, old *corev1.Node) { node.Spec = old.Spec }}},
-		Fields: func(node *corev1.Node) fields.Set {
-			return fields.Set{"spec.unschedulable": strconv.FormatBool(node.Spec.Unschedulable)}
-		},
-	}
-}
 
 func priorityClassRules() strategy.Rules[*schedulingv1.PriorityClass] {
 	return strategy.Rules[*schedulingv1.PriorityClass]{
@@ -50,31 +23,38 @@ func priorityClassRules() strategy.Rules[*schedulingv1.PriorityClass] {
 		},
 		Changed: func(_, _ *schedulingv1.PriorityClass) bool { return false },
 		Validate: judge(func(p *problems, class, old *schedulingv1.PriorityClass) {
-			if old != nil && class.Value != old.Value {
+			if value, known := systemPriorities[class.Name]; strings.HasPrefix(class.Name, "system-") && (!known || value != class.Value) {
+				p.forbidden(metadataPath.Child("name"), "priority class names with 'system-' prefix are reserved for system use only")
+			} else if !known && class.Value > 1_000_000_000 {
+				p.forbidden(field.NewPath("value"), "maximum allowed value of a user defined priority is 1000000000")
+			}
+			optionalOneOf(p, nil, "preemptionPolicy", class.PreemptionPolicy, corev1.PreemptLowerPriority, corev1.PreemptNever)
+			if old == nil {
+				return
+			}
+			if class.Value != old.Value {
 				p.forbidden(field.NewPath("value"), "may not be changed in an update.")
+			}
+			p.immutable(field.NewPath("preemptionPolicy"), class.PreemptionPolicy, old.PreemptionPolicy)
+		}),
+	}
+}
+
+func runtimeClassRules() strategy.Rules[*nodev1.RuntimeClass] {
+	return strategy.Rules[*nodev1.RuntimeClass]{
+		CreateOnUpdate: true, NeedsResourceVersion: true,
+		Validate: judge(func(p *problems, class, old *nodev1.RuntimeClass) {
+			p.format(field.NewPath("handler"), class.Handler, validation.IsDNS1123Label)
+			if old != nil {
+				p.immutable(field.NewPath("handler"), class.Handler, old.Handler)
 			}
 		}),
 	}
 }
 
-func limitRangeRules() strategy.Rules[*corev1.LimitRange] {
-	return strategy.Rules[*corev1.LimitRange]{
-		CreateOnUpdate: true,
-		Default: func(limits *corev1.LimitRange) {
-			for i := range limits.Spec.Limits {
-				if item := &limits.Spec.Limits[i]; item.Type == corev1.LimitTypeContainer {
-					fillResources(&item.Default, item.Max)
-					fillResources(&item.DefaultRequest, item.Default)
-					fillResources(&item.DefaultRequest, item.Min)
-				}
-			}
-		},
-	}
-}
-
 func disruptionBudgetRules() strategy.Rules[*policyv1.PodDisruptionBudget] {
 	return strategy.Rules[*policyv1.PodDisruptionBudget]{
-		Changed: specChanged[*policyv1.PodDisruptionBudget], NeedsResourceVersion: true,
+		Changed: specChanged[*policyv1.PodDisruptionBudget], NeedsResourceVersion: true, ValidName: pathSegmentName, BareFinalizers: true,
 		Validate: judge(func(p *problems, budget, _ *policyv1.PodDisruptionBudget) {
 			spec := &budget.Spec
 			if spec.MinAvailable != nil && spec.MaxUnavailable != nil {
@@ -86,6 +66,14 @@ func disruptionBudgetRules() strategy.Rules[*policyv1.PodDisruptionBudget] {
 			if policy := spec.UnhealthyPodEvictionPolicy; policy != nil {
 				oneOf(p, specPath.Child("unhealthyPodEvictionPolicy"), *policy, policyv1.AlwaysAllow, policyv1.IfHealthyBudget)
 			}
+		}),
+		Parts: statusPart(func(p *problems, budget, _ *policyv1.PodDisruptionBudget) {
+			status := &budget.Status
+			p.add(metavalidation.ValidateConditions(status.Conditions, statusPath.Child("conditions"))...)
+			p.nonNegative(statusPath, counts{
+				"disruptionsAllowed": &status.DisruptionsAllowed, "currentHealthy": &status.CurrentHealthy,
+				"desiredHealthy": &status.DesiredHealthy, "expectedPods": &status.ExpectedPods,
+			})
 		}),
 		Columns: columns("Min Available", "Max Unavailable", "Allowed Disruptions#", "Age"),
 		Cells: func(budget *policyv1.PodDisruptionBudget) []any {
@@ -100,7 +88,7 @@ func disruptionBudgetRules() strategy.Rules[*policyv1.PodDisruptionBudget] {
 
 func leaseRules() strategy.Rules[*coordinationv1.Lease] {
 	return strategy.Rules[*coordinationv1.Lease]{
-		CreateOnUpdate: true, NeedsResourceVersion: true,
+		CreateOnUpdate: true, NeedsResourceVersion: true, BareFinalizers: true,
 		// Coordinated leader election is off by default, so its fields are dropped.
 		Prepare: func(lease, _ *coordinationv1.Lease) { lease.Spec.Strategy, lease.Spec.PreferredHolder = nil, nil },
 		Validate: judge(func(p *problems, lease, _ *coordinationv1.Lease) {

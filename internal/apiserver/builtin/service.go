@@ -3,6 +3,7 @@ package builtin
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -20,12 +21,8 @@ import (
 func serviceRules() strategy.Rules[*corev1.Service] {
 	return strategy.Rules[*corev1.Service]{
 		Default: defaultService, Allocate: allocateService, Claims: serviceClaims, Prepare: dropFieldsOfOldType,
-		ValidName: apivalidation.NameIsDNSLabel, Validate: judge((*problems).service), CreateOnUpdate: true, ReturnsDeleted: true,
-		Parts: statusPart(func(p *problems, service, _ *corev1.Service) {
-			if len(service.Status.LoadBalancer.Ingress) > 0 && !isBalanced(service) {
-				p.forbidden(statusPath.Child("loadBalancer", "ingress"), "may only be used when `spec.type` is 'LoadBalancer'")
-			}
-		}),
+		ValidName: apivalidation.NameIsDNSLabel, Validate: judge((*problems).service), Warn: serviceWarnings, CreateOnUpdate: true, ReturnsDeleted: true,
+		Parts: statusPart((*problems).serviceStatus),
 		Fields: func(service *corev1.Service) fields.Set {
 			return fields.Set{"spec.clusterIP": service.Spec.ClusterIP, "spec.type": string(service.Spec.Type)}
 		},
@@ -144,7 +141,7 @@ func (p *problems) service(service, old *corev1.Service) {
 		p.invalid(specPath.Child("clusterIPs").Index(0), spec.ClusterIP, fmt.Sprintf("may not be set to 'None' for %s services", spec.Type))
 	}
 	if isAlias(service) {
-		p.forbidGiven("may not be set for ExternalName services",
+		p.forbidGiven(specPath, "may not be set for ExternalName services",
 			map[string]bool{"clusterIPs": len(spec.ClusterIPs) > 0, "ipFamilies": len(spec.IPFamilies) > 0, "ipFamilyPolicy": spec.IPFamilyPolicy != nil})
 		p.format(specPath.Child("externalName"), strings.TrimSuffix(spec.ExternalName, "."), validation.IsDNS1123Subdomain)
 	} else {
@@ -154,11 +151,23 @@ func (p *problems) service(service, old *corev1.Service) {
 	p.labels(specPath.Child("selector"), spec.Selector)
 	oneOf(p, specPath.Child("sessionAffinity"), spec.SessionAffinity, corev1.ServiceAffinityClientIP, corev1.ServiceAffinityNone)
 	for i, address := range spec.ExternalIPs {
-		p.add(validation.IsValidIPForLegacyField(specPath.Child("externalIPs").Index(i), address, true, nil)...)
+		p.reachableAddress(specPath.Child("externalIPs").Index(i), address)
 	}
+	for i, block := range spec.LoadBalancerSourceRanges {
+		p.network(specPath.Child("LoadBalancerSourceRanges").Index(i), strings.TrimSpace(block))
+	}
+	if spec.SessionAffinity == corev1.ServiceAffinityClientIP {
+		if seconds := *spec.SessionAffinityConfig.ClientIP.TimeoutSeconds; seconds <= 0 || seconds > 86400 {
+			p.invalid(specPath.Child("sessionAffinityConfig", "clientIP", "timeoutSeconds"), seconds, "must be greater than 0 and less than 86400")
+		}
+	}
+	if spec.LoadBalancerClass != nil && isBalanced(service) {
+		p.labelName(specPath.Child("loadBalancerClass"), *spec.LoadBalancerClass)
+	}
+	optionalOneOf(p, specPath, "trafficDistribution", spec.TrafficDistribution, "PreferClose", "PreferSameZone", "PreferSameNode")
 	oneOf(p, specPath.Child("type"), spec.Type, "ClusterIP", "ExternalName", "LoadBalancer", "NodePort")
 	if !isBalanced(service) {
-		p.forbidGiven("may only be used when `type` is 'LoadBalancer'", map[string]bool{
+		p.forbidGiven(specPath, "may only be used when `type` is 'LoadBalancer'", map[string]bool{
 			"LoadBalancerSourceRanges":      len(spec.LoadBalancerSourceRanges) > 0,
 			"allocateLoadBalancerNodePorts": spec.AllocateLoadBalancerNodePorts != nil, "loadBalancerClass": spec.LoadBalancerClass != nil,
 		})
@@ -170,14 +179,6 @@ func (p *problems) service(service, old *corev1.Service) {
 	}
 	if spec.HealthCheckNodePort != 0 && !hasHealthCheck(service) {
 		p.invalid(specPath.Child("healthCheckNodePort"), spec.HealthCheckNodePort, "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'")
-	}
-}
-
-func (p *problems) forbidGiven(detail string, specFields map[string]bool) {
-	for _, name := range sortedKeys(specFields) {
-		if specFields[name] {
-			p.forbidden(specPath.Child(name), detail)
-		}
 	}
 }
 
@@ -205,6 +206,7 @@ func (p *problems) servicePorts(service *corev1.Service) {
 		p.port(at.Child("port"), port.Port)
 		p.protocol(at.Child("protocol"), port.Protocol)
 		p.portOrName(at.Child("targetPort"), port.TargetPort)
+		p.appProtocol(at, port.AppProtocol)
 		if port.NodePort != 0 && service.Spec.Type == corev1.ServiceTypeClusterIP {
 			p.forbidden(at.Child("nodePort"), "may not be used when `type` is 'ClusterIP'")
 		}
@@ -216,6 +218,41 @@ func (p *problems) servicePorts(service *corev1.Service) {
 			p.add(field.Duplicate(at, inside))
 		}
 		ports[inside], nodePorts[outside] = true, true
+	}
+}
+
+func (p *problems) appProtocol(port *field.Path, protocol *string) {
+	if protocol != nil {
+		p.labelName(port.Child("appProtocol"), *protocol)
+	}
+}
+
+var balancersPath = statusPath.Child("loadBalancer", "ingress")
+
+func (p *problems) serviceStatus(service, _ *corev1.Service) {
+	balancers := service.Status.LoadBalancer.Ingress
+	if len(balancers) > 0 && !isBalanced(service) {
+		p.forbidden(balancersPath, "may only be used when `spec.type` is 'LoadBalancer'")
+		return
+	}
+	for i, balancer := range balancers {
+		at := balancersPath.Index(i)
+		p.balancer(at, balancer.IP, balancer.Hostname)
+		if balancer.IPMode != nil && balancer.IP == "" {
+			p.forbidden(at.Child("ipMode"), "may not be specified when `ip` is not set")
+		} else {
+			optionalOneOf(p, at, "ipMode", balancer.IPMode, "Proxy", "VIP")
+		}
+	}
+}
+
+func (p *problems) balancer(at *field.Path, address, hostname string) {
+	if address != "" {
+		p.address(at.Child("ip"), address)
+	}
+	p.optionalFormat(at.Child("hostname"), hostname, validation.IsDNS1123Subdomain)
+	if _, err := netip.ParseAddr(hostname); err == nil {
+		p.invalid(at.Child("hostname"), hostname, "must be a DNS name, not an IP address")
 	}
 }
 

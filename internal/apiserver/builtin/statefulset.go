@@ -21,12 +21,14 @@ func statefulSetRules() strategy.Rules[*appsv1.StatefulSet] {
 	return strategy.Rules[*appsv1.StatefulSet]{
 		Default: defaultStatefulSet, Changed: specChanged[*appsv1.StatefulSet],
 		ValidName: apivalidation.NameIsDNSLabel, Validate: judge((*problems).statefulSet),
-		Warn: templateWarnings(false, func(set *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &set.Spec.Template }),
+		Warn: templateWarnings(false, templatePath, func(set *appsv1.StatefulSet) *corev1.PodTemplateSpec { return &set.Spec.Template }),
 		Scale: scale(func(set *appsv1.StatefulSet) (**int32, int32, *metav1.LabelSelector) {
 			return &set.Spec.Replicas, set.Status.Replicas, set.Spec.Selector
 		}),
-		Parts: statusPart(func(p *problems, set, _ *appsv1.StatefulSet) {
+		Parts: statusPart(func(p *problems, set, old *appsv1.StatefulSet) {
 			status := &set.Status
+			p.observedGeneration(status.ObservedGeneration)
+			p.collisions(status.CollisionCount, old.Status.CollisionCount)
 			p.replicaCounts(status.Replicas, counts{
 				"readyReplicas": &status.ReadyReplicas, "currentReplicas": &status.CurrentReplicas,
 				"updatedReplicas": &status.UpdatedReplicas, "availableReplicas": &status.AvailableReplicas,

@@ -5,9 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/diff"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -17,8 +15,26 @@ import (
 
 func claimRules() strategy.Rules[*corev1.PersistentVolumeClaim] {
 	return strategy.Rules[*corev1.PersistentVolumeClaim]{
-		Default: defaultClaim, Admit: admitClaim, Prepare: mirrorDataSource, Validate: judge((*problems).claim), ReturnsDeleted: true,
+		Default: defaultClaim, DefaultedOnRead: func(*corev1.PersistentVolumeClaim) bool { return true },
+		Admit: admitClaim, Prepare: mirrorDataSource, Validate: judge((*problems).claim), Confirm: confirmClaim, ReturnsDeleted: true,
+		Parts: statusPart(func(p *problems, claim, _ *corev1.PersistentVolumeClaim) {
+			if size := claim.Status.Capacity.Storage(); size.Sign() < 0 {
+				p.invalid(statusPath.Child("capacity").Key("storage"), size.Value(), "must be a valid resource quantity")
+			}
+		}),
+		Warn: func(claim, _ *corev1.PersistentVolumeClaim) []string {
+			var w warnings
+			w.classAnnotation(claim.Annotations)
+			w.fractionalBytes(specPath, claim.Spec.Resources.Limits, claim.Spec.Resources.Requests, corev1.ResourceStorage)
+			return w
+		},
 		Columns: columns("Status", "Volume", "Capacity", "Access Modes", "StorageClass", "VolumeAttributesClass", "Age", "+VolumeMode"), Cells: claimCells,
+	}
+}
+
+func (w *warnings) classAnnotation(annotations map[string]string) {
+	if _, annotated := annotations[corev1.BetaStorageClassAnnotation]; annotated {
+		w.add(metadataPath.Child("annotations").Key(corev1.BetaStorageClassAnnotation), `deprecated since v1.8; use "storageClassName" attribute instead`)
 	}
 }
 
@@ -35,10 +51,18 @@ func defaultClaimSpec(spec *corev1.PersistentVolumeClaimSpec) {
 // mirrorDataSource keeps the old and the new field for a claim's source in step.
 func mirrorDataSource(claim, _ *corev1.PersistentVolumeClaim) {
 	spec := &claim.Spec
-	if source := spec.DataSource; source != nil {
+	if valueOf(valueOf(spec.DataSourceRef).Namespace) != "" {
+		spec.DataSourceRef = nil // Sources in other namespaces are off by default.
+	}
+	if source := spec.DataSource; source != nil && spec.DataSourceRef == nil {
+		// The old field drops in silence any source but the two that it was made for.
+		if kind := valueOf(source.APIGroup) + "/" + source.Kind; kind != "/PersistentVolumeClaim" && kind != "snapshot.storage.k8s.io/VolumeSnapshot" {
+			spec.DataSource = nil
+			return
+		}
 		orDefault(&spec.DataSourceRef, corev1.TypedObjectReference{APIGroup: source.APIGroup, Kind: source.Kind, Name: source.Name})
 	}
-	if source := spec.DataSourceRef; source != nil && valueOf(source.Namespace) == "" {
+	if source := spec.DataSourceRef; source != nil {
 		orDefault(&spec.DataSource, corev1.TypedLocalObjectReference{APIGroup: source.APIGroup, Kind: source.Kind, Name: source.Name})
 	}
 }
@@ -49,12 +73,7 @@ func (p *problems) claimSpec(at *field.Path, spec *corev1.PersistentVolumeClaimS
 		p.required(modes, "at least 1 access mode is required")
 	}
 	p.selector(at.Child("selector"), spec.Selector)
-	for _, mode := range spec.AccessModes {
-		oneOf(p, modes, mode, corev1.ReadOnlyMany, corev1.ReadWriteMany, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)
-	}
-	if len(spec.AccessModes) > 1 && slices.Contains(spec.AccessModes, corev1.ReadWriteOncePod) {
-		p.forbidden(modes, "may not use ReadWriteOncePod with other access modes")
-	}
+	p.accessModes(modes, spec.AccessModes)
 	if size, given := spec.Resources.Requests[corev1.ResourceStorage]; !given {
 		p.required(at.Child("resources").Key("storage"), "")
 	} else if size.Sign() <= 0 {
@@ -62,6 +81,34 @@ func (p *problems) claimSpec(at *field.Path, spec *corev1.PersistentVolumeClaimS
 	}
 	p.optionalFormat(at.Child("storageClassName"), valueOf(spec.StorageClassName), validation.IsDNS1123Subdomain)
 	oneOf(p, at.Child("volumeMode"), *spec.VolumeMode, corev1.PersistentVolumeBlock, corev1.PersistentVolumeFilesystem)
+	source, reference := spec.DataSource, spec.DataSourceRef
+	if source != nil {
+		p.dataSource(at.Child("dataSource"), valueOf(source.APIGroup), source.Kind, source.Name)
+	}
+	if reference != nil {
+		p.dataSource(at.Child("dataSourceRef"), valueOf(reference.APIGroup), reference.Kind, reference.Name)
+	}
+	if source != nil && reference != nil && (valueOf(source.APIGroup) != valueOf(reference.APIGroup) || source.Kind != reference.Kind || source.Name != reference.Name) {
+		p.invalid(at, "dataSource", "must match dataSourceRef")
+	}
+}
+
+func (p *problems) accessModes(at *field.Path, modes []corev1.PersistentVolumeAccessMode) {
+	for _, mode := range modes {
+		oneOf(p, at, mode, corev1.ReadOnlyMany, corev1.ReadWriteMany, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)
+	}
+	if len(modes) > 1 && slices.Contains(modes, corev1.ReadWriteOncePod) {
+		p.forbidden(at, "may not use ReadWriteOncePod with other access modes")
+	}
+}
+
+func (p *problems) dataSource(at *field.Path, group, kind, name string) {
+	p.present(at.Child("name"), name)
+	p.present(at.Child("kind"), kind)
+	p.optionalFormat(at.Child("apiGroup"), group, validation.IsDNS1123Subdomain)
+	if group == "" && kind != "PersistentVolumeClaim" {
+		p.invalid(at, kind, "must be 'PersistentVolumeClaim' when referencing the default apiGroup")
+	}
 }
 
 func (p *problems) claim(claim, old *corev1.PersistentVolumeClaim) {
@@ -98,61 +145,5 @@ func claimCells(claim *corev1.PersistentVolumeClaim) []any {
 	return []any{
 		phase, claim.Spec.VolumeName, capacity, joined(claim.Status.AccessModes, func(mode corev1.PersistentVolumeAccessMode) string { return initials[mode] }),
 		valueOf(claim.Spec.StorageClassName), cmp.Or(valueOf(claim.Spec.VolumeAttributesClassName), "<unset>"), age(claim), string(*claim.Spec.VolumeMode),
-	}
-}
-
-func volumeRules() strategy.Rules[*corev1.PersistentVolume] {
-	return strategy.Rules[*corev1.PersistentVolume]{
-		Admit: admitVolume, ReturnsDeleted: true,
-		Default: func(volume *corev1.PersistentVolume) {
-			orValue(&volume.Status.Phase, corev1.VolumePending)
-			orValue(&volume.Spec.PersistentVolumeReclaimPolicy, corev1.PersistentVolumeReclaimRetain)
-			orDefault(&volume.Spec.VolumeMode, corev1.PersistentVolumeFilesystem)
-			if volume.Spec.HostPath != nil {
-				orDefault(&volume.Spec.HostPath.Type, corev1.HostPathUnset)
-			}
-		},
-		Prepare: func(volume, old *corev1.PersistentVolume) {
-			if old == nil {
-				volume.Status.LastPhaseTransitionTime = new(metav1.Now().Rfc3339Copy())
-			}
-		},
-		Validate: judge(func(p *problems, volume, old *corev1.PersistentVolume) {
-			source := &volume.Spec.PersistentVolumeSource
-			if len(volume.Spec.AccessModes) == 0 {
-				p.required(specPath.Child("accessModes"), "")
-			}
-			if len(volume.Spec.Capacity) == 0 {
-				p.required(specPath.Child("capacity"), "")
-			}
-			if _, sized := volume.Spec.Capacity[corev1.ResourceStorage]; !sized || len(volume.Spec.Capacity) > 1 {
-				p.add(field.NotSupported(specPath.Child("capacity"), volume.Spec.Capacity, []string{"storage"}))
-			}
-			if len(givenFields(source)) == 0 {
-				p.required(specPath, "must specify a volume type")
-			}
-			if old != nil && !equality.Semantic.DeepEqual(source, &old.Spec.PersistentVolumeSource) {
-				p.forbidden(specPath.Child("persistentvolumesource"), "spec.persistentvolumesource is immutable after creation\n"+diff.Diff(&old.Spec.PersistentVolumeSource, source))
-			}
-		}),
-	}
-}
-
-func storageClassRules() strategy.Rules[*storagev1.StorageClass] {
-	return strategy.Rules[*storagev1.StorageClass]{
-		ReturnsDeleted: true,
-		Default: func(class *storagev1.StorageClass) {
-			orDefault(&class.ReclaimPolicy, corev1.PersistentVolumeReclaimDelete)
-			orDefault(&class.VolumeBindingMode, storagev1.VolumeBindingImmediate)
-		},
-		Validate: judge(func(p *problems, class, old *storagev1.StorageClass) {
-			p.present(field.NewPath("provisioner"), class.Provisioner)
-			if old != nil {
-				p.immutable(field.NewPath("parameters"), class.Parameters, old.Parameters)
-				p.immutable(field.NewPath("provisioner"), class.Provisioner, old.Provisioner)
-				p.immutable(field.NewPath("reclaimPolicy"), class.ReclaimPolicy, old.ReclaimPolicy)
-				p.immutable(field.NewPath("volumeBindingMode"), class.VolumeBindingMode, old.VolumeBindingMode)
-			}
-		}),
 	}
 }

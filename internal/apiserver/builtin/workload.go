@@ -77,3 +77,19 @@ func (p *problems) replicaCounts(total int32, parts counts, readyName string) {
 		p.invalid(statusPath.Child("availableReplicas"), available, "cannot be greater than "+readyName)
 	}
 }
+
+func (p *problems) observedGeneration(generation int64) {
+	if generation < 0 {
+		nonNegative(p, statusPath.Child("observedGeneration"), &generation)
+	}
+}
+
+// collisions checks the count that keeps the names of a workload's revisions apart.
+func (p *problems) collisions(count, old *int32) {
+	if valueOf(count) < 0 {
+		nonNegative(p, statusPath.Child("collisionCount"), count)
+	}
+	if old != nil && (count == nil || *count < *old) {
+		p.invalid(statusPath.Child("collisionCount"), valueOf(count), "cannot be decremented")
+	}
+}

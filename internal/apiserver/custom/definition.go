@@ -11,6 +11,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	"k8s.io/apiextensions-apiserver/pkg/registry/customresourcedefinition"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -33,6 +34,7 @@ var definitions = sync.OnceValue(func() *strategy.Kind {
 		Prepare:              prepareDefinition,
 		Changed:              func(d, old definition) bool { return !equality.Semantic.DeepEqual(&d.Spec, &old.Spec) },
 		Validate:             validateDefinition,
+		Warn:                 definitionWarnings,
 		Terminate: func(d definition) {
 			if !slices.Contains(d.Finalizers, apiextensionsv1.CustomResourceCleanupFinalizer) {
 				d.Finalizers = append(d.Finalizers, apiextensionsv1.CustomResourceCleanupFinalizer)
@@ -81,6 +83,17 @@ func validateDefinition(d, old definition) field.ErrorList {
 		}
 		return validation.ValidateCustomResourceDefinitionUpdate(context.Background(), internal(d), internal(old))
 	}))
+}
+
+func definitionWarnings(d, old definition) []string {
+	rules := customresourcedefinition.NewStrategy(nil)
+	if old == nil {
+		return rules.WarningsOnCreate(context.Background(), internal(d))
+	}
+	if d.Generation == old.Generation {
+		return nil
+	}
+	return rules.WarningsOnUpdate(context.Background(), internal(d), internal(old))
 }
 
 // essence returns all of a definition that its validation reads.

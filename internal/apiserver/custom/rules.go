@@ -45,6 +45,7 @@ func addRules(kind *strategy.Kind, defined *apiextensionsv1.CustomResourceDefini
 	if subresources := defined.Subresources; subresources != nil {
 		if subresources.Status != nil {
 			rules.Unowned, rules.Prepare = strategy.Paths("status"), copyStatus
+			rules.DefaultedOnRead = func(o object) bool { return o.Content["status"] != nil }
 			rules.Parts = []strategy.Part[object]{{
 				Name: "status", Unowned: strategy.Paths("metadata", "spec"), Prepare: keepAllButStatus,
 				Validate: func(o, old object) field.ErrorList {

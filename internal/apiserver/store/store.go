@@ -122,6 +122,15 @@ func (s *Store) Claimed(claim string) bool {
 
 // Put takes over an object and stores it in place of previous, which is nil for a new one.
 func (s *Store) Put(previous *Version, kind *strategy.Kind, object strategy.Object) (*Version, error) {
+	return s.put(previous, kind, object, false)
+}
+
+// PutUndefaulted is Put for a new object that no later write is the Same as.
+func (s *Store) PutUndefaulted(kind *strategy.Kind, object strategy.Object) (*Version, error) {
+	return s.put(nil, kind, object, true)
+}
+
+func (s *Store) put(previous *Version, kind *strategy.Kind, object strategy.Object, undefaulted bool) (*Version, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	objects := s.collection(kind.Resource())
@@ -132,7 +141,7 @@ func (s *Store) Put(previous *Version, kind *strategy.Kind, object strategy.Obje
 	object.SetResourceVersion(strconv.FormatInt(s.revision, 10))
 	event := Event{Type: watch.Modified, Revision: s.revision, Current: NewVersion(kind, object), Previous: previous}
 	if previous == nil {
-		event.Type = watch.Added
+		event.Type, event.Current.undefaulted = watch.Added, undefaulted
 	}
 	objects.set(event.Current)
 	s.record(objects, event)

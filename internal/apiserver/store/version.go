@@ -22,6 +22,8 @@ type Version struct {
 	json      atomic.Pointer[[]byte]
 	fields    atomic.Pointer[map[string]any]
 	preloaded bool
+	// undefaulted says that a real server would hold less than this, and so take any write as a change.
+	undefaulted bool
 }
 
 // NewVersion takes over an object.
@@ -103,7 +105,7 @@ func (v *Version) inherit(previous *Version) {
 // Same reports whether storing a normalized object would change nothing but the times at which
 // managers last wrote.
 func (v *Version) Same(object strategy.Object) bool {
-	if object.GetObjectKind().GroupVersionKind() != v.Kind.GroupVersionKind ||
+	if v.undefaulted || object.GetObjectKind().GroupVersionKind() != v.Kind.GroupVersionKind ||
 		!slices.EqualFunc(object.GetManagedFields(), v.Meta().ManagedFields, SameButForTime) {
 		return false
 	}

@@ -13,11 +13,14 @@ import (
 // Rules is what a kind does beyond what every kind does. Any field may be left out.
 //
 // A write passes through Default, field ownership, Admit, mutating webhooks, Allocate, Prepare,
-// Changed, Validate, Warn and validating webhooks, in that order. Where a function takes old, it
-// is nil on a create, and otherwise a private copy whose parts may be moved into the new object.
+// Changed, Validate, Warn, Confirm and validating webhooks, in that order. Where a function takes
+// old, it is nil on a create, and otherwise a private copy whose parts may be moved into the new one.
 type Rules[T Object] struct {
 	// Default runs on whatever is decoded, and again on what is stored.
 	Default func(object T)
+	// DefaultedOnRead reports whether a new object has defaults for what Prepare cleared. A real
+	// server stores it without them, so that its first update is never a no-op.
+	DefaultedOnRead func(object T) bool
 	// Admit stands for the mutating admission plugins. It is not called for a Part.
 	Admit func(cluster Cluster, object, old T) error
 	// Allocate hands out addresses and ports. It is not called for a Part.
@@ -30,9 +33,14 @@ type Rules[T Object] struct {
 	Changed func(object, old T) bool
 	// ValidName judges names, and is by default a DNS subdomain. The server checks all of metadata.
 	ValidName apivalidation.ValidateNameFunc
+	// BareFinalizers lets a built-in kind take any finalizer with no domain, as custom kinds do.
+	BareFinalizers bool
 	// Validate judges the rest of the object, with the fields that an update may not change.
 	Validate func(object, old T) field.ErrorList
 	Warn     func(object, old T) []string
+	// Confirm stands for the validating admission plugins. It is not called for a Part, and changes
+	// neither object.
+	Confirm func(cluster Cluster, object, old T) error
 	// Unowned are the fields that a write to the object itself never comes to manage.
 	Unowned *fieldpath.Set
 
@@ -117,10 +125,11 @@ func Paths(names ...string) *fieldpath.Set {
 // Untyped returns the same rules for objects whose type is known only at run time.
 func (r Rules[T]) Untyped() Rules[Object] {
 	rules := Rules[Object]{
-		Default: change(r.Default), Admit: consult(r.Admit), Allocate: consult(r.Allocate), Claims: read(r.Claims),
+		Default: change(r.Default), DefaultedOnRead: read(r.DefaultedOnRead),
+		Admit: consult(r.Admit), Allocate: consult(r.Allocate), Claims: read(r.Claims),
 		Prepare: reconcile(r.Prepare), Changed: compare(r.Changed),
-		ValidName: r.ValidName, Validate: compare(r.Validate), Warn: compare(r.Warn), Unowned: r.Unowned,
-		CreateOnUpdate: r.CreateOnUpdate, NeedsResourceVersion: r.NeedsResourceVersion,
+		ValidName: r.ValidName, Validate: compare(r.Validate), Warn: compare(r.Warn), Confirm: consult(r.Confirm), Unowned: r.Unowned,
+		BareFinalizers: r.BareFinalizers, CreateOnUpdate: r.CreateOnUpdate, NeedsResourceVersion: r.NeedsResourceVersion,
 		Terminate: change(r.Terminate), Held: read(r.Held),
 		OrphansByDefault: r.OrphansByDefault, OrphanWarning: r.OrphanWarning,
 		IgnoresPropagation: r.IgnoresPropagation, ReturnsDeleted: r.ReturnsDeleted,

@@ -129,3 +129,68 @@
           type: object
           properties:
             spec: {type: object, properties: {size: {type: integer}, new: {type: string, default: late}}}
+
+# What kubebuilder's markers commonly generate.
+- metadata: {name: kites.example.com}
+  spec:
+    group: example.com
+    scope: Namespaced
+    names: {kind: Kite, plural: kites}
+    versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            metadata: {type: object, properties: {name: {type: string, maxLength: 10}}}
+            spec:
+              type: object
+              default: {}
+              x-kubernetes-validations:
+              - {rule: "!has(oldSelf.owner) || has(self.owner)", message: owner cannot be removed}
+              - {rule: "!(has(self.url) && has(self.ref))", message: url and ref exclude each other}
+              properties:
+                enabled: {type: boolean, default: true}
+                count: {type: integer, format: int32, default: 1, x-kubernetes-validations: [{rule: self >= oldSelf}]}
+                owner: {type: string, minLength: 1}
+                url: {type: string, maxLength: 100, x-kubernetes-validations: [{rule: isURL(self)}]}
+                ref: {type: string}
+                every: {type: string, x-kubernetes-validations: [{rule: "duration(self) >= duration('1s')"}]}
+                stage:
+                  type: string
+                  maxLength: 10
+                  x-kubernetes-validations: [{rule: "oldSelf.hasValue() || self == 'new'", optionalOldSelf: true}]
+                key: {type: string, format: byte}
+                memory:
+                  anyOf: [{type: integer}, {type: string}]
+                  x-kubernetes-int-or-string: true
+                  pattern: '^[0-9]+(Mi|Gi)?$'
+                source:
+                  type: object
+                  properties: {git: {type: string}, oci: {type: string}}
+                  oneOf: [{required: [git]}, {required: [oci]}]
+                tails:
+                  type: object
+                  maxProperties: 2
+                  additionalProperties: {type: object, properties: {length: {type: integer, default: 5}}}
+            status:
+              type: object
+              properties:
+                observedGeneration: {type: integer, format: int64}
+                id: {type: string, maxLength: 10, x-kubernetes-validations: [{rule: self == oldSelf}]}
+                conditions:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status, reason, message, lastTransitionTime]
+                    properties:
+                      type: {type: string}
+                      status: {type: string, enum: ["True", "False", Unknown]}
+                      reason: {type: string, minLength: 1, pattern: '^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$'}
+                      message: {type: string}
+                      lastTransitionTime: {type: string, format: date-time}

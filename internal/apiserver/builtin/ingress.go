@@ -5,10 +5,8 @@ import (
 	"net/netip"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -26,6 +24,11 @@ func ingressRules() strategy.Rules[*networkingv1.Ingress] {
 			}
 			return []string{`annotation "kubernetes.io/ingress.class" is deprecated, please use 'spec.ingressClassName' instead`}
 		},
+		Parts: statusPart(func(p *problems, ingress, _ *networkingv1.Ingress) {
+			for i, balancer := range ingress.Status.LoadBalancer.Ingress {
+				p.balancer(balancersPath.Index(i), balancer.IP, balancer.Hostname)
+			}
+		}),
 		Columns: columns("Class", "Hosts", "Address", "Ports", "Age"),
 		Cells: func(ingress *networkingv1.Ingress) []any {
 			ports := "80"
@@ -93,6 +96,12 @@ func (p *problems) ingressPath(at *field.Path, path networkingv1.HTTPIngressPath
 	if !strings.HasPrefix(path.Path, "/") && (path.Path != "" || *path.PathType != networkingv1.PathTypeImplementationSpecific) {
 		p.invalid(at.Child("path"), path.Path, "must be an absolute path")
 	}
+	for _, part := range [...]string{"//", "/./", "/../", "%2f", "%2F"} {
+		closed := strings.TrimSuffix(path.Path, "/") + "/"
+		if *path.PathType != networkingv1.PathTypeImplementationSpecific && strings.Contains(closed, part) {
+			p.invalid(at.Child("path"), path.Path, "must not contain '"+part+"'")
+		}
+	}
 	p.ingressBackend(at.Child("backend"), &path.Backend)
 }
 
@@ -103,6 +112,7 @@ func (p *problems) ingressBackend(at *field.Path, backend *networkingv1.IngressB
 		p.invalid(at, "", "cannot set both resource and service backends")
 		return
 	case backend.Resource != nil:
+		p.localReference(at.Child("resource"), backend.Resource.APIGroup, backend.Resource.Kind, backend.Resource.Name)
 		return
 	case service == nil:
 		p.invalid(at, "", "resource or service backend is required")
@@ -121,96 +131,39 @@ func (p *problems) ingressBackend(at *field.Path, backend *networkingv1.IngressB
 	}
 }
 
-func networkPolicyRules() strategy.Rules[*networkingv1.NetworkPolicy] {
-	return strategy.Rules[*networkingv1.NetworkPolicy]{
-		Default: defaultNetworkPolicy, Changed: specChanged[*networkingv1.NetworkPolicy], Validate: judge((*problems).networkPolicy),
-		Columns: columns("Pod-Selector", "Age"),
-		Cells: func(policy *networkingv1.NetworkPolicy) []any {
-			return []any{metav1.FormatLabelSelector(&policy.Spec.PodSelector), age(policy)}
+func (p *problems) localReference(at *field.Path, group *string, kind, name string) {
+	if group != nil {
+		p.invalid(at.Child("apiGroup"), *group, validation.IsDNS1123Subdomain(*group)...)
+	}
+	p.format(at.Child("kind"), kind, content.IsPathSegmentName)
+	p.format(at.Child("name"), name, content.IsPathSegmentName)
+}
+
+func ingressClassRules() strategy.Rules[*networkingv1.IngressClass] {
+	return strategy.Rules[*networkingv1.IngressClass]{
+		Default: func(class *networkingv1.IngressClass) {
+			if class.Spec.Parameters != nil {
+				orDefault(&class.Spec.Parameters.Scope, networkingv1.IngressClassParametersReferenceScopeCluster)
+			}
 		},
+		Changed: specChanged[*networkingv1.IngressClass], Validate: judge((*problems).ingressClass),
 	}
 }
 
-func defaultNetworkPolicy(policy *networkingv1.NetworkPolicy) {
-	spec := &policy.Spec
-	if len(spec.PolicyTypes) == 0 {
-		spec.PolicyTypes = []networkingv1.PolicyType{networkingv1.PolicyTypeIngress}
-		if len(spec.Egress) > 0 {
-			spec.PolicyTypes = append(spec.PolicyTypes, networkingv1.PolicyTypeEgress)
-		}
+func (p *problems) ingressClass(class, old *networkingv1.IngressClass) {
+	p.add(validation.IsDomainPrefixedPath(specPath.Child("controller"), class.Spec.Controller)...)
+	if old != nil {
+		p.immutable(specPath.Child("controller"), class.Spec.Controller, old.Spec.Controller)
 	}
-	defaultPorts := func(ports []networkingv1.NetworkPolicyPort) {
-		for i := range ports {
-			orDefault(&ports[i].Protocol, corev1.ProtocolTCP)
-		}
-	}
-	for _, rule := range spec.Ingress {
-		defaultPorts(rule.Ports)
-	}
-	for _, rule := range spec.Egress {
-		defaultPorts(rule.Ports)
-	}
-}
-
-func (p *problems) networkPolicy(policy, _ *networkingv1.NetworkPolicy) {
-	p.selector(specPath.Child("podSelector"), &policy.Spec.PodSelector)
-	for i, rule := range policy.Spec.Ingress {
-		p.trafficRule(specPath.Child("ingress").Index(i), rule.Ports, "from", rule.From)
-	}
-	for i, rule := range policy.Spec.Egress {
-		p.trafficRule(specPath.Child("egress").Index(i), rule.Ports, "to", rule.To)
-	}
-	for i, direction := range policy.Spec.PolicyTypes {
-		oneOf(p, specPath.Child("policyTypes").Index(i), direction, networkingv1.PolicyTypeIngress, networkingv1.PolicyTypeEgress)
-	}
-}
-
-func (p *problems) trafficRule(at *field.Path, ports []networkingv1.NetworkPolicyPort, peersName string, peers []networkingv1.NetworkPolicyPeer) {
-	for i, port := range ports {
-		at := at.Child("ports").Index(i)
-		oneOf(p, at.Child("protocol"), *port.Protocol, corev1.ProtocolTCP, corev1.ProtocolUDP, corev1.ProtocolSCTP)
-		if port.Port != nil {
-			p.portOrName(at.Child("port"), *port.Port)
-		}
-		switch {
-		case port.EndPort == nil:
-		case port.Port == nil:
-			p.invalid(at.Child("endPort"), *port.EndPort, "may not be specified when `port` is not specified")
-		case port.Port.Type == intstr.String:
-			p.invalid(at.Child("endPort"), *port.EndPort, "may not be specified when `port` is non-numeric")
-		case *port.EndPort < port.Port.IntVal:
-			p.invalid(at.Child("endPort"), *port.EndPort, "must be greater than or equal to `port`")
-		}
-	}
-	for i, peer := range peers {
-		at := at.Child(peersName).Index(i)
-		p.selector(at.Child("podSelector"), peer.PodSelector)
-		p.selector(at.Child("namespaceSelector"), peer.NamespaceSelector)
-		if peer.IPBlock != nil {
-			p.addressBlock(at.Child("ipBlock"), peer.IPBlock)
-		}
-		if given := len(givenFields(&peer)); given == 0 {
-			p.required(at, "must specify a peer")
-		} else if given > 1 && peer.IPBlock != nil {
-			p.forbidden(at, "may not specify both ipBlock and another peer")
-		}
-	}
-}
-
-func (p *problems) addressBlock(at *field.Path, block *networkingv1.IPBlock) {
-	if !p.present(at.Child("cidr"), block.CIDR) {
+	at, parameters := specPath.Child("parameters"), class.Spec.Parameters
+	if parameters == nil {
 		return
 	}
-	p.add(validation.IsValidCIDRForLegacyField(at.Child("cidr"), block.CIDR, true, nil)...)
-	whole, err := netip.ParsePrefix(block.CIDR)
-	if err != nil {
-		return
-	}
-	for i, text := range block.Except {
-		at := at.Child("except").Index(i)
-		p.add(validation.IsValidCIDRForLegacyField(at, text, true, nil)...)
-		if part, err := netip.ParsePrefix(text); err == nil && (!whole.Contains(part.Addr()) || part.Bits() <= whole.Bits()) {
-			p.invalid(at, text, "must be a strict subset of `cidr`")
-		}
+	p.localReference(at, parameters.APIGroup, parameters.Kind, parameters.Name)
+	oneOf(p, at.Child("scope"), *parameters.Scope, "Cluster", "Namespace")
+	if *parameters.Scope == "Namespace" && parameters.Namespace == nil {
+		p.required(at.Child("namespace"), "`parameters.scope` is set to 'Namespace'")
+	} else if *parameters.Scope == "Cluster" && parameters.Namespace != nil {
+		p.forbidden(at.Child("namespace"), "`parameters.scope` is set to 'Cluster'")
 	}
 }
