@@ -37,13 +37,24 @@ func (s *survey) sites() []site {
 	}
 	var all []site
 	seen, idle := map[counter]int{}, map[counter]int{}
-	rounds := map[counter][]time.Duration{}
+	rounds, listed := map[counter][]time.Duration{}, map[scenario.Trigger]bool{}
 	afterEffect, afterRefusal := false, false
 	refusesOnce := hasStep(s.scenario, func(step scenario.Step) bool { return step.Mock != nil && len(step.Mock.Replies) > 1 })
 	s.eachEntry(func(act int, entry *history.Entry) {
+		if entry.Mark != nil && entry.Mark.Kind == history.Started {
+			clear(listed)
+		}
 		when, isCall := s.trigger(entry)
 		if !isCall {
 			return
+		}
+		if when.Verb == "list" || when.Verb == "watch" {
+			// A watch with no list before it brings the objects itself, and a fault counts it as a list.
+			asList := when
+			if asList.Verb = "list"; when.Verb == "watch" && !listed[asList] {
+				seen[counter{s.armingPoint(act), asList}]++
+			}
+			listed[asList] = true
 		}
 		at := counter{s.armingPoint(act), when}
 		// A trigger with no name counts the named calls too.

@@ -138,6 +138,13 @@ func TestPlansFindTheirBugs(t *testing.T) {
 			}
 			return nil
 		}},
+		"a refused list taken for an empty one": {"verb: list", applyRoot, scenario.CheckRecovers, func(p pass) error {
+			var all corev1.SecretList
+			if _ = p.live.List(p, &all); len(all.Items) > 0 {
+				return nil
+			}
+			return p.makeChild(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.root.Namespace, GenerateName: "a-"}})
+		}},
 		"a fixture that is not waited for": {"wait:", applyFixture + applyRoot, scenario.CheckIdempotent, func(p pass) error {
 			if err := p.read(&corev1.ServiceAccount{ObjectMeta: p.meta("fixture")}); err != nil {
 				return client.IgnoreNotFound(err)
