@@ -299,10 +299,10 @@ func TestWhatADeploymentWakes(t *testing.T) {
 		deliver func()
 		want    string
 	}{
-		"an add":              {func() { handler.AddFunc(owned) }, "claimant owner"},
-		"a change":            {func() { handler.UpdateFunc(owned, changed) }, "claimant owner"},
+		"an add":              {func() { handler.AddFunc(owned) }, "owner claimant"},
+		"a change":            {func() { handler.UpdateFunc(owned, changed) }, "owner claimant"},
 		"a resync":            {func() { handler.UpdateFunc(owned, owned) }, ""},
-		"a tombstone":         {func() { handler.DeleteFunc(deleted{OptionalObj: owned, FinalStateUnknown: tombstone}) }, "claimant owner"},
+		"a tombstone":         {func() { handler.DeleteFunc(deleted{OptionalObj: owned, FinalStateUnknown: tombstone}) }, "owner claimant"},
 		"an empty tombstone":  {func() { handler.DeleteFunc(deleted{FinalStateUnknown: tombstone}) }, "claimant"},
 		"another group's Foo": {func() { handler.AddFunc(foreign) }, "claimant"},
 	} {

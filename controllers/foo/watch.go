@@ -1,8 +1,6 @@
 package foo
 
 import (
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	appslisters "k8s.io/client-go/listers/apps/v1"
@@ -66,10 +64,11 @@ func (c *controller) deploymentHandler() cache.TypedResourceEventHandlerFuncs[*a
 // for it to go. A tombstone can come with no Deployment. Each Foo is queued once: a worker may take
 // it at once, and would then sync it twice.
 func (c *controller) wake(name cache.ObjectName, deployment *appsv1.Deployment) {
-	var concerned []string
+	var queued string
 	if deployment != nil {
 		if owner, found := desired.Owner(deployment); found {
-			concerned = append(concerned, owner)
+			queued = owner
+			c.queue.Add(cache.NewObjectName(name.Namespace, owner))
 		}
 	}
 	claimants, err := c.fooIndex.ByTypedIndex(byDeploymentName, name.String())
@@ -77,11 +76,9 @@ func (c *controller) wake(name cache.ObjectName, deployment *appsv1.Deployment) 
 		utilruntime.HandleError(err)
 	}
 	for _, foo := range claimants {
-		concerned = append(concerned, foo.Name)
-	}
-	slices.Sort(concerned)
-	for _, foo := range slices.Compact(concerned) {
-		c.queue.Add(cache.NewObjectName(name.Namespace, foo))
+		if foo.Name != queued {
+			c.enqueue(foo)
+		}
 	}
 }
 
