@@ -63,7 +63,7 @@ func (b *Baseline) acrossRestore(h *history.History, mark, end int) (mismatches 
 	for start >= 0 && !isMark(&h.Entries[start], history.Checkpoint) {
 		start--
 	}
-	if start < 0 {
+	if start < 0 || awaitsReply(h.Entries[:start]) {
 		return nil, false
 	}
 	for i := start; i < min(end, endOfSteps(h)); i++ {
@@ -94,4 +94,14 @@ func (b *Baseline) acrossRestore(h *history.History, mark, end int) (mismatches 
 		return diff.Covers("status", d.Path) && w.reconciler(object.GroupKind()) == "" ||
 			strings.Contains(d.Path, "metadata.") && generations[d.Want] && d.Got == `"1"`
 	}), true
+}
+
+// awaitsReply reports whether the last external call has had no answer, which leaves its reconcile half done.
+func awaitsReply(entries []history.Entry) bool {
+	for _, entry := range slices.Backward(entries) {
+		if entry.Call != nil {
+			return entry.Call.Code == 0
+		}
+	}
+	return false
 }

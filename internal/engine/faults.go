@@ -109,6 +109,21 @@ func (r *run) healWatches() error {
 	return nil
 }
 
+// awaitUnderWatchFaults serves a step that follows one that did not settle. If the run comes to rest
+// before the condition is true, the faults on watches heal, or they would last as long as the wait.
+func (r *run) awaitUnderWatchFaults(condition func() (bool, error)) (met bool, err error) {
+	if !slices.ContainsFunc(r.faults, func(fault *armedFault) bool { return fault.spoiling }) || !r.progress.racing {
+		return false, nil
+	}
+	if met, err = r.await(r.timing.quiet, condition); met || err != nil {
+		return met, err
+	}
+	if err := r.settle(); err != nil {
+		return false, err
+	}
+	return false, r.healWatches()
+}
+
 // actOnStaleView wakes the controller twice: before it has seen what the step did, and then before
 // it has seen what it did about that itself.
 func (r *run) actOnStaleView(fault *armedFault) error {

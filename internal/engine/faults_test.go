@@ -144,3 +144,9 @@ func TestAFaultThatFiresDuringAnExpectationLengthensIt(t *testing.T) {
 	})
 	wantPass(t, judge(t, slow, "- fault: {when: {verb: create}, do: error}", applyA, copiedA))
 }
+
+func TestAFaultOnWatchesDoesNotOutlastAWaitAfterAnUnsettledStep(t *testing.T) {
+	for _, action := range []string{"stale", "drop-watch"} {
+		wantPass(t, judge(t, copier(copyOnly), "- fault: {when: {kind: cm}, do: "+action+"}", "- {settle: false, apply: "+source("a", "{k: one}")+"}", copiedA))
+	}
+}

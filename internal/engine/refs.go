@@ -73,6 +73,9 @@ func (r *run) patience(step scenario.Step) time.Duration {
 
 // awaitPatiently waits for as long as a step may, which is longer if a fault fires meanwhile.
 func (r *run) awaitPatiently(step scenario.Step, condition func() (bool, error)) (bool, error) {
+	if met, err := r.awaitUnderWatchFaults(condition); met || err != nil {
+		return met, err
+	}
 	first := r.patience(step)
 	met, err := r.await(first, condition)
 	if longer := r.patience(step); !met && err == nil && longer > first {
