@@ -21,6 +21,7 @@ type Baseline struct {
 	ties map[int][]tie
 	// mostGenerated is how many objects with generated names the controllers ever had at once.
 	mostGenerated map[schema.GroupKind]int
+	remade        map[remake]bool
 	// steps maps the judged runs' steps to the fault-free runs'. When it is nil they are equal.
 	steps map[int]int
 }
@@ -28,7 +29,10 @@ type Baseline struct {
 // NewBaseline learns from fault-free runs of one scenario. Whatever differs between them is noise,
 // so they should differ in their seeds and in their time of day.
 func NewBaseline(faultFree ...*history.History) *Baseline {
-	b := &Baseline{checkpoints: map[int][]snapshot{}, rhythm: rhythm{}, ties: map[int][]tie{}, mostGenerated: map[schema.GroupKind]int{}}
+	b := &Baseline{
+		checkpoints: map[int][]snapshot{}, rhythm: rhythm{}, ties: map[int][]tie{},
+		mostGenerated: map[schema.GroupKind]int{}, remade: map[remake]bool{},
+	}
 	for _, h := range faultFree {
 		b.rhythm.learn(h)
 	}
@@ -39,6 +43,7 @@ func NewBaseline(faultFree ...*history.History) *Baseline {
 			b.checkpoints[step] = append(b.checkpoints[step], w.advance(i).snapshot())
 		}
 		b.ledgers = append(b.ledgers, b.ledgerOf(h))
+		eachRemade(h, func(at int, did deed) { b.remade[remake{h.Entries[at].Step, did.object.GroupKind()}] = true })
 		eachGenerated(h, func(_ int, made kube.Key, count int) {
 			b.mostGenerated[made.GroupKind()] = max(b.mostGenerated[made.GroupKind()], count)
 		})
@@ -126,6 +131,7 @@ func (b *Baseline) Recovers(h *history.History) []verdict.Finding {
 			return found.list
 		}
 	}
+	b.haste(h, found)
 	b.surplus(h, found)
 	return found.list
 }

@@ -197,3 +197,19 @@ func TestARestoreResetsCopiesOfAGeneration(t *testing.T) {
 		"another number": {copied("4"), finds("metadata.labels.from")},
 	}.run(t, func(s *script) []verdict.Finding { return check.NewBaseline().Restores(s.History) })
 }
+
+func TestASlowListIsNoReasonToDestroy(t *testing.T) {
+	remake := func(s *script) {
+		s.remove(shop, "cm/a")
+		s.create(shop, "cm/a", s.ownedBy("shop/a"))
+	}
+	family := (*script).family
+	comparing(t, family, cases{
+		"a slow list":  {afterFault("delay at watch shop", family, remake), finds("error recovers: while a list was slow, shop deleted configmap/a")},
+		"a slow write": {afterFault("delay at update shop/a", family, remake), nil},
+		"an old view":  {afterFault("rewind at the watch of shop", family, remake), nil},
+	})
+	comparing(t, func(s *script) { family(s); remake(s) }, cases{
+		"as without the fault": {afterFault("delay at list shop", family, remake), nil},
+	})
+}
