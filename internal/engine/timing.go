@@ -36,7 +36,7 @@ func timingOf(r *run) timing {
 	if r.clock != history.Real {
 		return timing{
 			quiet: time.Second, startQuiet: time.Second, burstGap: time.Second, within: r.traits.Within,
-			recoverWithin: cmp.Or(r.scenario.RecoverWithin, 2*time.Hour), ownTimers: 5 * time.Minute,
+			recoverWithin: cmp.Or(r.scenario.RecoverWithin, 2*time.Hour), ownTimers: 65 * time.Minute,
 			firstLook: 10 * time.Second, stop: time.Minute,
 		}
 	}
