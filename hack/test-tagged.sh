@@ -7,9 +7,12 @@ cd "$(dirname "$0")/.."
 tag=$1
 shift
 files=$(grep -rlE --include='*_test.go' "^//go:build (.*[ (])?$tag( |\)|$)" . | sort)
-# The suite takes longest, so it starts first.
-[[ -z ${REHEARSE_BACKEND:-} ]] || files=$(printf '%s\n' ./scenarios/suite_test.go "$files")
-packages=$(xargs -n 1 dirname <<<"$files" | uniq)
+# The longest start first: the suite, and then the packages with the most files.
+packages=$(xargs -n 1 dirname <<<"$files" | sort | uniq -c | sort -k1,1nr -k2 | awk '{print $2}')
+if [[ -n ${REHEARSE_BACKEND:-} ]]; then
+	files+=$'\n'./scenarios/suite_test.go
+	packages="./scenarios $packages"
+fi
 tests=$(xargs sed -nE 's/^func ((Test|Example|Fuzz)[A-Za-z0-9_]*)\(.*/\1/p' <<<"$files" | sort -u | paste -sd '|' -)
 
 # shellcheck disable=SC2086 # one word a package

@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -121,7 +122,7 @@ func TestBehaviours(t *testing.T) {
 	}
 	_ = running.Wait()
 	t.Log("\n" + score.table())
-	if flag.Lookup("test.run").Value.String() == "" || *update {
+	if onlySome := strings.Contains(flag.Lookup("test.run").Value.String(), "/"); !onlySome || *update {
 		score.checkDocs(t, all)
 	}
 }
