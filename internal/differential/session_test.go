@@ -61,7 +61,9 @@ func (s server) play(ctx context.Context, namespace string, steps []step) ([]ans
 	}
 	for _, step := range steps {
 		got, err := playing.do(step)
-		for deadline := time.Now().Add(s.patience); err == nil && !playing.holds(got, step.options["until"]) && time.Now().Before(deadline); {
+		// The real server may reset a request that comes while it swaps a changed CRD's handlers.
+		waiting := func() bool { return step.has("until") && (err != nil || !playing.holds(got, step.options["until"])) }
+		for deadline := time.Now().Add(s.patience); waiting() && time.Now().Before(deadline); {
 			time.Sleep(100 * time.Millisecond)
 			got, err = playing.do(step)
 		}
