@@ -37,6 +37,7 @@ type Engine struct {
 
 // New makes an engine.
 func New(config Config) *Engine {
+	ballast()
 	return &Engine{config: config, baselines: newBaselines(), casts: map[string]*cast{}}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"runtime"
 	"runtime/metrics"
 
 	"github.com/rehearse/rehearse/internal/backend"
@@ -15,11 +14,8 @@ import (
 const (
 	// exitUnlinked tells a worker's own exit apart from a controller's.
 	exitUnlinked = 86
-	// ballast is never touched, so it costs no memory, but it spaces out collections while the heap
-	// is small. A high GOGC would do the same, and then multiply the heap of a large scenario.
-	ballast = 96 << 20
 	// maxLiveHeap is how much a worker may keep between jobs before it is replaced.
-	maxLiveHeap = ballast + 512<<20
+	maxLiveHeap = 640 << 20
 )
 
 type request struct {
@@ -47,9 +43,6 @@ func Serve(judges Judges) int {
 }
 
 func serveJobs(judges Judges) error {
-	if os.Getenv("GOGC") == "" {
-		defer runtime.KeepAlive(make([]byte, ballast))
-	}
 	jobs, err := connOf(jobsFD)
 	if err != nil {
 		return err
