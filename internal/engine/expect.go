@@ -42,6 +42,9 @@ func (r *run) expect(step scenario.Step) error {
 	if err != nil {
 		return err
 	}
+	if err := r.noteUnknownNamespace(step); err != nil {
+		return err
+	}
 	var wrong *mismatch
 	met := func() (bool, error) {
 		var err error

@@ -71,6 +71,25 @@ func TestMistakesThatShowOnlyWhenRunAreBadInput(t *testing.T) {
 	}
 }
 
+func TestAnAbsenceInAnUnknownNamespaceIsNoted(t *testing.T) {
+	const (
+		makeProd = "- apply: {apiVersion: v1, kind: Namespace, metadata: {name: prod}}"
+		noted    = `story.yaml:8:3: there has been no namespace "prodd", so nothing could be in it; did you mean "prod"?`
+	)
+	for step, want := range map[string]string{
+		"- expectGone: {object: secret/a, namespace: prodd}":       noted,
+		"- expect: {kind: Secret, namespace: prodd, count: 0}":     noted,
+		"- expectGone: {object: secret/a, namespace: prod}":        "",
+		"- expectGone: {object: secret/a, namespace: kube-system}": "",
+		"- expectGone: namespace/prodd":                            "",
+	} {
+		result := judge(t, copier(copyOnly), makeProd, "- delete: namespace/prod", step)
+		if wantPass(t, result); strings.Join(result.Notes, "\n") != want {
+			t.Errorf("%s: got the notes %q, want %q", step, result.Notes, want)
+		}
+	}
+}
+
 // late copies a ConfigMap from when it is a minute old until it is two.
 var late = requeueing(func(p pass) (reconcile.Result, error) {
 	age := time.Since(p.source.CreationTimestamp.Time)
