@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/rehearse/rehearse/internal/apiserver/strategy"
+	"github.com/rehearse/rehearse/internal/kube"
 )
 
 func (c *call) contentType() string {
@@ -95,7 +96,7 @@ func decodeYAML(kind *strategy.Kind, body []byte) (strategy.Object, []error, err
 }
 
 func decodeProtobuf(body []byte, into runtime.Object) error {
-	wrapped, isProtobuf := bytes.CutPrefix(body, protobufMagic)
+	wrapped, isProtobuf := bytes.CutPrefix(body, kube.ProtobufPrefix)
 	if !isProtobuf {
 		return errors.New("provided data does not appear to be a protobuf message")
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/apiserver/store"
 	"github.com/rehearse/rehearse/internal/apiserver/strategy"
+	"github.com/rehearse/rehearse/internal/kube"
 )
 
 // format is the form in which a client wants objects.
@@ -29,8 +30,6 @@ const (
 	asMetadataList = "PartialObjectMetadataList"
 	metaVersion    = "meta.k8s.io/v1"
 )
-
-var protobufMagic = []byte("k8s\x00")
 
 func negotiate(accept string, kind *strategy.Kind, verb string) (format, error) {
 	if accept == "" || accept == runtime.ContentTypeJSON {
@@ -102,10 +101,7 @@ func (f format) wrap(apiVersion, kind string, bare []byte) []byte {
 	}
 	switch f.media {
 	case runtime.ContentTypeProtobuf:
-		envelope := runtime.Unknown{TypeMeta: runtime.TypeMeta{APIVersion: apiVersion, Kind: kind}, Raw: bare}
-		body := make([]byte, len(protobufMagic)+envelope.Size())
-		store.Must(envelope.MarshalToSizedBuffer(body[copy(body, protobufMagic):]))
-		return body
+		return kube.WrapProtobuf(apiVersion, kind, bare)
 	case runtime.ContentTypeYAML:
 		return store.Must(yaml.JSONToYAML(bare))
 	default:

@@ -59,7 +59,7 @@ func New(options Options) (*Server, error) {
 	server.registry.Store(initial.registry)
 	server.store = store.New(func(change watch.EventType, version *store.Version) {
 		if options.OnChange != nil {
-			options.OnChange(kube.Change{Type: change, Object: &kube.Object{Object: managed.Whole(version)}})
+			options.OnChange(kube.Change{Type: change, Object: &kube.Object{Object: managed.Whole(version)}, Typed: version.Object})
 		}
 	})
 	server.store.Preload(initial.objects)

@@ -40,7 +40,9 @@ func (s *Simulator) reconcileBudget(ctx context.Context, subject *node) error {
 		allowed.Status, allowed.Reason = metav1.ConditionTrue, policyv1.SufficientPodsReason
 	}
 	meta.SetStatusCondition(&status.Conditions, allowed)
-	return s.report(ctx, subject, pods, &budget.Status, status)
+	edited := *budget
+	edited.Status = *status
+	return s.report(ctx, subject, pods, budget, &edited)
 }
 
 // intendedSize adds up the replicas of the pods' workloads. A pod of any other controller counts as one.

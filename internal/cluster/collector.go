@@ -163,7 +163,7 @@ func (s *Simulator) standingOf(ctx context.Context, dependent *node, reference m
 		if err != nil {
 			return solid, err
 		}
-		owner = newNode(kube.KeyOf(object), object)
+		owner = newNode(kube.KeyOf(object), kube.Change{Object: object})
 	}
 	if owner.awaitsDependents() {
 		return waiting, nil

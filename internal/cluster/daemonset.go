@@ -35,11 +35,13 @@ func (s *Simulator) reconcileDaemonSet(ctx context.Context, subject *node) error
 		}
 	}
 	active, ready := filter(pods, podActive), count(pods, podReady)
-	return s.report(ctx, subject, pods, &set.Status, &appsv1.DaemonSetStatus{
+	edited := *set
+	edited.Status = appsv1.DaemonSetStatus{
 		ObservedGeneration: set.Generation, Conditions: set.Status.Conditions,
 		DesiredNumberScheduled: int32(len(hosts)), CurrentNumberScheduled: int32(len(active)), UpdatedNumberScheduled: count(active, updated),
 		NumberReady: ready, NumberAvailable: ready, NumberUnavailable: int32(len(hosts)) - ready,
-	})
+	}
+	return s.report(ctx, subject, pods, set, &edited)
 }
 
 // hostsFor returns the Nodes that a pod's nodeSelector admits, or with no Nodes the simulated one.

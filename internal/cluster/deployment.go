@@ -164,15 +164,16 @@ func (s *Simulator) reportRollout(ctx context.Context, r *rollout, sets []*node)
 	if !s.reportsStatus(r.subject, reported) {
 		return nil
 	}
-	status, edited := r.status(sets), r.subject.editable()
+	edited := *r.deployment
+	edited.Status = *r.status(sets)
 	revision := r.deployment.Annotations[revisionAnnotation]
 	if r.current != nil && revision != strconv.Itoa(revisionOf(r.current)) {
 		// The status subresource takes annotations, so this does not move the generation.
 		edited.SetAnnotations(labels.Merge(r.deployment.Annotations, labels.Set{revisionAnnotation: strconv.Itoa(revisionOf(r.current))}))
-	} else if equality.Semantic.DeepEqual(&r.deployment.Status, status) {
+	} else if equality.Semantic.DeepEqual(&r.deployment.Status, &edited.Status) {
 		return nil
 	}
-	return s.updateStatus(ctx, edited, status)
+	return s.update(ctx, r.subject, &edited, "status")
 }
 
 func (r *rollout) status(sets []*node) *appsv1.DeploymentStatus {

@@ -32,10 +32,9 @@ func (s *Simulator) reconcileService(ctx context.Context, subject *node) error {
 		if same := equality.Semantic.DeepEqual; same(old.Endpoints, slice.Endpoints) && same(old.Ports, slice.Ports) && same(old.Labels, slice.Labels) {
 			continue
 		}
-		edited := stored[i].editable()
-		edited.SetLabels(slice.Labels)
-		edited.Object["endpoints"], edited.Object["ports"] = slice.Endpoints, slice.Ports
-		if err := s.update(ctx, edited, ""); err != nil {
+		edited := *old
+		edited.Labels, edited.Endpoints, edited.Ports = slice.Labels, slice.Endpoints, slice.Ports
+		if err := s.update(ctx, stored[i], &edited, ""); err != nil {
 			return err
 		}
 	}

@@ -68,7 +68,9 @@ func (s *Simulator) reconcileJob(ctx context.Context, subject *node) error {
 		status.CompletionTime = new(now())
 		addJobConditions(status, batchv1.JobReasonCompletionsReached, "Reached expected number of succeeded pods", batchv1.JobSuccessCriteriaMet, batchv1.JobComplete)
 	}
-	return s.report(ctx, subject, pods, &job.Status, status)
+	edited := *job
+	edited.Status = *status
+	return s.report(ctx, subject, pods, job, &edited)
 }
 
 func endsJob(condition batchv1.JobCondition) bool {

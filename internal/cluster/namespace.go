@@ -33,14 +33,13 @@ func (s *Simulator) reconcileNamespace(ctx context.Context, subject *node) error
 		}
 		return errors.Join(failures...)
 	}
-	finalizers := typed[corev1.Namespace](subject).Spec.Finalizers
-	own := slices.Index(finalizers, corev1.FinalizerKubernetes)
+	namespace := *typed[corev1.Namespace](subject)
+	own := slices.Index(namespace.Spec.Finalizers, corev1.FinalizerKubernetes)
 	if own < 0 {
 		return nil
 	}
-	finalized := subject.editable()
-	finalized.Object["spec"] = fields{"finalizers": slices.Delete(slices.Clone(finalizers), own, own+1)}
-	return s.update(ctx, finalized, "finalize")
+	namespace.Spec.Finalizers = slices.Delete(slices.Clone(namespace.Spec.Finalizers), own, own+1)
+	return s.update(ctx, subject, &namespace, "finalize")
 }
 
 // ObserveNamespaces tells the simulator of the namespaces that were there before any change, so

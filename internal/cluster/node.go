@@ -42,8 +42,12 @@ type node struct {
 	decoded    any
 }
 
-func newNode(key kube.Key, object *kube.Object) *node {
-	created := &node{key: key, uid: object.GetUID(), version: versionOf(object), object: object, owners: object.GetOwnerReferences()}
+func newNode(key kube.Key, change kube.Change) *node {
+	object := change.Object
+	created := &node{
+		key: key, uid: object.GetUID(), version: versionOf(object), object: object, owners: object.GetOwnerReferences(),
+		decoded: change.Typed,
+	}
 	if metadataOf(object)["deletionTimestamp"] != nil {
 		created.deleting, created.finalizers = true, object.GetFinalizers()
 	}
@@ -101,23 +105,16 @@ func (n *node) asController() metav1.OwnerReference {
 	return *metav1.NewControllerRef(n.object, n.object.GroupVersionKind())
 }
 
-// editable returns a copy whose top level and metadata may be changed. It has no managedFields,
-// which are costly to send and which the server keeps when an update leaves them out.
-func (n *node) editable() *kube.Object {
-	content, metadata := maps.Clone(n.object.Object), maps.Clone(metadataOf(n.object))
-	delete(metadata, "managedFields")
-	content["metadata"] = metadata
-	return &kube.Object{Object: content}
-}
-
 // typed returns the object as the API type of its kind. The result is shared, so is never changed.
 func typed[T any](n *node) *T {
 	if cached, found := n.decoded.(*T); found {
 		return cached
 	}
-	value := new(T)
+	value, content, metadata := new(T), maps.Clone(n.object.Object), maps.Clone(metadataOf(n.object))
+	delete(metadata, "managedFields") // They are costly to convert, and no worker reads them.
+	content["metadata"] = metadata
 	// The server has decoded the same content into the same type, so this cannot fail.
-	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(n.editable().Object, value)
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(content, value)
 	n.decoded = value
 	return value
 }

@@ -57,7 +57,13 @@ func (s *Simulator) reconcilePod(ctx context.Context, subject *node) error {
 	}
 	owner := subject.controller()
 	status := s.startedStatus(pod, owner.Kind == jobKind.Kind && owner.APIVersion == "batch/v1")
-	return s.updateStatus(ctx, subject.editable(), status)
+	return s.updatePodStatus(ctx, subject, status)
+}
+
+func (s *Simulator) updatePodStatus(ctx context.Context, subject *node, status *corev1.PodStatus) error {
+	edited := *typed[corev1.Pod](subject)
+	edited.Status = *status
+	return s.update(ctx, subject, &edited, "status")
 }
 
 func (s *Simulator) schedule(ctx context.Context, pod *node) error {
@@ -159,5 +165,5 @@ func (s *Simulator) followReadinessGates(ctx context.Context, subject *node) err
 		reason = ""
 	}
 	setPodCondition(status, corev1.PodReady, open, reason)
-	return s.updateStatus(ctx, subject.editable(), status)
+	return s.updatePodStatus(ctx, subject, status)
 }

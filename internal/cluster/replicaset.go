@@ -24,11 +24,13 @@ func (s *Simulator) reconcileReplicaSet(ctx context.Context, subject *node) erro
 	}
 	ready := count(active, podReady)
 	templateLabels := labels.ValidatedSetSelector(set.Spec.Template.Labels)
-	return s.report(ctx, subject, pods, &set.Status, &appsv1.ReplicaSetStatus{
+	edited := *set
+	edited.Status = appsv1.ReplicaSetStatus{
 		ObservedGeneration: set.Generation, Conditions: set.Status.Conditions,
 		Replicas: int32(len(active)), ReadyReplicas: ready, AvailableReplicas: ready,
 		FullyLabeledReplicas: count(active, func(pod *node) bool { return templateLabels.Matches(labels.Set(pod.labels)) }),
-	})
+	}
+	return s.report(ctx, subject, pods, set, &edited)
 }
 
 func (s *Simulator) createPods(ctx context.Context, pod *corev1.Pod, copies int) error {

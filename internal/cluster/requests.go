@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
@@ -50,33 +49,19 @@ func (s *Simulator) send(key kube.Key, write func(kube.Resource) (*kube.Object, 
 	return err
 }
 
-// create stores a new object, given as a pointer to the API type of its kind.
-func (s *Simulator) create(ctx context.Context, kind schema.GroupKind, object metav1.Object) error {
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
-	if err != nil {
-		return err
-	}
+func (s *Simulator) create(ctx context.Context, kind schema.GroupKind, object kube.Builtin) error {
 	return s.send(keyOf(kind, object.GetNamespace(), object.GetName()), func(resource kube.Resource) (*kube.Object, error) {
-		content["apiVersion"], content["kind"] = resource.APIVersion(), resource.Kind
-		return s.client.Create(ctx, resource, &kube.Object{Object: content})
+		return s.client.CreateBuiltin(ctx, resource, object)
 	})
 }
 
-// update replaces an object or a subresource with an edited copy of its known state.
-func (s *Simulator) update(ctx context.Context, edited *kube.Object, subresource string) error {
-	return s.send(kube.KeyOf(edited), func(resource kube.Resource) (*kube.Object, error) {
-		return s.client.Update(ctx, resource, edited, subresource)
+// update replaces an object or a subresource with an edited shallow copy of its known state.
+func (s *Simulator) update(ctx context.Context, target *node, edited kube.Builtin, subresource string) error {
+	// They are costly to send, and the server keeps them when an update leaves them out.
+	edited.SetManagedFields(nil)
+	return s.send(target.key, func(resource kube.Resource) (*kube.Object, error) {
+		return s.client.UpdateBuiltin(ctx, resource, edited, subresource)
 	})
-}
-
-// updateStatus writes a status, given as a pointer to its API type, into an editable copy.
-func (s *Simulator) updateStatus(ctx context.Context, edited *kube.Object, status any) error {
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(status)
-	if err != nil {
-		return err
-	}
-	edited.Object["status"] = content
-	return s.update(ctx, edited, "status")
 }
 
 // fields is a part of a JSON merge patch.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 
@@ -45,6 +47,9 @@ func (o observed) Open(ctx context.Context, setup backend.Setup) (backend.World,
 	record := setup.OnChange
 	setup.OnChange = func(change kube.Change) {
 		record(change)
+		if change.Typed != nil {
+			o.stage.wantUnchanged(change.Typed)
+		}
 		if o.stage.lag != nil {
 			o.stage.delayed = append(o.stage.delayed, change)
 		} else if o.stage.simulator != nil {
@@ -52,6 +57,16 @@ func (o observed) Open(ctx context.Context, setup backend.Setup) (backend.World,
 		}
 	}
 	return o.Backend.Open(ctx, setup)
+}
+
+// wantUnchanged fails the test if it ends with one of the server's own objects changed in place.
+func (s *stage) wantUnchanged(shared runtime.Object) {
+	pristine := shared.DeepCopyObject()
+	s.t.Cleanup(func() {
+		if !reflect.DeepEqual(shared, pristine) {
+			s.t.Errorf("a stored object was changed from %v to %v", pristine, shared)
+		}
+	})
 }
 
 func newStage(t *testing.T, b backend.Backend, options cluster.Options, lag *rand.Rand) *stage {

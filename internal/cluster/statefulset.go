@@ -49,7 +49,9 @@ func (s *Simulator) reconcileStatefulSet(ctx context.Context, subject *node) err
 	if err := s.arrange(ctx, m); err != nil || s.requests != before {
 		return err
 	}
-	return s.report(ctx, subject, pods, &set.Status, m.status(pods))
+	edited := *set
+	edited.Status = *m.status(pods)
+	return s.report(ctx, subject, pods, set, &edited)
 }
 
 // ordinalOf returns the number in a pod's name, or -1 when the name is not one of the set's.

@@ -43,7 +43,9 @@ func (s *Simulator) reconcileClaim(ctx context.Context, subject *node) error {
 	if equality.Semantic.DeepEqual(&claim.Status, status) {
 		return nil
 	}
-	return s.updateStatus(ctx, subject.editable(), status)
+	edited := *claim
+	edited.Status = *status
+	return s.update(ctx, subject, &edited, "status")
 }
 
 // reconcileVolume lets a deleted PersistentVolume go unless it is bound.

@@ -107,10 +107,13 @@ func (s *Simulator) absorb(change kube.Change, own bool) (key kube.Key, isNew bo
 		s.forget(before)
 		return key, true
 	}
-	if before != nil && versionOf(change.Object) <= before.version {
+	if version := versionOf(change.Object); before != nil && version <= before.version {
+		if version == before.version && before.decoded == nil && change.Object.GetAPIVersion() == before.object.GetAPIVersion() {
+			before.decoded = change.Typed
+		}
 		return key, false
 	}
-	after := newNode(key, change.Object)
+	after := newNode(key, change)
 	if before != nil && before.uid != after.uid {
 		s.forget(before)
 		before = nil

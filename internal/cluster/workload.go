@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/rand"
+
+	"github.com/rehearse/rehearse/internal/kube"
 )
 
 // maxPods is the most pods that one workload gets, so that a huge number cannot exhaust memory.
@@ -75,14 +77,14 @@ func (s *Simulator) reportsStatus(workload *node, somethingToReport bool) bool {
 	return !s.options.ManualWorkloads || somethingToReport && !workload.statusTaken
 }
 
-// report writes a workload's status if it has changed. Both statuses are pointers to one API type.
-func (s *Simulator) report(ctx context.Context, workload *node, pods []*node, stored, status any) error {
+// report writes a workload's status if that of the edited copy differs.
+func (s *Simulator) report(ctx context.Context, workload *node, pods []*node, stored, edited kube.Builtin) error {
 	written, _ := workload.object.Object["status"].(map[string]any)
 	begun := written["observedGeneration"] != nil || written["startTime"] != nil
-	if !s.reportsStatus(workload, begun || slices.ContainsFunc(pods, podStarted)) || equality.Semantic.DeepEqual(stored, status) {
+	if !s.reportsStatus(workload, begun || slices.ContainsFunc(pods, podStarted)) || equality.Semantic.DeepEqual(stored, edited) {
 		return nil
 	}
-	return s.updateStatus(ctx, workload.editable(), status)
+	return s.update(ctx, workload, edited, "status")
 }
 
 // hashOf returns a short digest of an API value that is fit for names and labels.

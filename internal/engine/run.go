@@ -114,7 +114,7 @@ func (r *run) open() error {
 		Upstream: world.Transport(), Client: direct, Kinds: r.directory, Recorder: r.recorder,
 		Clock: r.clock, Mirrored: r.traits.InMemory, Seed: r.seed,
 	})
-	r.client = &kube.Client{Transport: ownTransport{r}, Strict: true}
+	r.client = &kube.Client{Transport: ownTransport{r}, Strict: true, SharedReplies: true}
 	clusterClient.Transport = r.client.Transport
 
 	for name, definition := range r.cast.mocks {

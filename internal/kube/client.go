@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -97,6 +98,34 @@ func (c *Client) Create(ctx context.Context, resource Resource, object *Object) 
 // Update replaces an object, or one of its subresources.
 func (c *Client) Update(ctx context.Context, resource Resource, object *Object, subresource string) (*Object, error) {
 	return c.write(ctx, http.MethodPut, resource.Path(object.GetNamespace(), object.GetName(), subresource), object)
+}
+
+// Builtin is a pointer to the API type of a built-in kind. It travels as protobuf, which is far
+// cheaper than JSON to write and read.
+type Builtin interface {
+	metav1.Object
+	Marshal() ([]byte, error)
+}
+
+// CreateBuiltin is Create for a typed object.
+func (c *Client) CreateBuiltin(ctx context.Context, resource Resource, object Builtin) (*Object, error) {
+	return c.writeBuiltin(ctx, http.MethodPost, resource.Path(object.GetNamespace(), "", ""), resource, object)
+}
+
+// UpdateBuiltin is Update for a typed object.
+func (c *Client) UpdateBuiltin(ctx context.Context, resource Resource, object Builtin, subresource string) (*Object, error) {
+	return c.writeBuiltin(ctx, http.MethodPut, resource.Path(object.GetNamespace(), object.GetName(), subresource), resource, object)
+}
+
+func (c *Client) writeBuiltin(ctx context.Context, method, path string, resource Resource, object Builtin) (*Object, error) {
+	message, err := object.Marshal()
+	if err != nil {
+		return nil, err
+	}
+	return c.object(ctx, call{
+		method: method, path: path, query: c.writeQuery(), contentType: runtime.ContentTypeProtobuf,
+		body: WrapProtobuf(resource.APIVersion(), resource.Kind, message),
+	})
 }
 
 // Patch is the body of a patch request and where it applies.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 )
@@ -65,4 +66,7 @@ type Change struct {
 	Type watch.EventType `json:"type"`
 	// Object is the state after the write, or the last state of a deleted object.
 	Object *Object `json:"object"`
+	// Typed is the same state in the server's own Go type, from a server in this process. It is never
+	// changed.
+	Typed runtime.Object `json:"-"`
 }

@@ -94,6 +94,7 @@ func (r *Recorder) Mark(controller string, mark history.Mark) {
 // Change records a committed change.
 func (r *Recorder) Change(change kube.Change) {
 	key := kube.KeyOf(change.Object)
+	change.Typed = nil // The history would keep every state twice.
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if change.Type == watch.Deleted {

@@ -250,7 +250,7 @@ func (w *world) claim(ctx context.Context, f *follower, created *metav1.PartialO
 func metadataOf(body []byte) *metav1.PartialObjectMetadata {
 	metadata := &metav1.PartialObjectMetadata{}
 	var err error
-	if envelope, isProtobuf := bytes.CutPrefix(body, []byte("k8s\x00")); isProtobuf {
+	if envelope, isProtobuf := bytes.CutPrefix(body, kube.ProtobufPrefix); isProtobuf {
 		// Every object has its metadata in the same field.
 		var unknown runtime.Unknown
 		if err = unknown.Unmarshal(envelope); err == nil {

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/rehearse/rehearse/internal/kube"
 )
 
 // frame is one watch event. One with no Type ends the stream.
@@ -59,7 +61,7 @@ func readProtobufFrame(from *bufio.Reader) frame {
 
 func (f frame) asJSON() ([]byte, error) {
 	object := f.Object
-	if bytes.HasPrefix(object, protobufPrefix) {
+	if bytes.HasPrefix(object, kube.ProtobufPrefix) {
 		decoded, _, err := scheme.Codecs.UniversalDeserializer().Decode(object, nil, nil)
 		if err != nil {
 			return nil, err

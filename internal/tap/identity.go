@@ -7,6 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 	"google.golang.org/protobuf/encoding/protowire"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/rehearse/rehearse/internal/kube"
 )
 
 // identity is the little that the tap reads of most objects.
@@ -22,7 +24,7 @@ type identity struct {
 
 // identify reads what it can: a body that is no object has an empty identity.
 func identify(body []byte) identity {
-	if envelope, isProtobuf := bytes.CutPrefix(body, protobufPrefix); isProtobuf {
+	if envelope, isProtobuf := bytes.CutPrefix(body, kube.ProtobufPrefix); isProtobuf {
 		return identifyProtobuf(envelope)
 	}
 	return identifyJSON(gjson.ParseBytes(body))

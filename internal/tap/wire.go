@@ -19,14 +19,13 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kube"
 )
-
-var protobufPrefix = []byte("k8s\x00")
 
 func deleteOptions(body []byte, query url.Values) metav1.DeleteOptions {
 	var options metav1.DeleteOptions
 	// The server refuses a body that cannot be read.
-	if bytes.HasPrefix(body, protobufPrefix) {
+	if bytes.HasPrefix(body, kube.ProtobufPrefix) {
 		_, _, _ = scheme.Codecs.UniversalDeserializer().Decode(body, nil, &options)
 	} else {
 		_ = json.Unmarshal(body, &options)
@@ -59,7 +58,7 @@ func (t *Tap) watchesInProtobuf(call *apiCall) bool {
 
 // toProtobuf converts an object of a built-in kind.
 func toProtobuf(body []byte) ([]byte, error) {
-	if bytes.HasPrefix(body, protobufPrefix) {
+	if bytes.HasPrefix(body, kube.ProtobufPrefix) {
 		return body, nil
 	}
 	object, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
