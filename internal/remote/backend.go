@@ -116,6 +116,7 @@ func (b *Backend) stop() error {
 	}
 	var err error
 	if b.open != nil {
+		b.server.doomed.Store(b.server.access.Disposable)
 		err = b.open.Close(context.Background())
 	}
 	if b.server != nil {

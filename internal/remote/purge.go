@@ -35,6 +35,9 @@ func (w *world) dismantle() error {
 	w.end()
 	w.writes.Wait()
 	w.goroutines.Wait()
+	if w.server.doomed.Load() {
+		return nil
+	}
 
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()

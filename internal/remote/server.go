@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -37,6 +38,8 @@ type server struct {
 	// will is nil on a disposable server.
 	will     *will
 	identity func() (identity, error)
+	// doomed says that the server is about to be thrown away, so that nothing need be removed from it.
+	doomed atomic.Bool
 }
 
 func connect(ctx context.Context, access Access, realControllers bool) (*server, error) {
