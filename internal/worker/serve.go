@@ -14,8 +14,9 @@ import (
 const (
 	// exitUnlinked tells a worker's own exit apart from a controller's.
 	exitUnlinked = 86
-	// maxLiveHeap is how much a worker may keep between jobs before it is replaced.
-	maxLiveHeap = 640 << 20
+	// maxLiveHeap is how much a worker may keep between jobs before it is replaced: 512 MiB beside
+	// the engine's ballast.
+	maxLiveHeap = (512 + 96) << 20
 )
 
 type request struct {
