@@ -84,6 +84,8 @@ type Request struct {
 	Fault scenario.Action `json:"fault,omitempty"`
 	// Writes has one item for each object that a successful write was aimed at.
 	Writes []Write `json:"writes,omitempty"`
+	// Sent is the Secret that a refused write carried, so that reports can mask its values.
+	Sent *kube.Object `json:"sent,omitempty"`
 	// Terminating lists the objects that the reply showed with a deletionTimestamp.
 	Terminating []types.UID `json:"terminating,omitempty"`
 }

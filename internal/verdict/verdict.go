@@ -57,6 +57,10 @@ type Result struct {
 	Seconds  float64
 	Findings []Finding
 	Waived   []Finding
+	// Checks says how each check that applies to the scenario ended. A Skip has none.
+	Checks []CheckOutcome
+	// Unplayed counts the steps that were never begun. A Pass has none.
+	Unplayed int
 	// Notes are facts for the reader, such as a check that could not run or a fallback clock.
 	Notes []string
 	// Unfired says that a fault never fired. The scenario fails; an explored plan did not run.
@@ -76,6 +80,27 @@ type Result struct {
 	EndState    map[string]map[string]string
 	Exploration *Exploration
 }
+
+// CheckOutcome is how one check ended.
+type CheckOutcome struct {
+	Check  scenario.Check `json:"check"`
+	Status CheckStatus    `json:"status"`
+	// Reason says why a check was not judged.
+	Reason string `json:"reason,omitempty"`
+	// Routine says that the reason holds for every run of these controllers, as when they ship no role.
+	Routine bool `json:"routine,omitempty"`
+}
+
+// CheckStatus says whether a check's promise was kept.
+type CheckStatus string
+
+// The ways that a check ends. Waived means broken, with a waiver for every finding.
+const (
+	Held      CheckStatus = "held"
+	Broken    CheckStatus = "broken"
+	Waived    CheckStatus = "waived"
+	NotJudged CheckStatus = "not judged"
+)
 
 // Exploration counts the plans made from a scenario.
 type Exploration struct {
