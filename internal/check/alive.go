@@ -53,29 +53,11 @@ func alive(h *history.History, found *findings) {
 		case history.Leaked:
 			finding.Severity = verdict.SeverityWarning
 			finding.Message = fmt.Sprintf("goroutines of %s outlived it", name)
-		case history.CacheMutated:
-			finding = cacheFinding(name, mark)
 		default:
 			continue
 		}
 		found.add(i, finding)
 	}
-}
-
-func cacheFinding(controller string, mark *history.Mark) verdict.Finding {
-	finding := verdict.Finding{Check: scenario.CheckCache, Object: mark.Key, Detail: mark.Text}
-	subject := "an object"
-	if mark.Key != nil {
-		subject = mark.Key.String()
-	}
-	for _, path := range mark.Paths {
-		finding.Diff = append(finding.Diff, verdict.Difference{Path: path, Want: `"(as delivered)"`, Got: `"(changed in place)"`})
-	}
-	if len(finding.Diff) > 0 {
-		subject += " (" + fieldList(finding.Diff) + ")"
-	}
-	finding.Message = fmt.Sprintf("%s changed %s inside its informer's cache; change a DeepCopy instead", controller, subject)
-	return finding
 }
 
 // unanswered fails what the run had no true answer to, since a pass would then prove nothing.

@@ -14,18 +14,6 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// Run applies the checks that need only one history and no probes: alive, cache, ownership, settles
-// and cleanup. Under expect it also fails calls that nothing could answer.
-func Run(h *history.History) []verdict.Finding {
-	found := newFindings(h)
-	alive(h, found)
-	unanswered(h, found)
-	ownership(h, found)
-	settles(h, found)
-	cleanup(h, found)
-	return found.list
-}
-
 // findings collects what the checks find in one history, without repeats.
 type findings struct {
 	history *history.History

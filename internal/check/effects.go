@@ -13,6 +13,10 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
+func judgeEffects(e Evidence) Outcome {
+	return againstBaseline(e, scenario.CheckEffects, (*Baseline).Effects)
+}
+
 type route struct{ mock, name string }
 
 // ledger is the external effects of one run.

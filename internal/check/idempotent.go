@@ -8,6 +8,13 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
+func judgeIdempotent(e Evidence) Outcome {
+	if !hasMark(e.History, history.ProbeBegan) {
+		return nothingToJudge("no running controller had anything to reconcile when the run was at rest")
+	}
+	return Outcome{Findings: Idempotent(e.History)}
+}
+
 // Idempotent reports what controllers did during probes, when there was nothing left to do. New
 // input, such as a mock's reply that differs from its last, voids the rest of a probe.
 func Idempotent(h *history.History) []verdict.Finding {

@@ -23,7 +23,7 @@ import (
 type awareness struct {
 	// told may still be on its way to the cache. It becomes known at the next rest.
 	told, known map[types.UID]bool
-	// shown holds the last event delivered under each name, unless a read has overtaken it.
+	// shown holds what a watch or a list last showed under each name, unless a get has overtaken it.
 	shown map[kube.Key]*history.Delivery
 }
 
@@ -71,9 +71,11 @@ func keysByUID(h *history.History) map[types.UID]kube.Key {
 		switch entry := &h.Entries[i]; {
 		case entry.Change != nil:
 			keys[entry.Change.Object.GetUID()] = kube.KeyOf(entry.Change.Object)
-		case entry.Delivery != nil && entry.Delivery.UID != "":
-			if _, known := keys[entry.Delivery.UID]; !known {
-				keys[entry.Delivery.UID] = entry.Delivery.Key
+		default:
+			for _, shown := range entry.Shown() {
+				if _, known := keys[shown.UID]; !known && shown.UID != "" {
+					keys[shown.UID] = shown.Key
+				}
 			}
 		}
 	}
@@ -96,6 +98,9 @@ func (c *ownershipCheck) learn(entry *history.Entry) {
 	}
 	if request.Verb == "get" && request.Code == http.StatusOK {
 		delete(c.life(entry.Controller).shown, request.Key)
+	}
+	for i := range request.Listed {
+		c.life(entry.Controller).shown[request.Listed[i].Key] = &request.Listed[i]
 	}
 	for _, uid := range request.Terminating {
 		if life := c.life(entry.Controller); request.Verb == "list" || request.Verb == "watch" {

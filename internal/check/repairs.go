@@ -14,6 +14,13 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
+func judgeRepairs(e Evidence) Outcome {
+	if !e.AllStepsPlayed {
+		return Outcome{NotJudged: "the run stopped before a deleted child had its time to come back"}
+	}
+	return Outcome{Findings: Repairs(e.History)}
+}
+
 // Repairs reports the children that the scenario deleted and that have not come back by the end of
 // the steps, or by now. A child is owed only while its owner lives and its controller runs.
 func Repairs(h *history.History) []verdict.Finding {

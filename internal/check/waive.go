@@ -1,10 +1,12 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/rehearse/rehearse/internal/diff"
+	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -14,8 +16,8 @@ import (
 // silence a finding only if, between them, they cover every field that differs.
 func Waive(all []verdict.Finding, waivers func(controller string) []scenario.Waiver, catalog *kube.Catalog) (kept, waived []verdict.Finding) {
 	for _, finding := range all {
-		if waiver := silencer(finding, waivers(finding.Controller), catalog); waiver != nil {
-			finding.Waiver = waiver
+		if needed := silencers(finding, waivers(finding.Controller), catalog); needed != nil {
+			finding.Waiver, finding.WaivedBy = &needed[len(needed)-1], needed
 			waived = append(waived, finding)
 		} else {
 			kept = append(kept, finding)
@@ -24,18 +26,64 @@ func Waive(all []verdict.Finding, waivers func(controller string) []scenario.Wai
 	return kept, waived
 }
 
-func silencer(finding verdict.Finding, waivers []scenario.Waiver, catalog *kube.Catalog) *scenario.Waiver {
-	uncovered := paths(finding.Diff)
+// silencers returns every waiver that covers some of a finding, or nil if part of it stays uncovered.
+func silencers(finding verdict.Finding, waivers []scenario.Waiver, catalog *kube.Catalog) (matched []scenario.Waiver) {
+	if finding.Check == scenario.CheckExpect {
+		return nil
+	}
+	uncovered, silenced := paths(finding.Diff), false
 	for _, waiver := range waivers {
 		if waiver.Check != finding.Check || !coversKind(waiver.Kind, finding, catalog) || !coversVerb(waiver.Verbs, finding.Verb) {
 			continue
 		}
-		uncovered = slices.DeleteFunc(uncovered, func(path string) bool { return diff.Covers(waiver.Path, path) })
-		if waiver.Path == "" || len(finding.Diff) > 0 && len(uncovered) == 0 {
-			return &waiver
+		covers := func(path string) bool { return diff.Covers(waiver.Path, path) }
+		if waiver.Path != "" && !slices.ContainsFunc(paths(finding.Diff), covers) {
+			continue
 		}
+		uncovered = slices.DeleteFunc(uncovered, covers)
+		matched, silenced = append(matched, waiver), silenced || waiver.Path == "" || len(uncovered) == 0
 	}
-	return nil
+	if !silenced {
+		return nil
+	}
+	return matched
+}
+
+// UnusedWaivers returns the waivers that matched nothing in these results. One whose check was not judged
+// in all of them, or that a failure may have kept from its finding, is not among them.
+func UnusedWaivers(waivers []scenario.Waiver, results ...verdict.Result) []scenario.Waiver {
+	return slices.DeleteFunc(slices.Clone(waivers), func(waiver scenario.Waiver) bool {
+		judged := false
+		for _, result := range results {
+			if result.Verdict == verdict.Fail || result.Verdict == verdict.Error {
+				return true
+			}
+			for _, outcome := range result.Checks {
+				if outcome.Check == waiver.Check && outcome.Status == verdict.NotJudged && !outcome.Routine {
+					return true
+				}
+				judged = judged || outcome.Check == waiver.Check && outcome.Status != verdict.NotJudged
+			}
+			for _, finding := range result.Waived {
+				if slices.ContainsFunc(finding.WaivedBy, SameWaiver(waiver)) {
+					return true
+				}
+			}
+		}
+		return !judged
+	})
+}
+
+// WarnOfUnusedWaivers adds a warning for each of a scenario's own waivers that matched nothing.
+func WarnOfUnusedWaivers(s *scenario.Scenario, result *verdict.Result) {
+	for _, waiver := range UnusedWaivers(s.Allow, *result) {
+		result.Findings = append(result.Findings, verdict.Finding{
+			Check: waiver.Check, Severity: verdict.SeverityWarning, Cause: "unused waiver " + describeWaiver(waiver),
+			At: cmp.Or(waiver.At, s.At), Step: history.BeforeSteps, Entry: -1,
+			Message: "the waiver " + describeWaiver(waiver) + " matched nothing",
+			Detail:  "Correct it or remove it. If only explore or another backend needs it, move it to the controller's own waivers.",
+		})
+	}
 }
 
 func coversKind(name string, finding verdict.Finding, catalog *kube.Catalog) bool {
@@ -73,4 +121,19 @@ func waiverFor(finding verdict.Finding) *scenario.Waiver {
 		waiver.Verbs = []string{finding.Verb}
 	}
 	return waiver
+}
+
+// SameWaiver returns a test for waivers that match the same findings as this one.
+func SameWaiver(as scenario.Waiver) func(scenario.Waiver) bool {
+	return func(other scenario.Waiver) bool { return describeWaiver(other) == describeWaiver(as) }
+}
+
+func describeWaiver(waiver scenario.Waiver) string {
+	parts := []string{"check: " + string(waiver.Check)}
+	for _, field := range [][2]string{{"kind", waiver.Kind}, {"verbs", strings.Join(waiver.Verbs, " ")}, {"path", waiver.Path}} {
+		if field[1] != "" {
+			parts = append(parts, field[0]+": "+field[1])
+		}
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rehearse/rehearse/internal/history"
@@ -14,11 +15,13 @@ import (
 
 const (
 	longestLine = 16 << 10
-	mostLines   = 50_000
 	tailLines   = 30
 	stackLines  = 40
 	// stackTime is how long the lines after a panic are taken for its stack.
 	stackTime = 100 * time.Millisecond
+	// A read of fullRead bytes may have left more in the pipe, which is then read within backlogTime.
+	fullRead    = 8 << 10
+	backlogTime = 50 * time.Millisecond
 )
 
 var (
@@ -42,14 +45,16 @@ type Output struct {
 	// Excused lines are neither errors nor panics.
 	Excused func(line string) bool
 
-	mu    sync.Mutex
-	lines int
-	tail  []string
+	mu   sync.Mutex
+	tail []string
 	// stack is the first panic, while its lines are still coming.
 	stack    []string
 	panicked bool
 	// marking makes sure that the mark has been made when Flush returns.
 	marking sync.Mutex
+
+	reading      atomic.Int32
+	lastFullRead atomic.Int64
 }
 
 // Stream is one of a process's two outputs.
@@ -62,6 +67,11 @@ type Stream struct {
 func (o *Output) Stream() *Stream { return &Stream{output: o} }
 
 func (s *Stream) Write(data []byte) (int, error) {
+	if len(data) >= fullRead {
+		s.output.reading.Add(1)
+		defer s.output.reading.Add(-1)
+		defer func() { s.output.lastFullRead.Store(time.Now().UnixNano()) }()
+	}
 	for piece := range bytes.Lines(data) {
 		s.partial = append(s.partial, piece[:min(len(piece), longestLine-len(s.partial))]...)
 		if piece[len(piece)-1] == '\n' {
@@ -73,7 +83,10 @@ func (s *Stream) Write(data []byte) (int, error) {
 
 // EndLine takes what has come since the last line break for a line.
 func (s *Stream) EndLine() {
-	text := strings.TrimRight(colour.ReplaceAllString(strings.ToValidUTF8(string(s.partial), "\uFFFD"), ""), "\r\n")
+	text := strings.TrimRight(strings.ToValidUTF8(string(s.partial), "\uFFFD"), "\r\n")
+	if strings.Contains(text, "\x1b") {
+		text = colour.ReplaceAllString(text, "")
+	}
 	s.partial = s.partial[:0]
 	if s.output.Secret != "" {
 		text = strings.ReplaceAll(text, s.output.Secret, "***")
@@ -84,12 +97,14 @@ func (s *Stream) EndLine() {
 }
 
 func (o *Output) line(text string) {
-	counts := o.Excused == nil || !o.Excused(text)
-	panics := counts && panicLine.MatchString(text)
+	lower := strings.ToLower(text)
+	panics := mentions(lower, "panic", "fatal error") && panicLine.MatchString(text)
+	isError := panics || (text[0] == 'E' || text[0] == 'F' || mentions(lower, "erro", "fatal", "critical", "severe", "panic")) && errorLine.MatchString(text)
+	if isError && o.Excused != nil && o.Excused(text) {
+		panics, isError = false, false
+	}
 
 	o.mu.Lock()
-	o.lines++
-	lines := o.lines
 	o.tail = append(o.tail[max(0, len(o.tail)-4*tailLines):], text)
 	switch {
 	case panics && !o.panicked && o.Mark != nil:
@@ -100,13 +115,19 @@ func (o *Output) line(text string) {
 	}
 	o.mu.Unlock()
 
-	switch {
-	case o.Log == nil:
-	case lines <= mostLines:
-		o.Log(history.Log{Text: text, Error: panics || (counts && errorLine.MatchString(text))})
-	case lines == mostLines+1:
-		o.Log(history.Log{Text: "rehearse: the rest of this log is left out"})
+	if o.Log != nil {
+		o.Log(history.Log{Text: text, Error: isError})
 	}
+}
+
+// mentions is a cheap test that spares most lines the regular expressions.
+func mentions(text string, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// Behind reports whether the process may be blocked on a full pipe, which must not look like rest.
+func (o *Output) Behind() bool {
+	return time.Since(time.Unix(0, o.lastFullRead.Load())) < backlogTime || o.reading.Load() > 0
 }
 
 // Flush marks a panic that is waiting for its stack.

@@ -5,40 +5,51 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/suggest"
 )
 
-// noteUnknownNamespace tells of an expected absence that cannot fail, because its namespace has never
-// existed. That may be the very thing that the step means, so it is no error.
-func (r *run) noteUnknownNamespace(step scenario.Step) error {
-	ref := step.ExpectGone
-	if wanted := step.Expect; wanted != nil && wanted.Count != nil && *wanted.Count == 0 {
-		ref = &wanted.Object
-	}
-	if ref == nil || ref.Namespace == "" || r.purpose != judging {
+// expectAbsence remembers that the present step expects something not to be there, to look for near
+// misses once the run is over.
+func (r *run) expectAbsence(candidate func(*history.Entry) (string, []check.Term)) {
+	r.absences = append(r.absences, check.Absence{Step: r.progress.step, Candidate: candidate})
+}
+
+// expectNoObject also tells of a namespace that has never existed. That may be the very thing that the
+// step means, so it is no error.
+func (r *run) expectNoObject(t target, labels map[string]string) error {
+	r.expectAbsence(check.NoObject(t.key, labels))
+	name := t.key.Namespace
+	if name == "" || name == r.world.Namespace() || r.purpose != judging {
 		return nil
-	}
-	if t, err := r.resolve(*ref); err != nil || !t.resource.Namespaced {
-		return err
 	}
 	seen := ask(r, namespacesSeen)
-	if seen[ref.Namespace] {
+	if seen[name] {
 		return nil
 	}
-	namespace, err := r.resolve(scenario.Ref{Kind: "Namespace", Name: ref.Namespace})
-	if err != nil {
-		return err
-	}
-	if found, err := r.get(namespace); found != nil || err != nil {
+	if found, err := r.get(target{namespaces, namespaces.Key("", name)}); found != nil || err != nil {
 		return err
 	}
 	r.notes = append(r.notes, fmt.Sprintf("%v: there has been no namespace %q, so nothing could be in it%s",
-		step.At, ref.Namespace, suggest.Hint(ref.Namespace, slices.Collect(maps.Keys(seen)))))
+		r.scenario.Steps[r.progress.step].At, name, suggest.Hint(name, slices.Collect(maps.Keys(seen)))))
 	return nil
 }
+
+// expectNoFields finds the nulls of a match.
+func (r *run) expectNoFields(key kube.Key, match map[string]any, path []string) {
+	for _, name := range slices.Sorted(maps.Keys(match)) {
+		below := append(slices.Clip(path), name)
+		if inner, isMap := match[name].(map[string]any); isMap {
+			r.expectNoFields(key, inner, below)
+		} else if match[name] == nil && (key.Kind != "Secret" || below[0] != "stringData") {
+			r.expectAbsence(check.NoField(key, below))
+		}
+	}
+}
+
+func isZero(count *int) bool { return count != nil && *count == 0 }
 
 func namespacesSeen(h *history.History) map[string]bool {
 	seen := map[string]bool{}

@@ -55,7 +55,6 @@ func (t *trial) baseline() (*check.Baseline, error) {
 		return nil, slot.err
 	}
 	if slot.baseline == nil {
-		t.note("effects and recovers were not checked, because the scenario does not reach its end without its faults")
 		return nil, nil
 	}
 	return slot.baseline.Renumbered(places), nil

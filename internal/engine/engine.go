@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/operator"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -56,7 +57,7 @@ func (e *Engine) judge(ctx context.Context, job verdict.Job, script func(*Live))
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, longestJudgement, fmt.Errorf("the run did not end within %v of real time", longestJudgement))
 	defer cancel()
-	t := &trial{engine: e, ctx: ctx, job: job, script: script, result: verdict.Result{
+	t := &trial{engine: e, ctx: ctx, job: job, script: script, outcomes: map[scenario.Check]check.Outcome{}, result: verdict.Result{
 		Scenario: story.Name, At: story.At, Tags: story.Tags, Controllers: story.Controllers,
 		Backend: e.config.Backend.Name(), Seed: job.Seed,
 	}}

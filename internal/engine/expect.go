@@ -14,6 +14,8 @@ type mismatch struct {
 	object  *kube.Key
 	message string
 	diff    []verdict.Difference
+	// final says that no wait can mend it, as when there have been too many calls.
+	final bool
 }
 
 func mismatchf(object *kube.Key, format string, args ...any) *mismatch {
@@ -42,16 +44,17 @@ func (r *run) expect(step scenario.Step) error {
 	if err != nil {
 		return err
 	}
-	if err := r.noteUnknownNamespace(step); err != nil {
-		return err
-	}
 	var wrong *mismatch
 	met := func() (bool, error) {
 		var err error
 		wrong, err = look()
 		return wrong == nil, err
 	}
-	if _, err := r.awaitPatiently(step, met); err != nil {
+	decided := func() (bool, error) {
+		isMet, err := met()
+		return isMet || wrong.final, err
+	}
+	if _, err := r.awaitPatiently(step, decided); err != nil {
 		return err
 	}
 	switch patience := r.patience(step); {
@@ -59,8 +62,11 @@ func (r *run) expect(step scenario.Step) error {
 		return nil
 	case r.purpose == probing:
 		return r.elapse(step.Holds)
+	case wrong != nil && wrong.final:
+		return r.fail(wrong.object, wrong.diff, "%s", wrong.message)
 	case wrong != nil && step.Within != nil && *step.Within > patience:
-		return needsVirtualTime(*step.Within)
+		return fmt.Errorf("%v: %s after %v, the longest wait on the real clock; its `within` of %v needs the virtual clock",
+			step.At, wrong.message, patience, *step.Within)
 	case wrong != nil:
 		return r.fail(wrong.object, wrong.diff, "%s (waited %v)", wrong.message, patience)
 	case step.Holds == 0:

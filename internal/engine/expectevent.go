@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
@@ -30,6 +31,9 @@ func (r *run) expectEvents(wanted *scenario.ExpectEvent) (expectation, error) {
 	if wanted.Message != "" {
 		what += fmt.Sprintf(" that say %q", wanted.Message)
 	}
+	if isZero(wanted.Count) {
+		r.expectAbsence(check.NoEvent(*cmp.Or(about, &kube.Key{Namespace: namespace}), wanted))
+	}
 	return func() (*mismatch, error) {
 		objects, err := r.client.List(r.ctx, events, namespace, "")
 		if err != nil {
@@ -43,7 +47,7 @@ func (r *run) expectEvents(wanted *scenario.ExpectEvent) (expectation, error) {
 				return nil, err
 			}
 			involved := event.InvolvedObject
-			if about != nil && (involved.Kind != about.Kind || involved.Name != about.Name || !r.ofThisRun(involved)) {
+			if about != nil && (involved.Kind != about.Kind || !nameMatches(about.Name, involved.Name) || !r.ofThisRun(involved)) {
 				continue
 			}
 			if cmp.Or(wanted.Type, event.Type) == event.Type && cmp.Or(wanted.Reason, event.Reason) == event.Reason && strings.Contains(event.Message, wanted.Message) {

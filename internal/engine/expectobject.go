@@ -18,16 +18,20 @@ import (
 
 func (r *run) expectGone(ref scenario.Ref) (expectation, error) {
 	t, err := r.resolve(ref)
+	if err != nil {
+		return nil, err
+	}
 	return func() (*mismatch, error) {
 		object, err := r.get(t)
-		switch {
-		case object == nil:
+		if object == nil {
 			return nil, err
-		case object.GetDeletionTimestamp() != nil && len(object.GetFinalizers()) > 0:
-			return mismatchf(&t.key, "%v is still terminating, held by %s", t.key, strings.Join(object.GetFinalizers(), ", ")), nil
 		}
-		return mismatchf(&t.key, "%v still exists", t.key), nil
-	}, err
+		key := kube.KeyOf(object)
+		if object.GetDeletionTimestamp() != nil && len(object.GetFinalizers()) > 0 {
+			return mismatchf(&key, "%v is still terminating, held by %s", key, strings.Join(object.GetFinalizers(), ", ")), nil
+		}
+		return mismatchf(&key, "%v still exists", key), nil
+	}, r.expectNoObject(t, nil)
 }
 
 func (r *run) expectObjects(wanted *scenario.Expect) (expectation, error) {
@@ -42,6 +46,12 @@ func (r *run) expectObjects(wanted *scenario.Expect) (expectation, error) {
 	}
 	if wanted.Unchanged && len(r.progress.before) == 0 {
 		return nil, r.mistake(errors.New("`unchanged` needs an acting step before it"))
+	}
+	r.expectNoFields(t.key, wanted.Match, nil)
+	if isZero(wanted.Count) {
+		if err := r.expectNoObject(t, wanted.Labels); err != nil {
+			return nil, err
+		}
 	}
 	if t.key.Name == "" {
 		return func() (*mismatch, error) { return r.compareSelected(t, wanted) }, nil
@@ -82,7 +92,7 @@ func (r *run) compare(object *kube.Object, wanted *scenario.Expect) (*mismatch, 
 	key := kube.KeyOf(object)
 	if wanted.Match != nil {
 		if differences := match.Object(r.cast.kinds, wanted.Match, object); len(differences) > 0 {
-			return &mismatch{&key, fmt.Sprintf("%v does not match", key), differences}, nil
+			return &mismatch{object: &key, message: fmt.Sprintf("%v does not match", key), diff: differences}, nil
 		}
 	}
 	if wrong, err := r.compareOwner(object, wanted); wrong != nil || err != nil {
@@ -161,7 +171,7 @@ func (r *run) compareWithBefore(object *kube.Object) *mismatch {
 	if len(differences) == 0 {
 		return nil
 	}
-	return &mismatch{&key, fmt.Sprintf("%v has changed", key), differences}
+	return &mismatch{object: &key, message: fmt.Sprintf("%v has changed", key), diff: differences}
 }
 
 func (r *run) lastActRestored() bool {

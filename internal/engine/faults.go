@@ -36,7 +36,7 @@ func (r *run) allFaultsFired() bool {
 			r.unfired, r.progress.step = true, fault.step
 			failure := r.fail(nil, nil, "the fault never fired: %v", r.scenario.Steps[fault.step].Fault)
 			failure.finding.Check = scenario.CheckExpect
-			r.findings = append(r.findings, failure.finding)
+			r.findings, r.stopped = append(r.findings, failure.finding), "the run stopped before the clean-up, since a fault never fired"
 		}
 	}
 	return !r.unfired

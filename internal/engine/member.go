@@ -261,7 +261,7 @@ func blamesController(h *history.History, m *member) bool {
 		if entry.Controller != m.Name {
 			continue
 		}
-		given = given || entry.Delivery != nil
+		given = given || len(entry.Shown()) > 0
 		if (entry.Request != nil && entry.Request.Denied) || (given && entry.Mark != nil && entry.Mark.Kind == history.Panicked) {
 			return true
 		}

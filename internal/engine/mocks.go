@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/match"
 	"github.com/rehearse/rehearse/internal/mock"
@@ -81,6 +82,9 @@ func (t *tally) add(differences []verdict.Difference) {
 
 func (t *tally) against(count *int, what string) *mismatch {
 	wrong := miscount(t.found, count, what)
+	if wrong != nil && count != nil {
+		wrong.final = t.found > *count
+	}
 	if wrong != nil && t.nearest != nil && (count == nil || t.found < *count) {
 		wrong.message += "; the nearest miss differs"
 		wrong.diff = append(wrong.diff, t.nearest...)
@@ -89,6 +93,9 @@ func (t *tally) against(count *int, what string) *mismatch {
 }
 
 func (r *run) expectCalls(wanted *scenario.ExpectCalls) (expectation, error) {
+	if isZero(wanted.Count) {
+		r.expectAbsence(check.NoCall(wanted))
+	}
 	return func() (*mismatch, error) {
 		var calls tally
 		for _, call := range r.accepted() {
@@ -118,6 +125,9 @@ func (r *run) mail() []mock.Mail {
 func (r *run) expectMail(wanted *scenario.ExpectMail) (expectation, error) {
 	if !slices.ContainsFunc(slices.Collect(maps.Values(r.cast.mocks)), func(definition mock.Definition) bool { return definition.Mail }) {
 		return nil, r.mistake(errors.New("expectMail needs a mock of type mailgun, and the scenario's controllers have none"))
+	}
+	if isZero(wanted.Count) {
+		r.expectAbsence(check.NoMail(wanted))
 	}
 	return func() (*mismatch, error) {
 		var mails tally

@@ -28,6 +28,8 @@ const (
 	probing
 	// learning plays it without its faults, for a baseline.
 	learning
+	// controlling plays it without its faults, to see which of its expectations fail anyway.
+	controlling
 )
 
 // pass describes one run.
@@ -52,10 +54,14 @@ type played struct {
 	// findings are the failed steps, which the history alone does not show.
 	findings []verdict.Finding
 	notes    []string
+	absences []check.Absence
+	// stopped says where the run ended, if that was before its end. begun counts the steps that it reached.
+	stopped string
+	begun   int
 	// finished says that every step ran, and over that the controller died or never rested.
-	finished, over   bool
-	faulted, unfired bool
-	panicked         bool
+	finished, over bool
+	unfired        bool
+	panicked       bool
 	// undead says that a controller did not return when it was stopped.
 	undead bool
 	err    error

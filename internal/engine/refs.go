@@ -9,6 +9,8 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apiserver/pkg/storage/names"
 
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/match"
@@ -46,13 +48,28 @@ func (r *run) get(t target) (*kube.Object, error) {
 		return object, err
 	}
 	objects, err := r.client.List(r.ctx, t.resource, t.key.Namespace, "")
-	objects = slices.DeleteFunc(objects, func(object *kube.Object) bool { return object.GetGenerateName() != prefix })
+	generatedFromPrefix := func(object *kube.Object) bool { return object.GetGenerateName() == prefix }
+	anyGenerated := slices.ContainsFunc(objects, generatedFromPrefix)
+	objects = slices.DeleteFunc(objects, func(object *kube.Object) bool {
+		return !generatedFromPrefix(object) && (anyGenerated || !nameMatches(t.key.Name, object.GetName()))
+	})
 	if err != nil || len(objects) == 0 {
 		return nil, err
 	}
 	return slices.MinFunc(objects, func(a, b *kube.Object) int {
 		return a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time)
 	}), nil
+}
+
+// nameMatches compares a name with one that may end in *.
+func nameMatches(pattern, name string) bool {
+	prefix, wild := strings.CutSuffix(pattern, "*")
+	// The server cuts a long generateName to leave room for its suffix.
+	cut := len(name) == validation.DNS1123LabelMaxLength && len(prefix) > names.MaxGeneratedNameLength
+	if cut {
+		prefix = prefix[:names.MaxGeneratedNameLength]
+	}
+	return name == pattern || wild && strings.HasPrefix(name, prefix)
 }
 
 // patience is how long a step waits for what it needs.
@@ -110,13 +127,13 @@ func (r *run) need(ref scenario.Ref) (target, *kube.Object, error) {
 
 // nearestName suggests an object of the same kind.
 func (r *run) nearestName(missing kube.Key) string {
-	var names []string
+	var others []string
 	for key := range maps.Keys(r.recorder.Objects()) {
 		if key.GroupKind() == missing.GroupKind() && key != missing {
-			names = append(names, key.Name)
+			others = append(others, key.Name)
 		}
 	}
-	return suggest.Hint(missing.Name, names)
+	return suggest.Hint(missing.Name, others)
 }
 
 // lookup gives the value of a ${name} in a step.

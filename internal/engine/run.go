@@ -80,6 +80,9 @@ func (r *run) play() played {
 
 // absorb files the error that ended the run.
 func (r *run) absorb(err error) {
+	if err != nil {
+		r.stopped = r.whyStopped(err)
+	}
 	var failed *stepFailure
 	switch {
 	case err == nil:
@@ -158,7 +161,6 @@ func (r *run) close() {
 	}
 	r.history = r.recorder.Seal()
 	r.history.Catalog = r.directory.Catalog()
-	r.faulted = r.anyFaultFired()
 	r.panicked = r.marked(history.Panicked)
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.ctx), closeTimeout)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -28,6 +29,8 @@ const (
 	// longestBusy and longestFlight are how long computing and an unanswered request put off rest.
 	longestBusy   = 8 * time.Second
 	longestFlight = 30 * time.Second
+	// longestIdling, and a second for each object, is how long a run may be active with no change.
+	longestIdling = 45 * time.Second
 	// freeRepeats is how many repeated requests in a row cost no virtual time.
 	freeRepeats = 50
 )
@@ -148,13 +151,31 @@ func watchedSinceRest(h *history.History) bool {
 	return false
 }
 
+// giveUpIdling ends a run that has been kept from rest for too long by requests and events alone.
+func (r *run) giveUpIdling(since time.Time) error {
+	activity := r.recorder.Activity()
+	if activity.LastChange.After(since) {
+		since = activity.LastChange
+	}
+	if activity.Last.Sub(since) <= longestIdling+time.Duration(activity.Objects)*time.Second {
+		return nil
+	}
+	r.mark(history.Restless, "")
+	return errOver
+}
+
 func (r *run) restOnVirtualClock() error {
-	for {
+	for since := time.Now(); ; {
 		if err := r.drain(time.Now().Add(r.timing.quiet)); err != nil {
 			return err
 		}
 		awaited, err := r.awaitingStart()
 		if err != nil {
+			return err
+		}
+		if awaited || r.tap.Delaying() {
+			since = time.Now().Add(r.timing.quiet)
+		} else if err := r.giveUpIdling(since); err != nil {
 			return err
 		}
 		restsAt := r.recorder.Activity().Last.Add(r.quietNeeded())
@@ -171,6 +192,7 @@ func (r *run) restOnVirtualClock() error {
 func (r *run) restOnRealClock() error {
 	var calm time.Duration
 	var stirs uint64
+	since := time.Now()
 	for looked := time.Now(); ; r.pause(looked.Add(tick)) {
 		if err := r.drain(looked); err != nil {
 			return err
@@ -181,7 +203,13 @@ func (r *run) restOnRealClock() error {
 		}
 		activity := r.recorder.Activity()
 		still := time.Since(activity.Last)
-		if activity.Stirs != stirs || awaited || r.tap.Delaying() || r.clusterAtWork(still) || (r.tap.InFlight() && still < longestFlight) {
+		waiting := awaited || r.tap.Delaying() || r.clusterAtWork(still)
+		if waiting {
+			since = time.Now()
+		} else if err := r.giveUpIdling(since); err != nil {
+			return err
+		}
+		if activity.Stirs != stirs || waiting || (r.tap.InFlight() && still < longestFlight) {
 			calm, stirs, looked = 0, activity.Stirs, time.Now()
 			continue
 		}
@@ -205,7 +233,10 @@ func (r *run) busy(still time.Duration) bool {
 	for _, m := range r.members {
 		busy = (m.life != nil && m.life.instance.Busy()) || busy
 	}
-	r.pace.spins = r.pace.spins || (busy && still > longestBusy && still > 4*r.quietNeeded())
+	if !r.pace.spins && busy && still > longestBusy && still > 4*r.quietNeeded() {
+		r.pace.spins = true
+		r.notes = append(r.notes, fmt.Sprintf("a controller computed for over %v without a request, so from then on only its requests put off rest", longestBusy))
+	}
 	return busy && !r.pace.spins
 }
 

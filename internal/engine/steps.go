@@ -59,32 +59,34 @@ func (r *run) fail(object *kube.Key, diff []verdict.Difference, format string, a
 }
 
 // tell plays the scenario from its first step to its end.
-func (r *run) tell() error {
+func (r *run) tell() (err error) {
 	if r.script != nil {
-		if err := r.improvise(); err != nil {
-			return err
-		}
-	} else {
-		for i := range r.scenario.Steps {
-			if err := r.do(i); err != nil {
-				return r.excuse(err)
-			}
-		}
+		err = r.improvise()
 	}
-	return r.excuse(r.finish())
-}
-
-// excuse drops a failed step from a run that only probes: forced reconciles may have changed the
-// story's course, and the main run judges the steps.
-func (r *run) excuse(err error) error {
-	if r.purpose == probing && errors.As(err, new(*stepFailure)) {
-		r.notes = append(r.notes, "idempotent was not checked after a step that failed under forced reconciles: "+err.Error())
-		return nil
+	for i := 0; r.script == nil && err == nil && i < len(r.scenario.Steps); i++ {
+		err = r.do(i)
+	}
+	if err == nil && r.purpose != controlling {
+		err = r.finish()
 	}
 	if errors.Is(err, errProbed) {
 		return nil
 	}
 	return err
+}
+
+// goOnAfter lets the run go on past a failed expectation that a waiver silences.
+func (r *run) goOnAfter(err error) error {
+	var failed *stepFailure
+	if !errors.As(err, &failed) {
+		return err
+	}
+	run := played{pass: r.pass, history: &history.History{Catalog: r.directory.Catalog()}}
+	if r.purpose != controlling && r.trial.waiverOf(run, failed.finding) == nil {
+		return err
+	}
+	r.findings = append(r.findings, failed.finding)
+	return nil
 }
 
 // begin starts the controllers among the given objects, unless that is done.
@@ -140,6 +142,7 @@ func (r *run) do(index int) error {
 		}
 	}
 	r.enter(index)
+	r.begun = index + 1
 	r.mark(history.StepBegan, written.String())
 	step, err := written.Expand(r.lookup)
 	if err != nil {
@@ -149,7 +152,7 @@ func (r *run) do(index int) error {
 	case step.Acts():
 		return r.act(step)
 	case step.Expects():
-		return r.expect(step)
+		return r.goOnAfter(r.expect(step))
 	case step.Capture != nil:
 		return r.capture(step)
 	case step.Mock != nil:

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/rbac"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
@@ -27,6 +27,9 @@ type trial struct {
 	result verdict.Result
 	// stalledOn is the first clock that stalled during this trial.
 	stalledOn history.Clock
+	// outcomes holds the answer of each check that was applied, and stopped where the main run ended early.
+	outcomes map[scenario.Check]check.Outcome
+	stopped  string
 }
 
 // hold plays the runs and fills in the findings. An error means that there is no verdict.
@@ -36,6 +39,7 @@ func (t *trial) hold() error {
 	if t.cast, err = t.engine.castOf(story); err != nil {
 		return err
 	}
+	t.result.Unplayed = len(story.Steps)
 	clock, _ := t.cast.bestClock(t.job.Clock)
 	if err := t.engine.whySkipped(story, clock); err != nil {
 		return err
@@ -59,44 +63,27 @@ func (t *trial) hold() error {
 		story = run.scenario
 	}
 	t.result.Clock, t.result.Unfired = run.clock, run.unfired
+	t.result.Unplayed, t.stopped = len(run.scenario.Steps)-run.begun, run.stopped
 	if run.history != nil {
-		t.record(run, t.findingsOf(run, main.baseline))
+		run.err = cmp.Or(run.err, t.unexcuse(&run))
+		findings := append(t.judgeRun(run), run.findings...)
+		if run.stopped == "" && !t.job.SkipProbes {
+			findings = append(findings, check.NearMisses(run.history, story, run.absences)...)
+		}
+		t.record(run, findings)
 		if t.job.KeepEndState {
 			t.result.EndState = check.EndState(run.history)
 		}
 	}
-	if run.err != nil || t.job.SkipProbes || t.failed() {
+	switch {
+	case run.err != nil || t.failed():
 		return run.err
+	case run.stopped != "":
+		return &stoppedEarly{run.stopped, t.result.Unplayed, t.result.Waived}
+	case t.job.SkipProbes:
+		return nil
 	}
 	return t.judgeProbes(probes())
-}
-
-func (t *trial) findingsOf(run played, baseline *check.Baseline) []verdict.Finding {
-	denials, used := rbac.Check(run.history, run.roles)
-	t.result.UsedRules = used
-	// A panic or a refusal is likelier the cause of the other findings than their effect.
-	var deaths, others []verdict.Finding
-	for _, finding := range check.Run(run.history) {
-		if finding.Check == scenario.CheckAlive {
-			deaths = append(deaths, finding)
-		} else {
-			others = append(others, finding)
-		}
-	}
-	findings := slices.Concat(deaths, denials, others)
-
-	asked := run.scenario.Checks
-	if baseline != nil {
-		compared := baseline.Restores(run.history)
-		if run.faulted {
-			compared = slices.Concat(baseline.Effects(run.history), baseline.Recovers(run.history), compared)
-		}
-		findings = append(findings, slices.DeleteFunc(compared, func(f verdict.Finding) bool { return !slices.Contains(asked, f.Check) })...)
-	}
-	if slices.Contains(asked, scenario.CheckRepairs) && run.finished {
-		findings = append(findings, check.Repairs(run.history)...)
-	}
-	return append(findings, run.findings...)
 }
 
 // judgeProbes applies the idempotent check. A controller that was only waiting on a timer of its own
@@ -119,7 +106,7 @@ func (t *trial) judgeProbes(run played) error {
 // probeFindings leaves out what the main run has judged, except that a probe may set off a panic or
 // an endless loop.
 func (t *trial) probeFindings(run played) []verdict.Finding {
-	findings := check.Idempotent(run.history)
+	findings := t.judgeRun(run)
 	if run.over || run.panicked {
 		for _, finding := range check.Run(run.history) {
 			if isError(finding) && (finding.Check == scenario.CheckAlive || finding.Check == scenario.CheckSettles) {
@@ -203,6 +190,7 @@ func (t *trial) conclude(err error) {
 	// A scenario that only a stall keeps from running has no verdict, and must not pass as a skip.
 	case errors.As(err, new(skipped)) && !t.fellBack() && t.job.Clock == "" && !t.failed():
 		result.Verdict, result.Reason, result.Findings, result.History = verdict.Skip, err.Error(), nil, nil
+		result.Unplayed = 0
 	case errors.As(err, new(*stuckLock)):
 		result.Verdict, result.Reason, result.Findings = verdict.Error, err.Error(), nil
 		result.RetryOn = clocks[slices.Index(clocks, t.stalledOn)+1]
@@ -216,6 +204,12 @@ func (t *trial) conclude(err error) {
 		result.Verdict = verdict.Fail
 	default:
 		result.Verdict = verdict.Pass
+	}
+	if result.Verdict != verdict.Skip {
+		result.Checks, result.StoppedEarly = t.checkOutcomes(), errors.As(err, new(*stoppedEarly))
+	}
+	if !t.job.Explored {
+		check.WarnOfUnusedWaivers(t.job.Scenario, result)
 	}
 	if t.fellBack() {
 		clock, stall := t.cast.bestClock(t.job.Clock)

@@ -15,6 +15,7 @@ import (
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/tap"
 )
 
 // authored is what the scenario itself has written.
@@ -52,7 +53,12 @@ func (r *run) input(request history.Request, write history.Write, err error) {
 
 func (r *run) create(resource kube.Resource, object *kube.Object) (*kube.Object, error) {
 	created, err := r.client.Create(r.ctx, resource, object)
-	r.input(history.Request{Verb: "create", Key: kube.KeyOf(object), Resource: resource.Plural}, history.Write{After: created}, err)
+	request := history.Request{Verb: "create", Key: kube.KeyOf(object), Resource: resource.Plural}
+	if err != nil {
+		body, _ := object.MarshalJSON() // The request was made of it.
+		request.Sent = tap.SentSecret(request.Key, body)
+	}
+	r.input(request, history.Write{After: created}, err)
 	return created, err
 }
 
@@ -63,6 +69,9 @@ func (r *run) patch(resource kube.Resource, before *kube.Object, patch kube.Patc
 		after, err = r.client.Get(r.ctx, resource, key.Namespace, key.Name)
 	}
 	request := history.Request{Verb: "patch", Key: key, Resource: resource.Plural, Subresource: patch.Subresource}
+	if err != nil {
+		request.Sent = tap.SentSecret(key, patch.Body)
+	}
 	r.input(request, history.Write{Before: before, After: after}, err)
 	return after, err
 }

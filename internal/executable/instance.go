@@ -211,7 +211,7 @@ func (i *instance) Busy() bool {
 	i.mu.Lock()
 	running := i.current
 	i.mu.Unlock()
-	return i.Err() == nil && (running.busy() || running.output.MarkPending())
+	return i.Err() == nil && (running.busy() || running.output.Behind() || running.output.MarkPending())
 }
 
 func (i *instance) Webhooks() http.Handler { return i.webhooks }

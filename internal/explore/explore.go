@@ -60,15 +60,23 @@ type exploration struct {
 	suspects map[string]*suspect
 	// undecided gives the reason for each plan that reached no verdict.
 	undecided []string
+	// remarks holds the notes of the plans, and the checks that they left unjudged, with the plans for each.
+	remarks map[string][]string
+	// judged holds the checks that some plan judged.
+	judged map[scenario.Check]bool
 }
 
 // Scenario runs a scenario as it is written, and then explores it.
 func Scenario(ctx context.Context, judge verdict.Judge, s *scenario.Scenario, options Options) verdict.Result {
 	options.Parallel = cmp.Or(max(options.Parallel, 0), runtime.GOMAXPROCS(0))
-	e := &exploration{judge: judge, original: s, options: options, began: time.Now(), known: map[string]bool{}, suspects: map[string]*suspect{}}
-	e.result = judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed})
+	e := &exploration{
+		judge: judge, original: s, options: options, began: time.Now(), known: map[string]bool{}, suspects: map[string]*suspect{},
+		remarks: map[string][]string{}, judged: map[scenario.Check]bool{},
+	}
+	e.result = judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed, Explored: true})
 	if e.result.Verdict == verdict.Pass || e.result.Verdict == verdict.Fail {
 		e.explore(ctx)
+		e.concludeChecks()
 		e.result.Exploration = &verdict.Exploration{Plans: e.progress.Plans, Ran: e.progress.Ran}
 	}
 	e.result.Seconds = time.Since(e.began).Seconds()
@@ -109,6 +117,7 @@ func spoilsRun(finding verdict.Finding) bool {
 
 // run judges one more scenario, and books the run.
 func (e *exploration) run(ctx context.Context, job verdict.Job) verdict.Result {
+	job.Explored = true
 	result := e.judge.Judge(ctx, job)
 	e.mutex.Lock()
 	defer e.mutex.Unlock()

@@ -65,11 +65,11 @@ func (e *exploration) survey(ctx context.Context, s *scenario.Scenario, earlier 
 	}
 	first := e.run(ctx, job)
 	runs.Wait()
-	if first.Verdict == verdict.Error || first.History == nil {
+	if first.Verdict == verdict.Error && !first.StoppedEarly || first.History == nil {
 		return nil, errors.New("a run without faults gave nothing to plan from: " + cmp.Or(first.Reason, "it has no history"))
 	}
 	h := first.History
-	surveyed := &survey{scenario: s, history: h, inventory: check.Inventory(h), groups: groupsOf(h), spoilt: slices.ContainsFunc(first.Findings, spoilsRun)}
+	surveyed := &survey{scenario: s, history: h, inventory: check.Inventory(h), groups: groupsOf(h), spoilt: first.StoppedEarly || slices.ContainsFunc(first.Findings, spoilsRun)}
 	if earlier != nil {
 		surveyed.steady = earlier.steady
 	} else {

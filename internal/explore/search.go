@@ -111,24 +111,24 @@ func (e *exploration) try(ctx context.Context, order int, p plan) {
 		if undecided(result) {
 			e.undecided = append(e.undecided, p.name+": "+result.Reason)
 		}
-		if !ran {
+		if !ran && !result.StoppedEarly {
 			return
 		}
-		progress.Ran++
+		e.keepRemarks(p, result)
+		if ran {
+			progress.Ran++
+		}
 		for _, finding := range found {
 			e.suspect(witness{order, p, finding, result.History})
 		}
 		for _, finding := range result.Waived {
-			if !slices.ContainsFunc(e.result.Waived, sameCause(finding)) {
-				finding.Entry = -1
-				e.result.Waived = append(e.result.Waived, finding)
-			}
+			e.keepWaived(finding)
 		}
 	})
 }
 
 func undecided(result verdict.Result) bool {
-	return result.Verdict == verdict.Error && !result.BadInput
+	return result.Verdict == verdict.Error && !result.BadInput && !result.StoppedEarly
 }
 
 func sameCause(as verdict.Finding) func(verdict.Finding) bool {
@@ -146,7 +146,7 @@ func (p plan) misfired(result verdict.Result) bool {
 			return true
 		}
 		// The server refused a step of the variation, or its object had gone.
-		return len(p.ending) > 0 && finding.Check == scenario.CheckExpect && !check.IsUnanswered(finding)
+		return len(p.ending) > 0 && finding.Check == scenario.CheckExpect && finding.Severity == verdict.SeverityError && !check.IsUnanswered(finding)
 	})
 }
 
@@ -159,6 +159,8 @@ func (e *exploration) news(findings []verdict.Finding) []verdict.Finding {
 		isError := finding.Severity == verdict.SeverityError
 		switch {
 		case e.known[finding.Cause], slices.ContainsFunc(fresh, sameCause(finding)):
+		case !isError && finding.Check == scenario.CheckExpect:
+			// A plan drops steps, and so makes absences true that the scenario as written has tested.
 		case !isError && (finding.Check == scenario.CheckSettles || finding.Check == scenario.CheckIdempotent):
 			// Retrying is the right answer to a stranger's object or a missing fixture.
 		case finding.Check == scenario.CheckRecovers:

@@ -61,6 +61,17 @@ type Entry struct {
 	Log      *Log      `json:"log,omitempty"`
 }
 
+// Shown returns the objects that the entry handed to a controller, by a watch or by a list.
+func (e *Entry) Shown() []Delivery {
+	switch {
+	case e.Delivery != nil:
+		return []Delivery{*e.Delivery}
+	case e.Request != nil:
+		return e.Request.Listed
+	}
+	return nil
+}
+
 // Request is a call to the API server: a controller's as Entry.Request, and a write of the
 // scenario or the harness as Entry.Input. It is recorded when the server has answered, so the
 // Change that it made may stand before or after it. Discovery is not recorded.
@@ -86,6 +97,8 @@ type Request struct {
 	Writes []Write `json:"writes,omitempty"`
 	// Sent is the Secret that a refused write carried, so that reports can mask its values.
 	Sent *kube.Object `json:"sent,omitempty"`
+	// Listed holds the items of a list, as the first events of a watch would show them.
+	Listed []Delivery `json:"listed,omitempty"`
 	// Terminating lists the objects that the reply showed with a deletionTimestamp.
 	Terminating []types.UID `json:"terminating,omitempty"`
 }

@@ -24,6 +24,9 @@ type activity struct {
 	version    uint64
 	stirs      uint64
 	asked      map[string]bool
+	// series holds the new requests of each sort since the last change, and polls the sorts that had no end.
+	series map[string]*series
+	polls  map[string]bool
 
 	burst   map[kube.Key]int
 	total   int
@@ -32,7 +35,7 @@ type activity struct {
 }
 
 func newActivity(quiet time.Duration) activity {
-	return activity{quiet: quiet, last: time.Now(), asked: map[string]bool{}, burst: map[kube.Key]int{}}
+	return activity{quiet: quiet, last: time.Now(), asked: map[string]bool{}, series: map[string]*series{}, polls: map[string]bool{}, burst: map[kube.Key]int{}}
 }
 
 func (a *activity) stir() {
@@ -46,7 +49,7 @@ func (a *activity) endBurst() {
 
 func (a *activity) forgetRequests() {
 	if len(a.asked) > 0 {
-		a.asked = map[string]bool{}
+		a.asked, a.series = map[string]bool{}, map[string]*series{}
 	}
 }
 
@@ -84,6 +87,8 @@ type Activity struct {
 	Version uint64
 	// Asked counts the different requests made since the last change.
 	Asked int
+	// Objects counts the objects that there are.
+	Objects int
 	// Restless says that the present burst of changes is past the limits.
 	Restless bool
 	// Churning says that it is well on its way there.
@@ -96,7 +101,7 @@ func (r *Recorder) Activity() Activity {
 	defer r.mutex.Unlock()
 	a := &r.activity
 	return Activity{
-		Last: a.last, Stirs: a.stirs, LastChange: a.lastChange, Version: a.version, Asked: len(a.asked),
+		Last: a.last, Stirs: a.stirs, LastChange: a.lastChange, Version: a.version, Asked: len(a.asked), Objects: len(r.objects),
 		Restless: a.hottest > changesOfOneObject+3*len(a.burst) || a.total > changesOfAll+changesForAnInput*a.inputs,
 		Churning: a.hottest > changesOfOneObject/8+3*len(a.burst) || a.total > changesOfAll/8+changesForAnInput*a.inputs,
 	}
@@ -117,14 +122,44 @@ func (r *Recorder) Provoke() {
 	r.activity.forgetRequests()
 }
 
-// Ask notes a request, and reports whether it is the first of its kind since the last change.
-func (r *Recorder) Ask(signature string) (fresh bool) {
+// series is the requests of one sort that were each new, such as gets of different names.
+type series struct {
+	began time.Time
+	count int
+}
+
+// A series is a poll once it passes these limits. They grow with the number of objects, about each of which
+// a controller may ask at client-go's default rate.
+const (
+	longestSeries     = 10 * time.Second
+	timeForAnObject   = 200 * time.Millisecond
+	shortSeries       = 20
+	mostInSeries      = 1000
+	requestsPerObject = 10
+)
+
+// Ask notes a request, and reports whether it is new: the first with its signature since the last change,
+// and not part of a poll. Requests of one sort differ only in names and paths.
+func (r *Recorder) Ask(sort, signature string) (fresh bool) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.activity.asked[signature] {
+	a, objects := &r.activity, len(r.objects)
+	if a.asked[signature] {
 		return false
 	}
-	r.activity.asked[signature] = true
-	r.activity.stir()
+	if a.series[sort] == nil {
+		a.series[sort] = &series{began: time.Now()}
+	}
+	s := a.series[sort]
+	if s.count > mostInSeries+requestsPerObject*objects ||
+		s.count > shortSeries && time.Since(s.began) > longestSeries+timeForAnObject*time.Duration(objects) {
+		a.polls[sort] = true
+	}
+	if a.polls[sort] && s.count > objects {
+		return false
+	}
+	s.count++
+	a.asked[signature] = true
+	a.stir()
 	return true
 }

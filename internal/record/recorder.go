@@ -14,7 +14,7 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
-// maxLogLines keeps a chatty controller from filling memory; its errors are kept twice as long.
+// maxLogLines keeps a chatty controller from filling memory; errors are counted apart from the rest.
 const maxLogLines = 50_000
 
 // Recorder is safe for concurrent use, and never blocks while it holds its lock.
@@ -22,11 +22,12 @@ type Recorder struct {
 	began  time.Time
 	signal chan struct{}
 
-	mutex    sync.Mutex
-	history  *history.History
-	step     int
-	sealed   bool
-	logLines int
+	mutex   sync.Mutex
+	history *history.History
+	step    int
+	sealed  bool
+	// logLines counts errors under true, and other lines under false.
+	logLines map[bool]int
 	objects  map[kube.Key]*kube.Object
 	uids     map[types.UID]bool
 	activity activity
@@ -36,7 +37,7 @@ type Recorder struct {
 func New(into *history.History, quiet time.Duration) *Recorder {
 	return &Recorder{
 		began: time.Now(), signal: make(chan struct{}, 1), history: into, step: history.BeforeSteps,
-		objects: map[kube.Key]*kube.Object{}, uids: map[types.UID]bool{}, activity: newActivity(quiet),
+		objects: map[kube.Key]*kube.Object{}, uids: map[types.UID]bool{}, logLines: map[bool]int{}, activity: newActivity(quiet),
 	}
 }
 
@@ -72,7 +73,7 @@ func (r *Recorder) add(entry history.Entry) int {
 	}
 	switch {
 	case entry.Log != nil:
-		if r.logLines++; r.logLines > 2*maxLogLines || (r.logLines > maxLogLines && !entry.Log.Error) {
+		if r.logLines[entry.Log.Error]++; r.logLines[entry.Log.Error] > maxLogLines {
 			return -1
 		}
 	case entry.Call != nil:

@@ -40,7 +40,7 @@ func (m *mockLine) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 
 	signature := l.controller + " " + m.name + " " + request.Method + " " + request.URL.Path
-	if err := l.hold(request.Context(), signature, l.tap.config.Recorder.Ask(signature)); err != nil {
+	if err := l.hold(request.Context(), signature, l.tap.config.Recorder.Ask(l.controller+" "+m.name+" "+call.Route, signature)); err != nil {
 		return nil, err
 	}
 	if !routed {

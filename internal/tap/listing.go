@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
@@ -90,6 +91,7 @@ func (l *Line) noteList(call *apiCall, body []byte) []byte {
 	}
 	for _, object := range objects {
 		view.objects[object.name()] = object
+		call.record.Listed = append(call.record.Listed, call.deliveryOf(object))
 	}
 	if len(catchUp) == 0 {
 		return body
@@ -126,6 +128,14 @@ func (t *Tap) Resend(kinds ...schema.GroupKind) {
 		}
 	}
 	t.config.Recorder.Provoke()
+}
+
+func (c *apiCall) deliveryOf(event frame) history.Delivery {
+	metadata := event.identity.Metadata
+	return history.Delivery{
+		Type: event.Type, Key: c.resource.Key(metadata.Namespace, metadata.Name), UID: metadata.UID,
+		ResourceVersion: metadata.ResourceVersion, Terminating: metadata.Terminating, Resent: event.resent,
+	}
 }
 
 // frameOf encodes an object as the call's watch would.

@@ -50,7 +50,7 @@ func (l *Line) RoundTrip(request *http.Request) (*http.Response, error) {
 	call := l.tap.parse(request, body, info)
 
 	signature := l.controller + " " + call.record.Verb + " " + request.URL.Path
-	fresh := !call.record.Key.IsChatter() && l.tap.config.Recorder.Ask(signature)
+	fresh := !call.record.Key.IsChatter() && l.tap.config.Recorder.Ask(l.controller+" "+call.sort(), signature)
 	if err := l.hold(request.Context(), signature+"?"+call.query.Get("labelSelector"), fresh); err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (l *Line) discover(request *http.Request, body []byte) (*http.Response, err
 		return nil, err
 	}
 	defer leave()
-	if l.tap.config.Recorder.Ask(l.controller + " " + request.URL.Path) {
+	if l.tap.config.Recorder.Ask(l.controller+" discovery", l.controller+" "+request.URL.Path) {
 		defer l.tap.count(&l.tap.inFlight)()
 	}
 	return l.tap.config.Upstream.RoundTrip(outgoing(request.Context(), request, body))
@@ -105,10 +105,19 @@ func (t *Tap) parse(request *http.Request, body []byte, info *apirequest.Request
 		call.query.Del("timeout")
 		call.http.URL.RawQuery = call.query.Encode()
 	}
+	call.record.Sent = SentSecret(call.record.Key, body)
 	if !t.watchesInProtobuf(call) {
 		call.protobufOnly = askForJSON(call.http.Header)
 	}
 	return call
+}
+
+// sort is what the call has in common with those that differ from it only in names.
+func (c *apiCall) sort() string {
+	if !c.known {
+		return c.record.Verb
+	}
+	return c.record.Verb + " " + c.record.Resource
 }
 
 // lists reports whether the call fetches a whole collection, as a list or a watch's first events.

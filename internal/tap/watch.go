@@ -33,9 +33,12 @@ type stream struct {
 	ready   bytes.Buffer
 	ended   bool
 	view    *listing
+	// hidesBookmarks says that the tap asked for bookmarks, and the controller did not.
+	hidesBookmarks bool
 }
 
 func (l *Line) watch(call *apiCall) (*http.Response, error) {
+	hidesBookmarks := l.markEndOfList(call)
 	ctx, cancel := context.WithCancel(call.http.Context())
 	response, err := l.tap.config.Upstream.RoundTrip(call.http.WithContext(ctx))
 	if err == nil {
@@ -53,7 +56,7 @@ func (l *Line) watch(call *apiCall) (*http.Response, error) {
 	}
 	l.record(history.Entry{Request: call.record})
 
-	s := &stream{line: l, call: call, ctx: ctx, cancel: cancel, wake: make(chan struct{}, 1), encode: frame.asJSON}
+	s := &stream{line: l, call: call, ctx: ctx, cancel: cancel, wake: make(chan struct{}, 1), encode: frame.asJSON, hidesBookmarks: hidesBookmarks}
 	read := readJSONFrame
 	if strings.HasPrefix(response.Header.Get("Content-Type"), runtime.ContentTypeProtobuf) {
 		read, s.encode = readProtobufFrame, frame.asProtobuf
@@ -166,7 +169,7 @@ func (s *stream) deliverNext() {
 }
 
 func (s *stream) deliver(event frame) {
-	if s.ended || s.line.isCut {
+	if s.ended || s.line.isCut || s.hidesBookmarks && event.Type == watch.Bookmark {
 		return
 	}
 	defer func() {
@@ -182,14 +185,10 @@ func (s *stream) deliver(event frame) {
 	if !event.carriesObject() {
 		return
 	}
-	metadata := event.identity.Metadata
-	key := s.call.resource.Key(metadata.Namespace, metadata.Name)
-	s.line.record(history.Entry{Delivery: &history.Delivery{
-		Type: event.Type, Key: key, UID: metadata.UID, ResourceVersion: metadata.ResourceVersion,
-		Terminating: metadata.Terminating, Resent: event.resent,
-	}})
+	delivery := s.call.deliveryOf(event)
+	s.line.record(history.Entry{Delivery: &delivery})
 	// On a shared server, strangers' objects may change for ever.
-	if recorder := s.line.tap.config.Recorder; !key.IsChatter() && recorder.Knows(metadata.UID) {
+	if recorder := s.line.tap.config.Recorder; !delivery.Key.IsChatter() && recorder.Knows(delivery.UID) {
 		recorder.Stir()
 	}
 }

@@ -126,6 +126,25 @@ func (l *Line) listed(call *apiCall, present []frame) (view, catchUp []frame) {
 	return present, nil
 }
 
+// markEndOfList lets a rewind act on a watch from resourceVersion 0, whose first events fill a cache as a
+// list does. It asks the server for the bookmark that ends them, and reports whether the controller takes none.
+func (l *Line) markEndOfList(call *apiCall) (hideBookmarks bool) {
+	l.tap.mutex.Lock()
+	defer l.tap.mutex.Unlock()
+	rewinds := func(f *Fault) bool {
+		return f.spoiling && f.spec.Do == scenario.FaultRewind && f.watches(l, call.record.Key)
+	}
+	if call.query.Has("sendInitialEvents") || call.query.Get("resourceVersion") != "0" || !slices.ContainsFunc(l.tap.faults, rewinds) {
+		return false
+	}
+	hideBookmarks = call.query.Get("allowWatchBookmarks") != "true"
+	call.query.Set("sendInitialEvents", "true")
+	call.query.Set("allowWatchBookmarks", "true")
+	call.query.Set("resourceVersionMatch", "NotOlderThan")
+	call.http.URL.RawQuery = call.query.Encode()
+	return hideBookmarks
+}
+
 // fillsCache tells an informer's list from a read that asks for the latest state, which no server
 // would answer from the past.
 func (c *apiCall) fillsCache() bool {

@@ -40,6 +40,7 @@ func (t *Tap) targets(ctx context.Context, call *apiCall) []*kube.Object {
 // noteWrites records what a successful write did.
 func (l *Line) noteWrites(ctx context.Context, call *apiCall, before []*kube.Object, body []byte) {
 	t, record := l.tap, call.record
+	record.Sent = nil
 	if record.Verb == "deletecollection" {
 		for _, object := range before {
 			// A field selector may have spared some.

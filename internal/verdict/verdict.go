@@ -20,6 +20,8 @@ type Job struct {
 	Seed     int64
 	// SkipProbes leaves out the pass that forces reconciles for the idempotent check.
 	SkipProbes bool
+	// Explored says that the job is part of an exploration, which judges the scenario's waivers itself.
+	Explored bool
 	// KeepHistory returns the history of a pass too.
 	KeepHistory bool
 	// KeepEndState fills Result.EndState.
@@ -63,6 +65,8 @@ type Result struct {
 	Unplayed int
 	// Notes are facts for the reader, such as a check that could not run or a fallback clock.
 	Notes []string
+	// StoppedEarly marks an Error whose run ended at a waived finding.
+	StoppedEarly bool
 	// Unfired says that a fault never fired. The scenario fails; an explored plan did not run.
 	Unfired bool
 	// Tainted says that goroutines of the run live on, so that its process should be replaced.
@@ -87,7 +91,7 @@ type CheckOutcome struct {
 	Status CheckStatus    `json:"status"`
 	// Reason says why a check was not judged.
 	Reason string `json:"reason,omitempty"`
-	// Routine says that the reason holds for every run of these controllers, as when they ship no role.
+	// Routine says that the run had nothing for the check to look at, as when no controller ships a role.
 	Routine bool `json:"routine,omitempty"`
 }
 
@@ -140,6 +144,8 @@ type Finding struct {
 	Detail string
 	// Waiver would silence the finding. In Result.Waived it is the one that did.
 	Waiver *scenario.Waiver
+	// WaivedBy holds, in Result.Waived, every waiver that covers some of it.
+	WaivedBy []scenario.Waiver
 	// Replay is set by exploration.
 	Replay *Replay
 }
