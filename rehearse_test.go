@@ -72,6 +72,26 @@ func TestAFailedScenarioFailsItsSubtestAndSaysHowToRerunIt(t *testing.T) {
 	}
 }
 
+func TestASuiteInWhichNothingRanSaysSo(t *testing.T) {
+	const fileVariable, strictVariable = "REHEARSE_TEST_FILE", "REHEARSE_TEST_STRICT"
+	if file := os.Getenv(fileVariable); file != "" {
+		rehearse.Suite{Paths: []string{file}, Controllers: builtin.Controllers(), Strict: os.Getenv(strictVariable) == "true"}.Run(t)
+		return
+	}
+	file := filepath.Join(t.TempDir(), "s.yaml")
+	scenario := "apiVersion: rehearse/v1\nkind: Scenario\nname: elsewhere\ncontroller: foo\nbackends: [kind]\nsteps:\n- apply: " + web
+	if err := os.WriteFile(file, []byte(scenario), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, strict := range []bool{false, true} {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), fileVariable+"="+file, fmt.Sprint(strictVariable, "=", strict))
+		if output, err := child.CombinedOutput(); (err != nil) != strict || !strings.Contains(string(output), "nothing ran") {
+			t.Errorf("with Strict %v, got %v:\n%s", strict, err, output)
+		}
+	}
+}
+
 func TestAFailedStepEndsTheStoryAtItsLine(t *testing.T) {
 	var place string
 	result := play(t, func(s *rehearse.Session) {

@@ -25,6 +25,10 @@ type Result struct {
 	// Verdict is the worst of theirs. It is Skip only if every backend skipped.
 	Verdict  Verdict
 	Findings []Finding
+	// Checks says how each check ended on each backend.
+	Checks []CheckOutcome
+	// Unplayed counts the steps that were never begun, on the backend that played the fewest.
+	Unplayed int
 	// Report is the text that the command would print.
 	Report string
 }
@@ -37,6 +41,16 @@ type Finding struct {
 	Message string
 	// Warning says that it does not fail the scenario.
 	Warning bool
+}
+
+// CheckOutcome is how one check ended.
+type CheckOutcome struct {
+	Backend string
+	Check   string
+	// Status is "held", "broken", "waived" or "not judged".
+	Status string
+	// Reason says why it was not judged.
+	Reason string
 }
 
 // Judge fails or skips a test as the verdict says, with the report.
@@ -65,5 +79,9 @@ func (r *Result) add(from report.Result) {
 			Warning: finding.Severity == verdict.SeverityWarning,
 		})
 	}
+	for _, outcome := range from.Checks {
+		r.Checks = append(r.Checks, CheckOutcome{Backend: from.Backend, Check: string(outcome.Check), Status: string(outcome.Status), Reason: outcome.Reason})
+	}
+	r.Unplayed = max(r.Unplayed, from.Unplayed)
 	r.Report = strings.TrimSpace(r.Report + "\n" + report.Text{}.Result(from))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/rehearse/rehearse/internal/explore"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/inprocess"
+	"github.com/rehearse/rehearse/internal/inputs"
 	"github.com/rehearse/rehearse/internal/operator"
 	"github.com/rehearse/rehearse/internal/report"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -28,6 +29,7 @@ import (
 type Runner struct {
 	config   Suite
 	loaded   *suite.Suite
+	inputs   func() *inputs.Files
 	backends []*runningBackend
 	// ownGroup holds the suite's Go controllers, for stories told in Go.
 	ownGroup func() (*suite.Group, error)
@@ -58,9 +60,10 @@ func (s Suite) Open(ctx context.Context) (*Runner, error) {
 		var err error
 		runner.loaded, err = suite.Load(ctx, suite.Config{Paths: s.Paths, Controllers: s.Controllers, Substitutes: s.Substitute, Tags: s.Tags})
 		if err != nil {
-			return nil, err
+			return nil, report.MaskMistakes(err, s.Paths)
 		}
 	}
+	runner.inputs = sync.OnceValue(func() *inputs.Files { return inputs.Of(s.Paths, runner.loaded) })
 	if len(s.Backends) == 0 {
 		s.Backends = []Backend{fakes.Backend()}
 	}
@@ -104,7 +107,9 @@ func (r *Runner) Run(ctx context.Context, s Scenario) Result {
 // Explore plays one of the runner's scenarios under faults, and shrinks each failure.
 func (r *Runner) Explore(ctx context.Context, s Scenario) Result {
 	return r.judgeLoaded(ctx, s, func(judge verdict.Judge) verdict.Result {
-		return explore.Scenario(ctx, judge, s.loaded, explore.Options{Seed: r.config.Seed, Budget: r.config.Budget, Out: r.config.Out})
+		return inputs.SaveReplays(r.inputs, r.config.Out, func(out string) verdict.Result {
+			return explore.Scenario(ctx, judge, s.loaded, explore.Options{Seed: r.config.Seed, Budget: r.config.Budget, Out: out})
+		})
 	})
 }
 

@@ -27,7 +27,7 @@ type Suite struct {
 	Backends []Backend
 	// Seed decides the interleaving on the virtual clock. Zero means 1, the command's default.
 	Seed int64
-	// Strict makes warnings fail.
+	// Strict makes warnings fail, and a Run or Explore in which every scenario was skipped.
 	Strict bool
 	// RealClock does without the virtual clock from the start, for controllers that stall it.
 	RealClock bool
@@ -74,12 +74,25 @@ func (s Suite) each(t *testing.T, judge func(*Runner, context.Context, Scenario)
 		t.Fatal("the suite has no Paths")
 	}
 	runner := s.open(t)
-	for _, story := range runner.Scenarios() {
+	stories, skipped := runner.Scenarios(), 0
+	for _, story := range stories {
 		t.Run(story.Name, func(t *testing.T) {
 			t.Helper()
 			story.Rerun = rerunTest(t.Name())
-			judge(runner, t.Context(), story).Judge(t)
+			result := judge(runner, t.Context(), story)
+			if result.Verdict == Skip {
+				skipped++
+			}
+			result.Judge(t)
 		})
+	}
+	// Subtests that -run leaves out are not skipped: go test says for itself that none ran.
+	switch {
+	case skipped < len(stories):
+	case s.Strict:
+		t.Error("nothing ran: every scenario was skipped, which fails a Strict suite")
+	default:
+		t.Log("nothing ran: every scenario was skipped")
 	}
 }
 

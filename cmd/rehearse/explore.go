@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rehearse/rehearse/internal/explore"
+	"github.com/rehearse/rehearse/internal/inputs"
 	"github.com/rehearse/rehearse/internal/report"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -81,7 +82,7 @@ func (e *explorer) scenariosAtOnce(runsAtOnce int) int {
 
 func (e *explorer) judge(ctx context.Context, lane *lane, story *scenario.Scenario) verdict.Result {
 	options := explore.Options{
-		Seed: e.seed, Budget: e.share(story), Parallel: lane.width, FailFast: e.failFast, Out: e.out,
+		Seed: e.seed, Budget: e.share(story), Parallel: lane.width, FailFast: e.failFast,
 		Progress: func(progress explore.Progress) { e.show(story, progress) },
 	}
 	if shard := e.stage.report.Shard; shard != nil {
@@ -91,7 +92,10 @@ func (e *explorer) judge(ctx context.Context, lane *lane, story *scenario.Scenar
 	if e.reports.html != "" {
 		judge = keepingHistory{lane, story}
 	}
-	return explore.Scenario(ctx, judge, story, options)
+	return inputs.SaveReplays(e.stage.inputs, e.out, func(out string) verdict.Result {
+		options.Out = out
+		return explore.Scenario(ctx, judge, story, options)
+	})
 }
 
 // share begins a scenario, and returns an equal part of what is left of the stage's budget.

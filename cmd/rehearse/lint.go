@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rehearse/rehearse/internal/jsonschema"
+	"github.com/rehearse/rehearse/internal/report"
 	"github.com/rehearse/rehearse/internal/suite"
 )
 
@@ -25,7 +26,7 @@ func (a *app) lintCommand() *cobra.Command {
 			}
 			loaded, err := suite.Load(command.Context(), config)
 			if err != nil {
-				return err
+				return report.MaskMistakes(err, paths)
 			}
 			noun := "scenarios"
 			if len(loaded.Scenarios) == 1 {

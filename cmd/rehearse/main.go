@@ -77,7 +77,7 @@ in-memory API in milliseconds, and then on envtest, kind or a cluster of yours.
 
 Exit codes:
   0  everything passed
-  1  a check or an expectation failed
+  1  a check or an expectation failed, or with --strict nothing ran
   2  bad usage or input, or no scenario was found
   3  no verdict: a backend did not start, a build failed, a run stalled or was interrupted`,
 		Example: `  rehearse init                 write a project file and a first scenario

@@ -8,14 +8,18 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/inputs"
 	"github.com/rehearse/rehearse/internal/rbac"
 	"github.com/rehearse/rehearse/internal/report"
 	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/secret"
 	"github.com/rehearse/rehearse/internal/suite"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
@@ -38,8 +42,9 @@ type rehearsal struct {
 	rerun   rerun
 	report  *report.Report
 
-	suite *suite.Suite
-	tasks []*task
+	suite  *suite.Suite
+	inputs func() *inputs.Files
+	tasks  []*task
 	// used holds the indexes of the granted rules that each group's controllers used.
 	used map[*suite.Group]map[string][]int
 }
@@ -66,7 +71,7 @@ func (a *app) rehearse(command *cobra.Command, paths []string, o *options, m mod
 	if err != nil {
 		return err
 	}
-	backends, err := r.checkFlags(command)
+	backends, err := r.checkFlags(command, paths)
 	if err != nil {
 		return err
 	}
@@ -110,7 +115,7 @@ func (a *app) rehearse(command *cobra.Command, paths []string, o *options, m mod
 	return nil
 }
 
-func (r *rehearsal) checkFlags(command *cobra.Command) (backends []backend.Backend, err error) {
+func (r *rehearsal) checkFlags(command *cobra.Command, paths []string) (backends []backend.Backend, err error) {
 	if r.parallel < 0 || r.timeout < 0 {
 		return nil, badUsage("--parallel and --timeout cannot be negative")
 	}
@@ -126,7 +131,7 @@ func (r *rehearsal) checkFlags(command *cobra.Command) (backends []backend.Backe
 	if backends, err = r.backends.choose(command.Flags(), progress); err != nil {
 		return nil, err
 	}
-	return backends, r.reports.check()
+	return backends, r.reports.check(inputs.Named(append([]string{r.selection.config, r.backends.kubeconfig, os.Args[0]}, paths...)...))
 }
 
 // load reads the suite, takes this shard's part of it, and builds the controllers that it needs.
@@ -135,6 +140,14 @@ func (r *rehearsal) load(ctx context.Context, config suite.Config) (err error) {
 		if ctx.Err() != nil {
 			return noVerdict{err}
 		}
+		return report.MaskMistakes(err, config.Paths)
+	}
+	r.inputs = sync.OnceValue(func() *inputs.Files { return inputs.Of(config.Paths, r.suite) })
+	// An earlier report may lie among the scenarios.
+	if err := r.reports.spare(func(path string) bool {
+		_, absent := os.Stat(path)
+		return absent == nil && !report.IsReport(path) && r.inputs().Has(path)
+	}); err != nil {
 		return err
 	}
 	for index, story := range r.suite.Scenarios {
@@ -156,7 +169,7 @@ func (r *rehearsal) load(ctx context.Context, config suite.Config) (err error) {
 func (r *rehearsal) record(t *task, result verdict.Result) {
 	origin := report.Origin{
 		Index: t.index, Scenario: t.story, Strict: r.strict, Timelines: r.reports.html != "" || r.reports.json != "",
-		Rerun:  r.rerun.scenario(t.story, result.Backend),
+		Rerun:  r.rerun.scenario(t.story.At.File, t.story.Name, result.Backend),
 		Replay: func(file string) string { return r.rerun.replay(file, t.group.ProjectFile, result.Backend) },
 	}
 	if r.used[t.group] == nil {
@@ -168,6 +181,11 @@ func (r *rehearsal) record(t *task, result verdict.Result) {
 		used[name] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(used[name], result.UsedRules[name]))))
 	}
 	converted := report.Convert(result, origin)
+	if converted.Rerun == "" {
+		// The start of a name finds the scenario too, along with its other cases.
+		start, _, _ := strings.Cut(converted.Scenario, secret.Masked)
+		converted.Rerun = r.rerun.scenario(t.story.At.File, start, result.Backend)
+	}
 	r.report.Results = append(r.report.Results, converted)
 	r.console.result(converted)
 }

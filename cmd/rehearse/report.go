@@ -5,9 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/rehearse/rehearse/internal/inputs"
 	"github.com/rehearse/rehearse/internal/report"
 )
 
@@ -49,25 +51,40 @@ func (r *reportFiles) textStream() *os.File {
 	return os.Stdout
 }
 
-func (r *reportFiles) check() error {
-	flagOf := map[string]string{}
+// check refuses a report that could not be written, or that would replace another report of this
+// command or one of the files that it reads.
+func (r *reportFiles) check(read *inputs.Files) error {
 	for _, file := range r.wanted() {
-		path, err := filepath.Abs(file.path)
-		if err != nil {
-			return err
-		}
-		if other, taken := flagOf[path]; taken {
-			return badUsage("%s and %s name the same file", other, file.flag)
-		}
-		flagOf[path] = file.flag
 		// `run --json *.yaml` would replace the first scenario.
-		if extension := filepath.Ext(path); extension == ".yaml" || extension == ".yml" || file.path != toStdout && file.path[0] == '-' {
+		if extension := strings.ToLower(filepath.Ext(file.path)); extension == ".yaml" || extension == ".yml" || file.path != toStdout && file.path[0] == '-' {
 			return badUsage("%s takes the file to write the report to, and was given %s", file.flag, file.path)
 		}
 		if file.path != toStdout {
 			if err := report.CheckPath(file.path); err != nil {
 				return err
 			}
+		}
+	}
+	// Only now that the folders exist does each path lead where it will.
+	flagOf := map[string]string{}
+	for _, file := range r.wanted() {
+		target := "/dev/stdout"
+		if file.path != toStdout {
+			target = report.Target(file.path)
+		}
+		if other, taken := flagOf[target]; taken {
+			return badUsage("%s and %s name the same file", other, file.flag)
+		}
+		flagOf[target] = file.flag
+	}
+	return r.spare(func(path string) bool { return read.Has(path) || !report.IsReport(path) && inputs.LooksLikeOne(path) })
+}
+
+// spare refuses a report that would replace an input.
+func (r *reportFiles) spare(isInput func(path string) bool) error {
+	for _, file := range r.wanted() {
+		if file.path != toStdout && !report.IsStream(file.path) && isInput(file.path) {
+			return badUsage("%s takes the file to write the report to, and was given %s, which is an input and would be lost", file.flag, file.path)
 		}
 	}
 	return nil
@@ -101,7 +118,14 @@ one that the whole run would have had.`,
 			if err != nil {
 				return err
 			}
-			if err := files.check(); err != nil {
+			if err := files.check(inputs.Named(paths...)); err != nil {
+				return err
+			}
+			// `report --html *.json` would replace the first report with a page.
+			if err := files.spare(func(path string) bool {
+				_, unread := report.Read(path)
+				return path != files.json && unread == nil
+			}); err != nil {
 				return err
 			}
 			console := newConsole(files.textStream(), len(merged.Backends) > 1)

@@ -11,7 +11,6 @@ import (
 
 	"github.com/rehearse/rehearse/internal/project"
 	"github.com/rehearse/rehearse/internal/report"
-	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // rerun writes the commands that repeat a result. They keep the flags that can change a verdict.
@@ -30,8 +29,8 @@ func newRerun(command *cobra.Command) rerun {
 	return rerun{program: program, command: command.Name(), flags: command.Flags()}
 }
 
-func (r rerun) scenario(story *scenario.Scenario, backend string) string {
-	words := []string{r.command, asArgument(story.At.File), "--name", story.Name}
+func (r rerun) scenario(file, name, backend string) string {
+	words := []string{r.command, asArgument(file), "--name", name}
 	return report.Shell(slices.Concat(r.program, words, r.repeat("config", "controller", "seed", "strict"), r.onBackend(backend))...)
 }
 

@@ -29,7 +29,7 @@ func (o *options) register(command *cobra.Command) {
 	flags.SortFlags = false
 	o.selection.register(command)
 	flags.Int64Var(&o.seed, "seed", 1, "`N` decides the order of requests and watch events, UIDs and generated names")
-	flags.BoolVar(&o.strict, "strict", false, "make warnings fail")
+	flags.BoolVar(&o.strict, "strict", false, "fail on a warning, and when nothing ran")
 	flags.BoolVar(&o.failFast, "fail-fast", false, "stop at the first failure")
 	flags.IntVar(&o.parallel, "parallel", 0, "`N` runs at once (default: one a processor, and more for executables)")
 	flags.StringVar(&o.shard, "shard", "", "do only part `I/N` of the work, from 0; "+indexVariable+" gives I when it is set")

@@ -121,11 +121,13 @@ func (s *stage) judgeTask(ctx context.Context, t *task, in *lane, down error) ve
 		return worker.Unjudged(verdict.Job{Scenario: t.story, Seed: s.seed}, s.backend.Name(), reason)
 	}
 	if err := cmp.Or(context.Cause(ctx), t.unready, down); err != nil {
-		return unjudged(err.Error())
+		result := unjudged(err.Error())
+		result.Unplayed = len(t.story.Steps)
+		return result
 	}
 	if s.failFast && s.failed.Load() {
 		result := unjudged("--fail-fast stopped before it")
-		result.Verdict = verdict.Skip
+		result.Verdict, result.Checks = verdict.Skip, nil
 		return result
 	}
 	result := s.mode.judge(ctx, in, t.story)

@@ -33,10 +33,10 @@ type Origin struct {
 
 // Convert makes the reported form of a result, with its secrets masked.
 func Convert(from verdict.Result, origin Origin) Result {
-	mask := newMasker(from, origin)
+	mask := findSecrets(from, origin).masker()
 	result := Result{
 		Index:       origin.Index,
-		Scenario:    from.Scenario,
+		Scenario:    mask.name(from.Scenario),
 		At:          from.At,
 		Tags:        append([]string{}, from.Tags...),
 		Controllers: append([]string{}, from.Controllers...),
@@ -50,10 +50,20 @@ func Convert(from verdict.Result, origin Origin) Result {
 		Seconds:     from.Seconds,
 		Exploration: from.Exploration,
 		Findings:    []Finding{},
+		Unplayed:    from.Unplayed,
 		Notes:       mask.texts(from.Notes),
 		Rerun:       origin.Rerun,
 		endState:    from.EndState,
-		mask:        mask,
+	}
+	if result.Scenario != from.Scenario {
+		result.Rerun = "" // It would spell the name out.
+	}
+	if from.EndState != nil {
+		result.mask = mask
+	}
+	for _, outcome := range from.Checks {
+		outcome.Reason = mask.text(outcome.Reason)
+		result.Checks = append(result.Checks, outcome)
 	}
 	if origin.Strict && result.Verdict == verdict.Pass && len(from.Findings) > 0 {
 		result.Verdict = verdict.Fail
@@ -96,8 +106,8 @@ func (c converter) outline(from verdict.Finding) Finding {
 	return Finding{
 		Check:      from.Check,
 		Severity:   from.Severity,
-		Message:    c.mask.text(from.Message),
-		Cause:      c.mask.text(from.Cause),
+		Message:    c.mask.message(from.Message, mayBeSecret(from)),
+		Cause:      c.mask.message(from.Cause, mayBeSecret(from)),
 		At:         from.At,
 		Controller: from.Controller,
 		Object:     from.Object,
@@ -110,7 +120,7 @@ func (c converter) finding(from verdict.Finding) Finding {
 	finding := c.outline(from)
 	// The head of the scenario would tell the reader nothing.
 	if from.At != c.head {
-		finding.Source = c.mask.source(sourceLines(from.At))
+		finding.Source = c.mask.source(sourceLines(from.At), from.Object != nil && isSecret(*from.Object))
 	}
 	finding.Diff = c.mask.differences(from.Diff, mayBeSecret(from))
 	finding.Detail = c.mask.text(from.Detail)

@@ -29,6 +29,8 @@ type htmlPage struct {
 	*Report
 	Totals    string
 	Passed    bool
+	Idle      string
+	Rules     []UnusedRules
 	Problems  []htmlProblem
 	Warnings  []htmlProblem
 	Runs      []htmlRun
@@ -68,6 +70,7 @@ type htmlTimeline struct {
 func HTML(w io.Writer, report *Report) error {
 	page := &htmlPage{
 		Report: report, Totals: report.totals(), Passed: report.Outcome() == Passed, Timelines: []htmlTimeline{},
+		Idle: report.idleLine(), Rules: report.shownRules(),
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:", digest(pageCSS), digest(pageJS)),
 		Style:  template.CSS(pageCSS), Script: template.JS(pageJS),
 	}
@@ -78,15 +81,16 @@ func HTML(w io.Writer, report *Report) error {
 		page.Problems[0].Open = true
 	}
 	parsed, err := template.New("page").Funcs(template.FuncMap{
-		"effort":  effort,
-		"value":   shownValue,
-		"waived":  waivedLine,
-		"waiver":  func(waiver *scenario.Waiver) string { return waiverYAML(*waiver) },
-		"promise": func(check scenario.Check) string { return promises[check] },
-		"sides":   func(check scenario.Check) []string { want, got := diffLabels(check); return []string{want, got} },
-		"lines":   func(lines []string) string { return Plain(strings.Join(lines, "\n")) },
-		"source":  func(finding *Finding) []string { return finding.numberedSource() },
-		"plain":   Plain,
+		"effort":   effort,
+		"value":    shownValue,
+		"unjudged": unjudgedLines,
+		"waived":   waivedLine,
+		"waiver":   func(waiver *scenario.Waiver) string { return waiverYAML(*waiver) },
+		"promise":  func(check scenario.Check) string { return promises[check] },
+		"sides":    func(check scenario.Check) []string { want, got := diffLabels(check); return []string{want, got} },
+		"lines":    func(lines []string) string { return Plain(strings.Join(lines, "\n")) },
+		"source":   func(finding *Finding) []string { return finding.numberedSource() },
+		"plain":    Plain,
 	}).Parse(pageHTML)
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 // JSON writes the report. Of the timelines it keeps only those that explain something.
 func JSON(w io.Writer, report *Report) error {
 	written := *report
-	written.Version = Version
+	written.Version, written.NothingRan = Version, report.nothingRan()
 	written.Results = append([]Result{}, report.Results...)
 	for i, result := range written.Results {
 		needed := result.Reason != "" || slices.ContainsFunc(result.Findings, func(finding Finding) bool {

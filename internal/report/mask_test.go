@@ -160,3 +160,33 @@ func TestAShellReadsBackTheWords(t *testing.T) {
 		t.Errorf("got %q (%v), want %q", out, err, want)
 	}
 }
+
+func TestInheritedVariablesAndRefusedSecretsAreMasked(t *testing.T) {
+	t.Setenv("CLOUD_API_TOKEN", "from-the-shell")
+	sent := object(`{apiVersion: v1, kind: Secret, metadata: {name: BAD}, stringData: {dsn: "pg://me:never-stored@db"}}`)
+	refused := history.Entry{Request: &history.Request{Verb: "create", Key: kube.KeyOf(sent), Code: 422, Sent: sent}}
+	wantHidden(t, reportOf(saying("with from-the-shell and never-stored", refused)), "from-the-shell", "never-stored")
+}
+
+func TestAPartOfAKindGroupHostOrNameIsNoSecret(t *testing.T) {
+	secret := object(`{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: rabbitmq, b: acmecorp, c: payments, d: orders, e: sesame-42}}`)
+	cluster := object(`{apiVersion: acmecorp.example/v1, kind: RabbitmqCluster, metadata: {name: orders-eu}}`)
+	const text = "rabbitmqcluster.acmecorp.example/orders-eu called api.payments.example with "
+	got := Convert(saying(text+"sesame-42",
+		history.Entry{Input: write("create", nil, secret)}, history.Entry{Input: write("create", nil, cluster)},
+		history.Entry{Call: &history.Call{URL: "https://api.payments.example/v1"}}), Origin{}).Reason
+	if got != text+"***" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestACaseValueThatTheControllerPutInASecretLeavesTheName(t *testing.T) {
+	secret := object(`{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: sesame-42}}`)
+	failure := saying("no", history.Entry{Request: write("create", nil, secret)})
+	failure.Scenario = "copies [N=1, WORD=sesame-42]"
+	report := reportOf(failure)
+	wantHidden(t, report, "sesame-42")
+	if got := report.Results[0].Scenario; got != "copies [N=1, WORD=***]" || !NameIsSecret(failure) {
+		t.Errorf("got %q", got)
+	}
+}

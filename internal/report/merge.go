@@ -123,12 +123,35 @@ func mergeResults(a, b Result) Result {
 	// b's findings cannot point into a's timeline.
 	b = withoutTimeline(b)
 	a.Findings, a.Waived = mergeFindings(a.Findings, b.Findings), mergeFindings(a.Waived, b.Waived)
+	a.Checks, a.Unplayed = mergeChecks(a.Checks, b.Checks), max(a.Unplayed, b.Unplayed)
 	for _, note := range b.Notes {
 		if !slices.Contains(a.Notes, note) {
 			a.Notes = append(slices.Clip(a.Notes), note)
 		}
 	}
 	return a
+}
+
+// checkGravity orders the ways that one check ended in a scenario's shards. A shard whose plans gave
+// it nothing to judge has no say.
+func checkGravity(outcome verdict.CheckOutcome) int {
+	if outcome.Routine {
+		return -1
+	}
+	return slices.Index([]verdict.CheckStatus{verdict.Held, verdict.NotJudged, verdict.Waived, verdict.Broken}, outcome.Status)
+}
+
+func mergeChecks(into, from []verdict.CheckOutcome) []verdict.CheckOutcome {
+	merged := slices.Clone(into)
+	for _, outcome := range from {
+		place := slices.IndexFunc(merged, func(other verdict.CheckOutcome) bool { return other.Check == outcome.Check })
+		if place < 0 {
+			merged = append(merged, outcome)
+		} else if checkGravity(outcome) > checkGravity(merged[place]) {
+			merged[place] = outcome
+		}
+	}
+	return merged
 }
 
 func mergeFindings(into, from []Finding) []Finding {

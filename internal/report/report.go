@@ -21,7 +21,9 @@ type Report struct {
 	Run
 	Shard *Shard `json:"shard,omitempty"`
 	// Interrupted says that the command was stopped before it had judged everything.
-	Interrupted   bool           `json:"interrupted,omitempty"`
+	Interrupted bool `json:"interrupted,omitempty"`
+	// NothingRan is for readers of the JSON, which works it out from the results.
+	NothingRan    bool           `json:"nothingRan,omitempty"`
 	Seconds       float64        `json:"seconds"`
 	Results       []Result       `json:"results"`
 	Disagreements []Disagreement `json:"disagreements,omitempty"`
@@ -50,25 +52,27 @@ type Shard struct {
 // Result is the outcome of one scenario on one backend.
 type Result struct {
 	// Index is the scenario's place among those selected, whatever the shard and backend.
-	Index       int                  `json:"index"`
-	Scenario    string               `json:"scenario"`
-	At          scenario.Position    `json:"at"`
-	Tags        []string             `json:"tags"`
-	Controllers []string             `json:"controllers"`
-	Backend     string               `json:"backend"`
-	Seed        int64                `json:"seed"`
-	Verdict     verdict.Verdict      `json:"verdict"`
-	Reason      string               `json:"reason,omitempty"`
-	BadInput    bool                 `json:"badInput,omitempty"`
-	Clock       history.Clock        `json:"clock,omitempty"`
-	Runs        int                  `json:"runs"`
-	Seconds     float64              `json:"seconds"`
-	Exploration *verdict.Exploration `json:"exploration,omitempty"`
-	Findings    []Finding            `json:"findings"`
-	Waived      []Finding            `json:"waived,omitempty"`
-	Notes       []string             `json:"notes,omitempty"`
-	Rerun       string               `json:"rerun,omitempty"`
-	Timeline    []Event              `json:"timeline,omitempty"`
+	Index       int                    `json:"index"`
+	Scenario    string                 `json:"scenario"`
+	At          scenario.Position      `json:"at"`
+	Tags        []string               `json:"tags"`
+	Controllers []string               `json:"controllers"`
+	Backend     string                 `json:"backend"`
+	Seed        int64                  `json:"seed"`
+	Verdict     verdict.Verdict        `json:"verdict"`
+	Reason      string                 `json:"reason,omitempty"`
+	BadInput    bool                   `json:"badInput,omitempty"`
+	Clock       history.Clock          `json:"clock,omitempty"`
+	Runs        int                    `json:"runs"`
+	Seconds     float64                `json:"seconds"`
+	Exploration *verdict.Exploration   `json:"exploration,omitempty"`
+	Findings    []Finding              `json:"findings"`
+	Waived      []Finding              `json:"waived,omitempty"`
+	Checks      []verdict.CheckOutcome `json:"checks,omitempty"`
+	Unplayed    int                    `json:"unplayed,omitempty"`
+	Notes       []string               `json:"notes,omitempty"`
+	Rerun       string                 `json:"rerun,omitempty"`
+	Timeline    []Event                `json:"timeline,omitempty"`
 
 	// endState is compared as it is. What is shown of it goes through mask.
 	endState map[string]map[string]string
@@ -135,7 +139,7 @@ func (r *Report) Outcome() Outcome {
 		return BadInput
 	case counts.verdicts[verdict.Error] > 0 || r.Interrupted:
 		return NoVerdict
-	case counts.verdicts[verdict.Fail] > 0:
+	case counts.verdicts[verdict.Fail] > 0 || r.failsAsIdle():
 		return Failed
 	}
 	return Passed

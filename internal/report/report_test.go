@@ -110,7 +110,7 @@ func TestTimeline(t *testing.T) {
 	if difference := cmp.Diff([]Node{{Object: "foo/web"}, {Depth: 1, Object: "deployment/web"}}, events[3].Owners); difference != "" {
 		t.Error(difference)
 	}
-	if byChange := newTimeline(scaleHistory(), newMasker(verdict.Result{}, Origin{})).ofEntry[offendingEntry-1]; byChange != *replayed.Event {
+	if byChange := newTimeline(scaleHistory(), findSecrets(verdict.Result{}, Origin{}).masker()).ofEntry[offendingEntry-1]; byChange != *replayed.Event {
 		t.Errorf("the write's change is event %d, and its request %d", byChange, *replayed.Event)
 	}
 }

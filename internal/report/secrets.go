@@ -1,30 +1,25 @@
 package report
 
 import (
-	"encoding/base64"
 	"encoding/json"
+	"net/url"
 	"regexp"
-	"strings"
 
 	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/vars"
+	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/secret"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
 var (
 	// secretPath matches the fields of a Secret that hold its data.
 	secretPath = regexp.MustCompile(`^\.?(data|stringData)\b|last-applied-configuration`)
-	// secretVariable matches the names of environment variables that hold credentials.
-	secretVariable = regexp.MustCompile(`(?i)(password|passwd|secret|token|credentials?|(api|access|private|_)key)$`)
 	// secretName matches a Secret as kubectl names it, in a message or a key.
 	secretName = regexp.MustCompile(`(?i)\bsecrets?\b`)
-	// dataExpression matches CEL over a Secret's data as a message quotes it, and celLiteral the
-	// strings in that, keys of the data included.
-	dataExpression = regexp.MustCompile("`[^`]*self\\.data[^`]*`")
-	celLiteral     = regexp.MustCompile(`(data\[)?(?:"([^"]*)"|'([^']*)')`)
+	// quotedCEL matches an expression as a message quotes it.
+	quotedCEL = regexp.MustCompile("(?s)`.*`")
 )
 
 func isSecret(key kube.Key) bool { return diff.IsSecret(key, "data") }
@@ -39,20 +34,25 @@ func mayBeSecret(finding verdict.Finding) bool {
 
 // secrets gathers the values that must not be shown.
 type secrets struct {
-	values map[string]bool
-	// names are those of the run's objects. They are public even if a Secret repeats one.
-	names map[string]bool
+	values secret.Values
+	// public names are no secret even if a Secret repeats one, or a part of one.
+	public secret.Names
+}
+
+func newSecrets() secrets {
+	s := secrets{values: secret.Values{}, public: secret.Names{}}
+	s.values.AddInherited()
+	return s
 }
 
 func findSecrets(result verdict.Result, origin Origin) secrets {
-	s := secrets{values: map[string]bool{}, names: map[string]bool{}}
+	s := newSecrets()
 	for _, controller := range origin.Operators {
-		s.inEnv(controller.Env)
-		for _, object := range controller.Setup {
-			s.inObject(object)
-		}
+		s.inOperator(controller)
 	}
-	s.inScenario(origin.Scenario)
+	if origin.Scenario != nil {
+		origin.Scenario.AddSecrets(s.values, s.public)
+	}
 	s.inHistory(result.History)
 	for _, finding := range result.Findings {
 		s.inFinding(finding)
@@ -63,49 +63,20 @@ func findSecrets(result verdict.Result, origin Origin) secrets {
 	return s
 }
 
-func (s secrets) inEnv(env map[string]string) {
-	for name, value := range env {
-		if !secretVariable.MatchString(name) {
-			continue
-		}
-		if value, err := vars.Text(value, vars.Env); err == nil {
-			s.values[value] = true
-		}
-	}
-}
-
-func (s secrets) inScenario(from *scenario.Scenario) {
-	if from == nil {
-		return
-	}
-	s.inEnv(from.Env)
-	for _, manifest := range from.Given {
-		s.inObject(manifest.Object)
-	}
-	for _, step := range from.Steps {
-		for _, manifest := range step.Apply {
-			s.inObject(manifest.Object)
-		}
-		if step.Expect != nil && secretName.MatchString(step.Expect.Object.Kind) {
-			s.inContent(step.Expect.Match)
-		}
-		if step.Patch != nil && secretName.MatchString(step.Patch.Object.Kind) {
-			s.inPatch(step.Patch.Body)
+func (s secrets) inOperator(controller *operator.Operator) {
+	s.values.AddLaunch(controller.Env, controller.Args)
+	s.public.Add(controller.Name, controller.Namespace)
+	for _, objects := range [...][]*kube.Object{controller.Setup, controller.Manifests} {
+		for _, object := range objects {
+			s.inObject(object)
 		}
 	}
-}
-
-func (s secrets) inPatch(body any) {
-	switch body := body.(type) {
-	case map[string]any:
-		s.inContent(body)
-	case []any:
-		for _, item := range body {
-			operation, _ := item.(map[string]any)
-			if path, _ := operation["path"].(string); secretPath.MatchString(strings.TrimPrefix(path, "/")) {
-				s.inValue(operation["value"])
-			}
-		}
+	for _, crd := range controller.CRDs {
+		s.public.Add(crd.Name, crd.Spec.Names.Kind)
+	}
+	for name, definition := range controller.Mocks {
+		s.public.Add(name)
+		s.public.Add(definition.Hosts...)
 	}
 }
 
@@ -117,10 +88,17 @@ func (s secrets) inHistory(from *history.History) {
 		if entry.Change != nil {
 			s.inObject(entry.Change.Object)
 		}
+		if entry.Call != nil {
+			if called, err := url.Parse(entry.Call.URL); err == nil {
+				s.public.Add(called.Hostname())
+			}
+		}
 		for _, request := range [...]*history.Request{entry.Request, entry.Input} {
 			if request == nil {
 				continue
 			}
+			s.public.Add(request.Key.Group, request.Key.Kind, request.Resource)
+			s.inSecret(request.Sent)
 			for _, write := range request.Writes {
 				s.inObject(write.Before)
 				s.inObject(write.After)
@@ -130,14 +108,11 @@ func (s secrets) inHistory(from *history.History) {
 }
 
 func (s secrets) inFinding(finding verdict.Finding) {
+	if key := finding.Object; key != nil {
+		s.public.Add(key.Group, key.Kind, key.Namespace, key.Name)
+	}
 	if mayBeSecret(finding) {
-		for _, expression := range dataExpression.FindAllString(finding.Message, -1) {
-			for _, literal := range celLiteral.FindAllStringSubmatch(expression, -1) {
-				if isKey := literal[1] != ""; !isKey {
-					s.inValue(literal[2] + literal[3])
-				}
-			}
-		}
+		s.values.AddCEL(quotedCEL.FindString(finding.Message))
 		for _, difference := range finding.Diff {
 			s.inField(difference.Path, difference.Want)
 			s.inField(difference.Path, difference.Got)
@@ -152,7 +127,7 @@ func (s secrets) inFinding(finding verdict.Finding) {
 func (s secrets) inField(path, encoded string) {
 	var value any
 	if secretPath.MatchString(path) && encoded != diff.Hidden && json.Unmarshal([]byte(encoded), &value) == nil {
-		s.inValue(value)
+		s.values.AddData(value)
 	}
 }
 
@@ -160,27 +135,15 @@ func (s secrets) inObject(object *kube.Object) {
 	if object == nil {
 		return
 	}
-	s.names[object.GetName()] = true
-	if isSecret(kube.KeyOf(object)) {
-		s.inContent(object.Object)
+	key := kube.KeyOf(object)
+	s.public.Add(object.GetAPIVersion(), key.Kind, key.Namespace, key.Name)
+	if isSecret(key) {
+		s.inSecret(object)
 	}
 }
 
-func (s secrets) inContent(secret map[string]any) {
-	s.inValue(secret["data"])
-	s.inValue(secret["stringData"])
-}
-
-func (s secrets) inValue(value any) {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, item := range value {
-			s.inValue(item)
-		}
-	case string:
-		s.values[value] = true
-		if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
-			s.values[string(decoded)] = true
-		}
+func (s secrets) inSecret(object *kube.Object) {
+	if object != nil {
+		s.values.AddData([]any{object.Object["data"], object.Object["stringData"]})
 	}
 }

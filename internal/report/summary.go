@@ -17,7 +17,7 @@ func (t Text) Summary(report *Report) string {
 	for _, disagreement := range report.Disagreements {
 		p.disagreement(disagreement, report.Backends)
 	}
-	for _, unused := range report.UnusedRules {
+	for _, unused := range report.shownRules() {
 		p.line(0)
 		p.line(0, span{faint, fmt.Sprintf("granted to %s, and used by no scenario in this run:", unused.Controller)})
 		for _, line := range unused.Rules {
@@ -35,11 +35,25 @@ func (t Text) Summary(report *Report) string {
 		}
 	}
 	total := span{green, report.totals()}
+	idle := report.idleLine()
 	if report.Outcome() != Passed {
 		total.style = boldRed
+	} else if idle != "" {
+		total.style = yellow
+	}
+	if idle != "" {
+		p.line(0, span{total.style, idle})
 	}
 	p.line(0, total)
 	return p.String()
+}
+
+// shownRules has none when nothing ran, which says nothing of what a controller needs.
+func (r *Report) shownRules() []UnusedRules {
+	if r.nothingRan() {
+		return nil
+	}
+	return r.UnusedRules
 }
 
 func (r *Report) totals() string {

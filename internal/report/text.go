@@ -105,6 +105,7 @@ func (t Text) Result(result Result) string {
 	name := span{text: strings.Repeat(" ", 6-len(label.text)) + result.Scenario}
 	if result.Verdict == verdict.Skip {
 		p.line(0, label, name, span{faint, t.backend(result) + ": " + result.Reason})
+		p.remarks(result)
 		return p.String()
 	}
 	broken := result.Verdict != verdict.Pass
@@ -118,13 +119,7 @@ func (t Text) Result(result Result) string {
 	if result.Reason != "" {
 		p.block(6, result.Reason)
 	}
-	p.findings(result)
-	for _, finding := range result.Waived {
-		p.line(6, span{faint, waivedLine(finding)})
-	}
-	for _, note := range result.Notes {
-		p.block(6, "note: "+note)
-	}
+	p.remarks(result)
 	if broken {
 		if result.Rerun != "" {
 			p.line(2, span{faint, "rerun: "}, span{text: result.Rerun})
@@ -132,6 +127,20 @@ func (t Text) Result(result Result) string {
 		p.line(0)
 	}
 	return p.String()
+}
+
+// remarks writes all that there is to say of a result beside its verdict.
+func (p *page) remarks(result Result) {
+	p.findings(result)
+	for _, finding := range result.Waived {
+		p.line(6, span{faint, waivedLine(finding)})
+	}
+	for _, line := range unjudgedLines(result) {
+		p.line(6, span{yellow, line})
+	}
+	for _, note := range result.Notes {
+		p.block(6, "note: "+note)
+	}
 }
 
 func (t Text) backend(result Result) string {

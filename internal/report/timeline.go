@@ -253,6 +253,10 @@ func describeRequest(request *history.Request, mask *masker) string {
 	if request.Key.Name == "" && request.Resource != "" {
 		text = request.Verb + " " + request.Resource
 	}
+	// A name that the server refused is no object's, and may be a secret in the wrong place.
+	if failed(request.Code) {
+		text = mask.known.Hide(text)
+	}
 	if request.Subresource != "" {
 		text += "/" + request.Subresource
 	}

@@ -23,19 +23,26 @@ func (r *reader) scenarios(document *yamlfile.Node) []*Scenario {
 	}
 	var scenarios []*Scenario
 	uses := map[string]int{}
-	for _, r.row = range rows {
+	for i := range rows {
+		r.row = rows[i]
 		r.findCaptures(template)
 		filled := r.substitute(template, nil)
 		if r.values > MaxValues || r.Full() {
 			return nil
 		}
 		s := r.scenario(filled)
+		rows[i] = r.hideCase(s, document)
 		scenarios = append(scenarios, s)
 		uses[s.Name]++
 	}
 	for i, s := range scenarios {
 		if rows[i] != nil && (uses[s.Name] > 1 || s.Name == document.TextOf("name")) {
-			s.Name += " [" + describeRow(rows[i]) + "]"
+			description := describeRow(rows[i])
+			// Cases may differ only in what is hidden.
+			if len(rows) > 1 && s.Source.Get("cases") != nil {
+				description += fmt.Sprintf(", case %d", i+1)
+			}
+			s.Name += " [" + description + "]"
 		}
 	}
 	return scenarios

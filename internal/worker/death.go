@@ -70,6 +70,12 @@ func judgeExit(job verdict.Job, backend string, code int, output string) verdict
 		finding.Cause = "alive: crash at " + place
 	}
 	result.Verdict, result.Findings = verdict.Fail, []verdict.Finding{finding}
+	for i, outcome := range result.Checks {
+		result.Checks[i].Reason = "the record of the run ended with the controller's process"
+		if outcome.Check == scenario.CheckAlive {
+			result.Checks[i] = verdict.CheckOutcome{Check: outcome.Check, Status: verdict.Broken}
+		}
+	}
 	return result
 }
 

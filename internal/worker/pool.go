@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
@@ -165,6 +166,11 @@ func Unjudged(job verdict.Job, backend, reason string) verdict.Result {
 	}
 	if s.Seed != nil {
 		result.Seed = *s.Seed
+	}
+	for _, c := range check.All {
+		if c.AppliesTo(s) {
+			result.Checks = append(result.Checks, verdict.CheckOutcome{Check: c.Name, Status: verdict.NotJudged, Reason: "the run reached no verdict"})
+		}
 	}
 	return result
 }
