@@ -131,7 +131,8 @@ func (r *rehearsal) checkFlags(command *cobra.Command, paths []string) (backends
 	if backends, err = r.backends.choose(command.Flags(), progress); err != nil {
 		return nil, err
 	}
-	return backends, r.reports.check(inputs.Named(append([]string{r.selection.config, r.backends.kubeconfig, os.Args[0]}, paths...)...))
+	self, _ := os.Executable() // newStage reports its error.
+	return backends, r.reports.check(inputs.Named(append([]string{r.selection.config, r.backends.kubeconfig, self}, paths...)...))
 }
 
 // load reads the suite, takes this shard's part of it, and builds the controllers that it needs.

@@ -23,6 +23,7 @@ func TestAReportNeverReplacesAnInput(t *testing.T) {
 		f.rehearse("run", "ok.yaml", "--json", "r.json", "--junit", "r.xml", "--html", "stale").exits(0)
 	}
 	files["r.json"] = f.read("r.json")
+	f.rehearse("report", "r.json", "--json", "copy.json").exits(0)
 	for args, want := range map[string]string{
 		"run --json a.json ok.yaml":                              "is an input",
 		"explore --junit broken.json ok.yaml":                    "is an input",
@@ -34,6 +35,7 @@ func TestAReportNeverReplacesAnInput(t *testing.T) {
 		"run ok.yaml --config project.conf --json here/start.sh": "is an input",
 		"report r.json --json here/r.json":                       "is an input",
 		"report --html here/r.json r.json":                       "is an input",
+		"report --html r.json copy.json":                         "is an input",
 		"report r.json --junit a.json":                           "is an input",
 		"run ok.yaml --json later --html here/later":             "the same file",
 		"run ok.yaml --json later --html dangling":               "the same file",
@@ -54,13 +56,13 @@ func TestSecretCaseValuesAreNotShown(t *testing.T) {
 	f := newFolder(t, map[string]string{
 		"s.yaml": story("opens", "foo", apply, `expect: {object: secret/db, cel: "'sesame-three' == self.stringData.dsn", within: 1s}`) + cases +
 			story("named ${WORD}", "foo", apply) + cases,
-		"bad.yaml": story("bad", "foo", apply, "wait: ${WORD}") + cases,
+		"bad.yaml": story("bad", "foo", apply, "wait: ${WORD}", "apply: {apiVersion: v1, kind: Secret, metadata: {name: pin}, stringData: {pin: 0554433}}") + cases,
 	})
 	output := f.rehearse("run", "s.yaml", "--json", "r.json", "--junit", "r.xml", "--html", "r.html").exits(1, "opens [N=1, WORD=***, case 2]", "2 passed, 2 failed")
 	again := f.start("sh", "-c", printedCommand(t, output, "rerun: ")).exits(1, "0 passed, 1 failed")
 	refused := f.rehearse("lint", "bad.yaml").exits(2, "bad.yaml:", "***")
 	for _, text := range []string{output, again, refused, f.read("r.json"), f.read("r.xml"), f.read("r.html")} {
-		if strings.Contains(text, "sesame") {
+		if strings.Contains(text, "sesame") || strings.Contains(text, "0554433") {
 			t.Errorf("a secret is shown:\n%s", text)
 		}
 	}

@@ -22,10 +22,11 @@ func SaveReplays(read func() *Files, out string, explore func(out string) verdic
 	drafts := filepath.Join(out, ".rehearse-"+rand.Text())
 	defer os.RemoveAll(drafts)
 	result := explore(drafts)
+	secretName := report.NameIsSecret(result)
 	for _, finding := range result.Findings {
 		if replay := finding.Replay; replay != nil && replay.File != "" {
 			name := filepath.Base(replay.File)
-			if report.NameIsSecret(result) {
+			if secretName {
 				name = string(finding.Check) + name[strings.LastIndex(name, "-"):]
 			}
 			var err error

@@ -14,7 +14,7 @@ func (s *Scenario) AddSecrets(values secret.Values, public secret.Names) {
 	public.Add(s.Controllers...)
 	values.AddLaunch(s.Env, s.Args)
 	if s.Source != nil {
-		values.AddDocument(s.Source.Data())
+		values.AddDocument(textData(s.Source))
 		for _, variable := range s.Source.Get("cases").Entries() {
 			if variable.Value.Kind == yamlfile.Scalar {
 				values.Add(variable.Value.Text)
@@ -34,6 +34,27 @@ func (s *Scenario) AddSecrets(values secret.Values, public secret.Names) {
 			public.Add(object.GetAPIVersion(), object.GetKind(), object.GetName(), object.GetNamespace())
 		}
 	}
+}
+
+// textData is a node's data with each scalar as text, which is how a complaint would quote it.
+func textData(node *yamlfile.Node) any {
+	switch node.Kind {
+	case yamlfile.Scalar:
+		return node.Text
+	case yamlfile.List:
+		var items []any
+		for _, item := range node.Items {
+			items = append(items, textData(item))
+		}
+		return items
+	case yamlfile.Map:
+		fields := map[string]any{}
+		for _, field := range node.Fields {
+			fields[field.Key] = textData(field.Value)
+		}
+		return fields
+	}
+	return nil
 }
 
 // secretVariables returns the variables of a case whose values the scenario keeps secret.

@@ -77,14 +77,17 @@ func TestWhatIsHiddenAndWhatStays(t *testing.T) {
 
 func TestAValueOfSeveralWordsIsHiddenWhole(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"password": "two \"big\" words", "n": 1}`:   `{"password": "***", "n": 1}`,
-		`{'api_key': 'two words', 'n': 1}`:            `{'api_key': '***', 'n': 1}`,
-		`msg="{\"token\":\"two \\\" words\"}" n=1`:    `msg="{\"token\":\"***\"}" n=1`,
-		`password=two words user=me`:                  `password=*** user=me`,
-		"db_password:  two more words\nuser: me":      "db_password:  ***\nuser: me",
-		`{User:me Password:two words Port:1}`:         `{User:me Password:*** Port:1}`,
-		`"secret": "Two words", "secret": "shop/db"`:  `"secret": "***", "secret": "shop/db"`,
-		`self.spec.password == self.status.password.`: `self.spec.password == self.status.password.`,
+		`{"password": "two \"big\" words", "n": 1}`:      `{"password": "***", "n": 1}`,
+		`{'api_key': 'two words', 'n': 1}`:               `{'api_key': '***', 'n': 1}`,
+		`msg="{\"token\":\"two \\\" words\"}" n=1`:       `msg="{\"token\":\"***\"}" n=1`,
+		`secret/db-password: data takes a map`:           `secret/db-password: data takes a map`,
+		`spec.password: Invalid value: "a b": too short`: `spec.password: Invalid value: "***": too short`,
+		`password=a b db_password=c d passwd=e f`:        `password=*** db_password=*** passwd=***`,
+		`password=two words user=me`:                     `password=*** user=me`,
+		"db_password:  two more words\nuser: me":         "db_password:  ***\nuser: me",
+		`{User:me Password:two words Port:1}`:            `{User:me Password:*** Port:1}`,
+		`"secret": "Two words", "secret": "shop/db"`:     `"secret": "***", "secret": "shop/db"`,
+		`self.spec.password == self.status.password.`:    `self.spec.password == self.status.password.`,
 	} {
 		if got := HideShapes(text); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", text, got, want)

@@ -31,11 +31,13 @@ var shapes = []struct {
 	{keyHints, regexp.MustCompile(`(?i)(` + secretKey + assigned + `")(?:\\.|[^"\\\n])+`)},
 	{keyHints, regexp.MustCompile(`(?i)(` + secretKey + assigned + `b?')(?:\\.|''|[^'\\\n])+`)},
 	// A password with no quotes may have spaces, and so runs to the next field.
-	{[]string{"pass"}, regexp.MustCompile(`(?im)(` + passwordKey + assigned + `)` + word + `(?: +` + word + `)*?( +[\w.-]+[:=]| *["'\\,;&\]})\t\r]| *$)`)},
+	{[]string{"pass"}, regexp.MustCompile(`(?im)(` + passwordKey + `[ \t]*[:=][ \t]*\[?)` + word + `(?: +` + word + `)*?( +[\w.-]+[:=]| *["'\\,;&\]})\t\r]| *$)`)},
 	{keyHints, regexp.MustCompile(`(?i)(` + secretKey + assigned + `)` + word)},
 	// After "secret" there is more often a Secret's name, which has no capital, space or sign.
 	{[]string{"secret"}, regexp.MustCompile(`((?i:secret)` + assigned + `\\?")[a-z0-9./-]*[^a-z0-9./"\\\n-][^"\\\n]*`)},
 	{[]string{"secret"}, regexp.MustCompile(`((?i:secret)=)[a-z0-9./-]*[A-Z_+!@#$%^][^\s"'\\,;&\]})]*`)},
+	// The API server repeats a value that it refuses.
+	{[]string{"invalid value"}, regexp.MustCompile(`(?i)(` + secretKey + `: invalid value: ")(?:\\.|[^"\\\n])+`)},
 	{[]string{"://"}, regexp.MustCompile(`(://[^/\s:@]*:)[^/\s@]+(@)`)},
 	{[]string{"eyj"}, regexp.MustCompile(`()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`)},
 	{[]string{"private key"}, regexp.MustCompile(`(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(-----END |$)`)},
@@ -46,8 +48,34 @@ func HideShapes(text string) string {
 	lower := strings.ToLower(text)
 	for _, shape := range shapes {
 		if slices.ContainsFunc(shape.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			text = shape.pattern.ReplaceAllString(text, "${1}"+Masked+"${2}")
+			text = hideSpans(text, valuesOf(shape.pattern, text))
 		}
 	}
 	return text
+}
+
+// What follows an object's name or a field's path may be a complaint about it, and no value.
+var (
+	objectName = regexp.MustCompile(`(^|\s)[a-z]+/[\w.-]+: $`)
+	fieldError = regexp.MustCompile(`^(Required value|Invalid value|Unsupported value|Duplicate value|Too (long|short)|Forbidden:)`)
+)
+
+func valuesOf(pattern *regexp.Regexp, text string) []span {
+	const longestName = 255
+	var values []span
+	// Each search begins where the last value ended, since what ends one may be the key of the next.
+	for from := 0; ; {
+		found := pattern.FindStringSubmatchIndex(text[from:])
+		if found == nil {
+			return values
+		}
+		value := span{from + found[3], from + found[1]}
+		if len(found) > 4 {
+			value.end = from + found[4]
+		}
+		from = value.end
+		if !objectName.MatchString(text[max(value.start-longestName, 0):value.start]) && !fieldError.MatchString(text[value.start:]) {
+			values = append(values, value)
+		}
+	}
 }
