@@ -1,9 +1,11 @@
 package mailgun
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/mail"
 	"net/url"
@@ -13,11 +15,13 @@ import (
 
 	"github.com/jarcoal/httpmock"
 
+	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/mock"
 )
 
 const (
 	maxMessageBytes = 25 << 20
+	maxOptionBytes  = 16 << 10
 	maxRecipients   = 1000
 )
 
@@ -50,7 +54,7 @@ func (s *Server) send(request *http.Request) *http.Response {
 	}
 	form, err := readForm(request)
 	if err != nil {
-		return failure(http.StatusBadRequest, err.Error())
+		return failure(httpbody.Status(err), err.Error())
 	}
 	message, err := newMessage(domain, form)
 	if err != nil {
@@ -92,16 +96,17 @@ func (s *Server) newID(message Message) string {
 
 // readForm reads a multipart or URL-encoded body. Attachments count toward its size and are dropped.
 func readForm(request *http.Request) (url.Values, error) {
-	if request.Body == nil {
-		return url.Values{}, nil
+	body, err := httpbody.Read(request.Body, request.ContentLength, httpbody.Limit)
+	if err != nil {
+		return nil, err
 	}
-	request.Body = http.MaxBytesReader(nil, request.Body, maxMessageBytes)
-	err := request.ParseForm()
-	if err == nil {
-		err = request.ParseMultipartForm(maxMessageBytes)
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+	if len(body) > maxMessageBytes {
 		return nil, errors.New("the message is larger than 25 MB")
+	}
+	// Without a MaxBytesReader, ParseForm has a lower limit of its own.
+	request.Body = http.MaxBytesReader(nil, io.NopCloser(bytes.NewReader(body)), maxMessageBytes)
+	if err = request.ParseForm(); err == nil {
+		err = request.ParseMultipartForm(maxMessageBytes)
 	}
 	if err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return nil, fmt.Errorf("the body is not a valid form: %w", err)
@@ -116,19 +121,36 @@ func newMessage(domain string, form url.Values) (Message, error) {
 		Subject: form.Get("subject"), Text: form.Get("text"), HTML: form.Get("html"),
 		Headers: withPrefix(form, "h:"), Options: withPrefix(form, "o:"), Variables: withPrefix(form, "v:"),
 	}
+	// A template may have a sender and a subject of its own.
+	templated := form.Get("template") != ""
 	switch {
-	case message.From == "":
+	case message.From == "" && !templated:
 		return message, errors.New("from parameter is missing")
 	case len(message.To) == 0:
 		return message, errors.New("to parameter is missing")
-	case message.Subject == "":
+	case message.Subject == "" && !templated:
 		return message, errors.New("subject parameter is missing")
-	case message.Text+message.HTML+form.Get("amp-html")+form.Get("template") == "":
+	case message.Text+message.HTML+form.Get("amp-html") == "" && !templated:
 		return message, errors.New("one of the parameters text, html, amp-html and template is needed")
+	case message.HTML != "" && templated:
+		return message, errors.New("only one of the parameters html and template is allowed")
+	case optionBytes(form) > maxOptionBytes:
+		return message, errors.New("the parameters that begin with o:, h:, v: and t: are larger than 16 KB together")
 	case len(message.recipients()) > maxRecipients:
 		return message, fmt.Errorf("there are more than %d recipients", maxRecipients)
 	}
 	return message, nil
+}
+
+func optionBytes(form url.Values) (size int) {
+	for name, values := range form {
+		if prefix, _, found := strings.Cut(name, ":"); found && slices.Contains([]string{"o", "h", "v", "t"}, prefix) {
+			for _, value := range values {
+				size += len(name) + len(value)
+			}
+		}
+	}
+	return size
 }
 
 // addresses splits fields that list several recipients. A comma in a quoted name splits nothing.

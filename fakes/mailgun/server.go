@@ -17,6 +17,7 @@ import (
 
 	"github.com/jarcoal/httpmock"
 
+	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/mock"
 	"github.com/rehearse/rehearse/internal/suggest"
 )
@@ -106,6 +107,10 @@ func (s *Server) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // ServeHTTP answers a request from a listener. A broken connection is really broken.
 func (s *Server) ServeHTTP(writer http.ResponseWriter, request *http.Request) {
+	httpbody.Draining(http.HandlerFunc(s.serve)).ServeHTTP(writer, request)
+}
+
+func (s *Server) serve(writer http.ResponseWriter, request *http.Request) {
 	response, err := s.RoundTrip(request)
 	if err != nil {
 		panic(http.ErrAbortHandler)

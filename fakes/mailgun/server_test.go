@@ -166,6 +166,7 @@ func TestBadSendsAreLoggedAndKeptOutOfTheLedger(t *testing.T) {
 		"no subject":      {account, with("subject", ""), 400, "subject parameter"},
 		"no body":         {account, with("text", ""), 400, "text, html"},
 		"too large":       {account, with("text", strings.Repeat("x", 25<<20)), 400, "25 MB"},
+		"far too large":   {account, with("text", strings.Repeat("x", 32<<20)), 413, "32 MiB"},
 		"1001 recipients": {account, with("cc", strings.Repeat("a@example.com,", 1000)), 400, "1000 recipients"},
 		"wrong key":       {account, as("api", "other"), 401, "Forbidden"},
 		"wrong user":      {account, as("admin", "key"), 401, "Forbidden"},
@@ -190,6 +191,27 @@ func TestBadSendsAreLoggedAndKeptOutOfTheLedger(t *testing.T) {
 				t.Errorf("the log is %v and the ledger %v", log, server.Messages())
 			}
 		})
+	}
+}
+
+func TestTemplatesAndOptionsAreJudgedTogether(t *testing.T) {
+	half := strings.Repeat("x", 8<<10-len("v:a"))
+	for fields, want := range map[string]string{
+		"template=welcome":                        "Queued",
+		"template=welcome&text=Hello":             "Queued",
+		"template=welcome&html=Hello":             "html and template",
+		"template=welcome&v:a=HALF&h:b=HALF":      "Queued",
+		"template=welcome&v:a=HALF&h:b=HALFx":     "16 KB",
+		"template=welcome&o:a=HALF&o:a=HALF&t:b=": "16 KB",
+	} {
+		form, err := url.ParseQuery("to=ops@example.com&" + strings.ReplaceAll(fields, "HALF", half))
+		if err != nil {
+			t.Fatal(err)
+		}
+		response, body := do(t, mailgun.New(mailgun.Options{}), formRequest(http.MethodPost, sendURL, form))
+		if !strings.Contains(body, want) || (response.StatusCode == http.StatusBadRequest) == (want == "Queued") {
+			t.Errorf("%s gave %d %s, want %q", fields, response.StatusCode, body, want)
+		}
 	}
 }
 

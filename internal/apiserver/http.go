@@ -16,11 +16,9 @@ import (
 
 	"github.com/rehearse/rehearse/internal/apiserver/managed"
 	"github.com/rehearse/rehearse/internal/apiserver/store"
+	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/kube"
 )
-
-// maxBody is the real server's limit on a request.
-const maxBody = 3 << 20
 
 // reply is a response before it is sent. It has a body or a stream.
 type reply struct {
@@ -136,18 +134,14 @@ func (s *Server) serve(request *http.Request, header http.Header) reply {
 }
 
 func readBody(request *http.Request) ([]byte, error) {
-	if request.Body == nil || request.Body == http.NoBody {
-		return nil, nil
-	}
-	var body bytes.Buffer
-	body.Grow(int(min(max(request.ContentLength, 0), maxBody)) + bytes.MinRead)
-	if _, err := body.ReadFrom(io.LimitReader(request.Body, maxBody+1)); err != nil {
+	body, err := httpbody.Read(request.Body, request.ContentLength, httpbody.APILimit)
+	switch {
+	case httpbody.IsTooLarge(err):
+		return nil, apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("limit is %d", httpbody.APILimit))
+	case err != nil:
 		return nil, apierrors.NewBadRequest(err.Error())
 	}
-	if body.Len() > maxBody {
-		return nil, apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("limit is %d", maxBody))
-	}
-	return body.Bytes(), nil
+	return body, nil
 }
 
 func statusOf(err error) *metav1.Status {

@@ -24,6 +24,7 @@ import (
 	"github.com/rehearse/rehearse/internal/apiserver/managed"
 	"github.com/rehearse/rehearse/internal/apiserver/store"
 	"github.com/rehearse/rehearse/internal/apiserver/strategy"
+	"github.com/rehearse/rehearse/internal/httpbody"
 )
 
 const maxPatchOperations = 10000
@@ -101,7 +102,7 @@ func (c *call) jsonPatch(live *store.Version) (strategy.Object, error) {
 		if patched, err = operations[start:end].Apply(patched); err != nil {
 			return nil, unprocessable(err)
 		}
-		if len(patched) > len(live.JSON())+maxBody {
+		if len(patched) > len(live.JSON())+httpbody.APILimit {
 			return nil, unprocessable(errors.New("the patch copies too much"))
 		}
 		start = end

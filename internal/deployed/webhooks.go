@@ -8,13 +8,18 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
 // Webhooks goes through the API server's proxy, since this machine has no route to a pod.
 func (i *instance) Webhooks() http.Handler {
 	return http.HandlerFunc(func(writer http.ResponseWriter, request *http.Request) {
-		body, err := io.ReadAll(request.Body)
+		body, err := httpbody.Read(request.Body, request.ContentLength, httpbody.Limit)
+		if err != nil {
+			http.Error(writer, err.Error(), httpbody.Status(err))
+			return
+		}
 		for ctx := request.Context(); ctx.Err() == nil && i.Err() == nil; pause(ctx) {
 			if err = i.forward(writer, request, body); err == nil {
 				return
@@ -43,7 +48,11 @@ func (i *instance) forward(writer http.ResponseWriter, request *http.Request, bo
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
-	reply, err := io.ReadAll(response.Body)
+	reply, err := httpbody.Read(response.Body, response.ContentLength, httpbody.Limit)
+	if httpbody.IsTooLarge(err) {
+		http.Error(writer, "the webhook's reply: "+err.Error(), http.StatusInternalServerError)
+		return nil
+	}
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/operator"
 )
 
@@ -119,7 +120,7 @@ func (s *Server) listen(name string, handler http.Handler, secure *tls.Config) (
 }
 
 func (s *Server) httpServer(handler http.Handler) *http.Server {
-	return &http.Server{Handler: handler, ErrorLog: silence(), BaseContext: func(net.Listener) context.Context { return s.life }}
+	return &http.Server{Handler: httpbody.Draining(handler), ErrorLog: silence(), BaseContext: func(net.Listener) context.Context { return s.life }}
 }
 
 // silence takes net/http's complaints about connections, which crashes and faults break by design.

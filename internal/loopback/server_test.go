@@ -166,3 +166,18 @@ func TestASiteKeepsItsPortsFromOthersAndOverRestarts(t *testing.T) {
 		t.Errorf("first %+v, second %+v", first, second)
 	}
 }
+
+func TestARefusalWaitsUntilTheClientHasSentAll(t *testing.T) {
+	refuse := transport(func(*http.Request) (*http.Response, error) {
+		return &http.Response{StatusCode: http.StatusRequestEntityTooLarge, Header: http.Header{}, Body: http.NoBody}, nil
+	})
+	server, body := serve(t, nil, operator.Wiring{API: refuse}), strings.NewReader(strings.Repeat(" ", 32<<20))
+	response, err := clientOf(t, server, server.Token).Post("https://"+server.APIAddress+"/api", "application/json", body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusRequestEntityTooLarge || response.Close {
+		t.Errorf("got %d; the connection was closed on the rest of the body: %t", response.StatusCode, response.Close)
+	}
+}

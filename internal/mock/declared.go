@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
@@ -81,6 +82,9 @@ type turn struct {
 
 func (m *declaredMock) Call(request *http.Request, accept func(Receipt)) (*http.Response, error) {
 	body, err := readAll(request)
+	if httpbody.IsTooLarge(err) {
+		return Deliver(request, answer{status: http.StatusRequestEntityTooLarge, header: http.Header{}, body: []byte(err.Error())}.response(), "")
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -128,7 +132,7 @@ func readAll(request *http.Request) ([]byte, error) {
 		return nil, request.Context().Err()
 	}
 	defer request.Body.Close()
-	body, err := io.ReadAll(request.Body)
+	body, err := httpbody.Read(request.Body, request.ContentLength, httpbody.Limit)
 	return body, errors.Join(err, request.Context().Err())
 }
 

@@ -21,6 +21,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/apiserver"
 	"github.com/rehearse/rehearse/internal/cluster"
+	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/loopback"
 )
@@ -69,7 +70,7 @@ func Run(ctx context.Context, options Options) error {
 	}
 	defer remove()
 	server := &http.Server{
-		Handler: loopback.Authenticated(token, running.api), TLSConfig: secure,
+		Handler: httpbody.Draining(loopback.Authenticated(token, running.api)), TLSConfig: secure,
 		ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0),
 	}
 	group, ctx := errgroup.WithContext(ctx)

@@ -9,6 +9,7 @@ import (
 	"net/http"
 
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/mock"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
@@ -26,9 +27,9 @@ type mockLine struct {
 
 func (m *mockLine) RoundTrip(request *http.Request) (*http.Response, error) {
 	l := m.line
-	body, err := readBody(request)
-	if err != nil {
-		return nil, err
+	body, unread := readBody(request, httpbody.Limit)
+	if unread != nil && !httpbody.IsTooLarge(unread) {
+		return nil, unread
 	}
 	l.slowZombie()
 	address := *request.URL
@@ -46,6 +47,9 @@ func (m *mockLine) RoundTrip(request *http.Request) (*http.Response, error) {
 	if !routed {
 		call.Route = ""
 		return m.refuse(request, call, http.StatusNotFound, "no mock has a route for this call")
+	}
+	if unread != nil {
+		return m.refuse(request, call, http.StatusRequestEntityTooLarge, unread.Error())
 	}
 	fault := l.strike(m.name+" "+call.Route, func(fault *Fault) bool {
 		when := fault.spec.When

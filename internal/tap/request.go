@@ -3,6 +3,7 @@ package tap
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -14,6 +15,7 @@ import (
 	apirequest "k8s.io/apiserver/pkg/endpoints/request"
 
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
@@ -38,13 +40,23 @@ type apiCall struct {
 
 // RoundTrip carries one request to the API server.
 func (l *Line) RoundTrip(request *http.Request) (*http.Response, error) {
-	body, err := readBody(request)
-	if err != nil {
+	info, err := requestParser.NewRequestInfo(request)
+	namesResource, limit := err == nil && info.IsResourceRequest, httpbody.APILimit
+	if namesResource && slices.Contains(streamingSubresources, info.Subresource) {
+		limit = httpbody.Limit // The API server's own does not hold for what it only passes on.
+	}
+	body, err := readBody(request, limit)
+	var tooLarge *apierrors.StatusError
+	if httpbody.IsTooLarge(err) {
+		tooLarge = apierrors.NewRequestEntityTooLargeError(fmt.Sprintf("limit is %d", limit))
+	} else if err != nil {
 		return nil, err
 	}
 	l.slowZombie()
-	info, err := requestParser.NewRequestInfo(request)
-	if err != nil || !info.IsResourceRequest {
+	switch {
+	case !namesResource && tooLarge != nil:
+		return jsonResponse(request, http.StatusRequestEntityTooLarge, statusJSON(tooLarge)), nil
+	case !namesResource:
 		return l.discover(request, body)
 	}
 	call := l.tap.parse(request, body, info)
@@ -62,6 +74,9 @@ func (l *Line) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if l.allows != nil && !l.allows(call.record) {
 		return l.deny(call)
+	}
+	if tooLarge != nil {
+		return l.reject(call, tooLarge)
 	}
 	return l.serveWithFaults(call)
 }
@@ -126,14 +141,19 @@ func (c *apiCall) lists() bool {
 }
 
 func (l *Line) deny(call *apiCall) (*http.Response, error) {
+	record := call.record
+	record.Denied = true
+	return l.reject(call, apierrors.NewForbidden(call.groupResource(), record.Key.Name, deniedError{record, l.controller}))
+}
+
+// reject refuses a call that neither the server nor a fault is to see.
+func (l *Line) reject(call *apiCall, refusal *apierrors.StatusError) (*http.Response, error) {
 	leave, err := l.enter()
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
-	record := call.record
-	record.Denied = true
-	return l.refuse(call, apierrors.NewForbidden(call.groupResource(), record.Key.Name, deniedError{record, l.controller})), nil
+	return l.refuse(call, refusal), nil
 }
 
 // forward sends a call to the server and records it.
@@ -201,12 +221,12 @@ func (t *Tap) exchange(ctx context.Context, call *apiCall) (*http.Response, []by
 	}
 }
 
-func readBody(request *http.Request) ([]byte, error) {
+func readBody(request *http.Request, limit int) ([]byte, error) {
 	if request.Body == nil || request.Body == http.NoBody {
 		return nil, nil
 	}
 	defer func() { _ = request.Body.Close() }()
-	return io.ReadAll(request.Body)
+	return httpbody.Read(request.Body, request.ContentLength, limit)
 }
 
 // outgoing copies a request for the next hop, with no compression, which would hide the reply.

@@ -13,6 +13,8 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/rehearse/rehearse/internal/httpbody"
 )
 
 const (
@@ -61,9 +63,13 @@ func unreached(reply *httptest.ResponseRecorder) bool {
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	body, err := io.ReadAll(request.Body)
+	httpbody.Draining(http.HandlerFunc(p.serve)).ServeHTTP(w, request)
+}
+
+func (p *Proxy) serve(w http.ResponseWriter, request *http.Request) {
+	body, err := httpbody.Read(request.Body, request.ContentLength, httpbody.Limit)
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+		http.Error(w, err.Error(), httpbody.Status(err))
 		return
 	}
 	if path, found := strings.CutPrefix(request.URL.Path, admitPrefix); found {
@@ -81,23 +87,48 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 // forward has the controller answer, and reports false if it is down or goes down meanwhile.
 func (p *Proxy) forward(w http.ResponseWriter, request *http.Request, path string, body []byte) bool {
-	var reply *httptest.ResponseRecorder
+	var reply *boundedReply
 	// The second try is for the next life, should this one end under the request.
 	for range 2 {
 		handler := p.target()
 		if handler == nil {
 			return false
 		}
-		reply = httptest.NewRecorder()
+		reply = &boundedReply{recorder: httptest.NewRecorder()}
 		handler.ServeHTTP(reply, relay(request, path, body))
-		if !unreached(reply) {
+		if !unreached(reply.recorder) {
 			break
 		}
 	}
+	if reply.size > httpbody.Limit {
+		http.Error(w, "the webhook's reply: "+httpbody.TooLargeError{Limit: httpbody.Limit}.Error(), http.StatusInternalServerError)
+		return true
+	}
 	w.Header().Set("Content-Type", reply.Header().Get("Content-Type"))
-	w.WriteHeader(reply.Code)
-	_, _ = reply.Body.WriteTo(w)
+	w.WriteHeader(reply.recorder.Code)
+	_, _ = w.Write(bytes.Join(reply.pieces, nil))
 	return true
+}
+
+// boundedReply holds a webhook's reply, and past the limit only counts it.
+type boundedReply struct {
+	recorder *httptest.ResponseRecorder
+	pieces   [][]byte
+	size     int
+}
+
+func (r *boundedReply) Header() http.Header  { return r.recorder.Header() }
+func (r *boundedReply) WriteHeader(code int) { r.recorder.WriteHeader(code) }
+
+func (r *boundedReply) Write(piece []byte) (int, error) {
+	if r.size == 0 {
+		// From the first bytes the recorder settles the status and the content type, as a server would.
+		_, _ = r.recorder.Write(piece[:min(len(piece), 512)])
+	}
+	if r.size += len(piece); r.size <= httpbody.Limit {
+		r.pieces = append(r.pieces, bytes.Clone(piece))
+	}
+	return len(piece), nil
 }
 
 func relay(request *http.Request, path string, body []byte) *http.Request {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -174,5 +175,24 @@ func TestReadySaysWhyTheServerDoesNotAnswer(t *testing.T) {
 	r.Must(err)
 	if err := proxy.Ready(t.Context()); err == nil || !strings.HasSuffix(err.Error(), "does not answer: refused") {
 		t.Error(err)
+	}
+}
+
+func TestAHugeReplyIsAFailureOfTheWebhook(t *testing.T) {
+	op := shop(t)
+	r := remotetest.Open(t, fakes.Backend(), op.CRDs...)
+	proxy, err := webhook.Install(t.Context(), r.World, r.Client, op, func() http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			piece := make([]byte, 1<<20)
+			for range 300 {
+				_, _ = w.Write(piece)
+			}
+		})
+	})
+	r.Must(err)
+	reply := httptest.NewRecorder()
+	proxy.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/admit/label", strings.NewReader("{}")))
+	if reply.Code != http.StatusInternalServerError || !strings.Contains(reply.Body.String(), "larger than 32 MiB") {
+		t.Errorf("%d %.100q", reply.Code, reply.Body)
 	}
 }
