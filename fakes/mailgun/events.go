@@ -46,7 +46,7 @@ type event struct {
 
 // search is one request for a page.
 type search struct {
-	filters   url.Values
+	filter    filter
 	from, to  time.Time
 	ascending bool
 	limit     int
@@ -143,14 +143,7 @@ func (s search) page(events []event) []event {
 }
 
 func (s search) matches(candidate event) bool {
-	for name, value := range map[string]string{
-		"event": candidate.Event, "recipient": candidate.Recipient, "message-id": candidate.Message.Headers["message-id"],
-	} {
-		if filter := s.filters.Get(name); filter != "" && !slices.Contains(strings.Split(strings.Trim(filter, "()"), " OR "), value) {
-			return false
-		}
-	}
-	return !candidate.at.Before(s.from) && (s.to.IsZero() || !candidate.at.After(s.to))
+	return s.filter(candidate) && !candidate.at.Before(s.from) && (s.to.IsZero() || !candidate.at.After(s.to))
 }
 
 // parseSearch reads a query. A search runs from begin toward end; with no end, ascending gives
@@ -169,7 +162,11 @@ func parseSearch(query url.Values) (search, error) {
 	if direction != "" && direction != "yes" && direction != "no" {
 		return search{}, errors.New("ascending must be yes or no")
 	}
-	wanted := search{filters: query, limit: limit, ascending: direction == "yes", last: query.Has("last")}
+	filter, err := parseFilters(query)
+	if err != nil {
+		return search{}, err
+	}
+	wanted := search{filter: filter, limit: limit, ascending: direction == "yes", last: query.Has("last")}
 	if !begin.IsZero() && !end.IsZero() && !begin.Equal(end) {
 		if direction != "" && wanted.ascending != end.After(begin) {
 			return search{}, errors.New("ascending contradicts the order of begin and end")

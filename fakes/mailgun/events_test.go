@@ -3,6 +3,7 @@ package mailgun_test
 import (
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -140,16 +141,78 @@ func TestPagingLinksLeadBackToTheListener(t *testing.T) {
 
 func TestBadSearchesAreRefused(t *testing.T) {
 	for query, says := range map[string]string{
-		"?limit=301":                     "limit",
-		"?limit=none":                    "limit",
-		"?begin=yesterday":               "begin",
-		"?ascending=true":                "ascending",
-		"?begin=20&end=10&ascending=yes": "contradicts",
-		"/not.a.page":                    "paging link",
+		"?limit=301":                        "limit",
+		"?limit=none":                       "limit",
+		"?begin=yesterday":                  "begin",
+		"?ascending=true":                   "ascending",
+		"?begin=20&end=10&ascending=yes":    "contradicts",
+		"?size=>100":                        `\"size\"`,
+		"?attachment=a.pdf":                 `\"attachment\"`,
+		"?tag=new":                          `\"tag\"`,
+		"?subject=a+AND":                    "subject: a term is missing",
+		"?subject=OR+a":                     "subject: a term is missing before OR",
+		"?tags=(a":                          "tags: a ( has no )",
+		"?tags=a)":                          "tags: a ) has no (",
+		"?from=%22a":                        "from: a quotation",
+		"?to=*@example.com":                 "wildcards",
+		"?subject=>5":                       "compares numbers",
+		"?to=" + strings.Repeat("(", 20000): "too long",
+		"/not.a.page":                       "paging link",
 	} {
 		response, body := do(t, mailgun.New(mailgun.Options{}), formRequest(http.MethodGet, base+"/v3/"+domain+"/events"+query, nil))
 		if response.StatusCode != http.StatusBadRequest || !strings.Contains(body, says) {
 			t.Errorf("%s gave %d %s, want 400 and %q", query, response.StatusCode, body, says)
+		}
+	}
+}
+
+func TestFiltersAreHonoured(t *testing.T) {
+	server := mailgun.New(mailgun.Options{})
+	script(t, server, mailgun.RouteEvents, mailgun.Reply{Lag: new(time.Duration(0))})
+	for letter, form := range []url.Values{
+		{"from": {"Ann Lee <ann@example.com>"}, "to": {"ops@example.com"}, "subject": {"[Urgent] Three nodes for web-1."}, "o:tag": {"new", "big order"}},
+		{"from": {"joann@example.com"}, "to": {"Ops <devops@example.com>"}, "subject": {"Nodes: three, for web-10"}, "o:tag": {"renew"}},
+		{"from": {"bob@example.com"}, "to": {"ops@example.com"}, "bcc": {"audit@example.com"}, "subject": {"Farewell - Bob"}},
+	} {
+		form.Set("text", "Hello")
+		form.Set("v:letter", "abc"[letter:letter+1])
+		if response, body := do(t, server, formRequest(http.MethodPost, base+"/v3/"+domain+"/messages", form)); response.StatusCode != http.StatusOK {
+			t.Fatal(body)
+		}
+	}
+	client := newClient(t, server.Client(), base)
+	for query, want := range map[string]string{
+		"tags=new":                                     "a",
+		`tags="big order"`:                             "a",
+		"tags=new AND renew":                           "",
+		"tags=NOT new":                                 "bcc",
+		"from=ann@example.com":                         "a",
+		"from=Ann Lee <ann@example.com>":               "a",
+		"to=ops@example.com":                           "acc",
+		"to=audit@example.com":                         "",
+		"recipient=audit@example.com":                  "c",
+		"subject=three nodes":                          "ab",
+		`subject="three nodes"`:                        "a",
+		"subject=Farewell - Bob":                       "cc",
+		"subject=web-1":                                "a",
+		"subject=[Urgent] Three nodes for web-1.":      "a",
+		"subject=nodes AND NOT urgent":                 "b",
+		"subject=Farewell OR nodes urgent":             "acc",
+		"subject=(Farewell OR nodes) AND NOT (urgent)": "bcc",
+		"subject=nodes&from=joann@example.com":         "b",
+		"event=NOT delivered":                          "abcc",
+		"event=accepted AND NOT failed":                "abcc",
+		"severity=permanent":                           "",
+		"subject=":                                     "abcc",
+	} {
+		filters := map[string]string{}
+		for filter := range strings.SplitSeq(query, "&") {
+			name, value, _ := strings.Cut(filter, "=")
+			filters[name] = value
+		}
+		// With one event a page, the filters must also survive the paging links.
+		if got := strings.ReplaceAll(list(t, client, sdk.ListEventOptions{Filter: filters, ForceAscending: true, Limit: 1}), "|", ""); got != want {
+			t.Errorf("%s gave %q, want %q", query, got, want)
 		}
 	}
 }
