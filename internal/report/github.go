@@ -5,9 +5,17 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
+	"unicode/utf16"
 
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// GitHub keeps so many annotations of each severity in a step, and so many UTF-16 units of each.
+const (
+	maxAnnotations      = 10
+	maxAnnotationLength = 4096
 )
 
 var (
@@ -19,6 +27,46 @@ var (
 type GitHub struct {
 	// Workspace is the root of the checkout, which annotated paths must be relative to.
 	Workspace string
+	// Tally, if set, keeps all that one process prints within GitHub's limit on annotations.
+	Tally *Tally
+}
+
+// Tally counts annotations. Its zero value is ready, and it is safe for concurrent use.
+type Tally struct {
+	mutex sync.Mutex
+	given map[verdict.Severity]int
+	// leftOut has a line for each annotation past the limit.
+	leftOut []string
+}
+
+// admit counts an annotation, and reports whether GitHub would keep it.
+func (t *Tally) admit(severity verdict.Severity, line string) bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.given[severity] == maxAnnotations {
+		t.leftOut = append(t.leftOut, line)
+		return false
+	}
+	if t.given == nil {
+		t.given = map[verdict.Severity]int{}
+	}
+	t.given[severity]++
+	return true
+}
+
+// LeftOut returns a notice that lists what got no annotation since the last call, or "".
+func (g GitHub) LeftOut() string {
+	if g.Tally == nil {
+		return ""
+	}
+	g.Tally.mutex.Lock()
+	defer g.Tally.mutex.Unlock()
+	lines := g.Tally.leftOut
+	if g.Tally.leftOut = nil; len(lines) == 0 {
+		return ""
+	}
+	heading := fmt.Sprintf("%d more without an annotation, since GitHub keeps %d errors and %[2]d warnings of a step:\n", len(lines), maxAnnotations)
+	return "::notice title=rehearse::" + annotationText(heading+strings.Join(lines, "\n")) + "\n"
 }
 
 // Result annotates each finding, and a missing verdict.
@@ -52,6 +100,9 @@ func (g GitHub) Mistake(at scenario.Position, message string) string {
 }
 
 func (g GitHub) annotation(severity verdict.Severity, at scenario.Position, title, message string) string {
+	if g.Tally != nil && !g.Tally.admit(severity, g.mention(severity, at, title, message)) {
+		return ""
+	}
 	var properties string
 	if at.File != "" {
 		properties = "file=" + annotationProperty.Replace(Plain(g.relative(at.File))) + ","
@@ -59,7 +110,28 @@ func (g GitHub) annotation(severity verdict.Severity, at scenario.Position, titl
 	if at.Line > 0 {
 		properties += fmt.Sprintf("line=%d,col=%d,", at.Line, max(at.Column, 1))
 	}
-	return fmt.Sprintf("::%s %stitle=%s::%s\n", severity, properties, annotationProperty.Replace(Plain(title)), annotationData.Replace(Plain(message)))
+	return fmt.Sprintf("::%s %stitle=%s::%s\n", severity, properties, annotationProperty.Replace(Plain(title)), annotationText(message))
+}
+
+// mention names an annotation in one line.
+func (g GitHub) mention(severity verdict.Severity, at scenario.Position, title, message string) string {
+	first, _, _ := strings.Cut(message, "\n")
+	line := fmt.Sprintf("%s: %s: %.120s", severity, title, first)
+	if at.File == "" {
+		return line
+	}
+	return fmt.Sprintf("%s:%d: %s", g.relative(at.File), max(at.Line, 1), line)
+}
+
+// annotationText escapes a message. It cuts a long one itself, since GitHub would not say that it did.
+func annotationText(message string) string {
+	const ending = "\n(cut here; the log has the rest)"
+	message = Plain(message)
+	if units := utf16.Encode([]rune(message)); len(units) > maxAnnotationLength {
+		// Half of a pair of units decodes as the replacement character.
+		message = strings.TrimSuffix(string(utf16.Decode(units[:maxAnnotationLength-len(ending)])), "\uFFFD") + ending
+	}
+	return annotationData.Replace(message)
 }
 
 func (g GitHub) relative(file string) string {
