@@ -19,7 +19,9 @@ const (
 	mountAndRun       = `PATH=/usr/bin:/bin:$PATH mount -n --bind "$0" /var/run && exec "$@"`
 
 	noPodView = "It needs a pod's files in " + serviceAccountDir + ", which takes a mount namespace that this machine does not offer. " +
-		"Run it without leader election, or have it take its namespace from $POD_NAMESPACE and its cluster from $KUBECONFIG."
+		"Run it without leader election, or have it take its namespace from $POD_NAMESPACE and its cluster from $KUBECONFIG. " +
+		"On Linux, allowing user namespaces also cures it; on Ubuntu 24.04 and later, GitHub's runners included: " +
+		"sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0"
 )
 
 // wantsPod matches what client libraries say when they find no pod around them.
