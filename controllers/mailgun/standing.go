@@ -29,7 +29,8 @@ func (s standing) paused() bool {
 	return s.obstacle != nil && s.obstacle.reason == clusterv1.PausedReason
 }
 
-// clusterStanding judges a MailgunCluster.
+// clusterStanding judges a MailgunCluster. Against the contract, it does not wait for the Cluster's
+// control plane endpoint: the mail asks for a cluster that has none yet.
 func clusterStanding(ctx context.Context, c client.Client, object mailObject) (standing, error) {
 	cluster, err := util.GetOwnerCluster(ctx, c, metaOf(object))
 	if client.IgnoreNotFound(err) != nil {
