@@ -17,7 +17,7 @@ engine_runs() {
 
 enter_namespaces() {
 	[[ $(uname) == Linux && $(id -u) == 0 ]] ||
-		fail "no Docker engine answers. Start one, or run this as root on Debian to get a private one."
+		fail "no Docker engine answers 'docker info'. Start one and join the group that may use it, or run this as root on Debian to get a private one."
 	for program in dockerd docker runc iptables ip unshare flock setpriv; do
 		command -v "$program" >/dev/null ||
 			fail "no Docker engine answers, and a private one needs $program: apt-get install docker.io iproute2 mmdebstrap"

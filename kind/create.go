@@ -33,7 +33,7 @@ var deletingNodes = janitor.Define("kind", func(ctx context.Context, clusterName
 })
 
 // With one node there is nobody to elect, and a busy machine would lose the lease. Kubernetes 1.36
-// brought v1beta4 to kind.
+// brought v1beta4 to kind. A recent kubelet refuses a machine with cgroup v1 unless it is told not to.
 var kubeadmPatches = []string{`
 apiVersion: kubeadm.k8s.io/v1beta3
 kind: ClusterConfiguration
@@ -58,6 +58,7 @@ scheduler:
 kind: KubeletConfiguration
 registryPullQPS: 0
 serializeImagePulls: false
+failCgroupV1: false
 `}
 
 // Our own image has no DNS server, and brings its own network and kube-proxy.

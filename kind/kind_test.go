@@ -40,7 +40,7 @@ spec:
   selector: {matchLabels: {app: web}}
   template:
     metadata: {labels: {app: web}}
-    spec: {containers: [{name: web, image: %q}]}`, owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID(), image))
+    spec: {terminationGracePeriodSeconds: 1, containers: [{name: web, image: %q}]}`, owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID(), image))
 }
 
 func available(r *remotetest.Run) int64 {
@@ -77,10 +77,17 @@ func TestBackend(t *testing.T) {
 	remotetest.Contract(t, b)
 
 	t.Run("work is pending until pods run, and until they are collected", func(t *testing.T) {
+		// A slow pull would outlast the wait for work that shows no progress, so it comes first.
+		const image = "nginx:1.29-alpine"
+		pull := remotetest.Open(t, b)
+		deploy(pull, pull.Create("secret", `metadata: {name: owner}`), image)
+		remotetest.Eventually(t, "the image is pulled", func() bool { return available(pull) == 2 })
+		pull.End()
+
 		r := remotetest.Open(t, b, remotetest.Widgets("size"))
 		for _, cascade := range []metav1.DeletionPropagation{metav1.DeletePropagationForeground, metav1.DeletePropagationBackground} {
 			widget := r.Create("widget", `metadata: {name: w}`)
-			deploy(r, widget, "nginx:1.29")
+			deploy(r, widget, image)
 			if rest(t, r); available(r) != 2 {
 				t.Fatalf("at rest with %d replicas available", available(r))
 			}

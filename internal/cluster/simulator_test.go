@@ -87,7 +87,7 @@ func TestManualWorkloadsFollowTheirPods(t *testing.T) {
 	s := onFake(t, cluster.Options{ManualWorkloads: true})
 	s.workload("statefulset", "replicas: 2")
 	s.job("backoffLimit: 1")
-	s.expect("sts jobs pods", "web replicas=0", "run", "run-* <run phase=Pending task", "web-0 <web phase=Pending nginx:1")
+	s.expect("sts jobs pods", "web replicas=0", "run", "run-* <run phase=Pending task", "web-0 <web phase=Pending "+oldImage)
 	s.patch(s.list("pods")[1], "status", ready)
 	s.expect("sts", "web replicas=2 readyReplicas=1 currentReplicas=2 updatedReplicas=2")
 	for _, want := range []string{"run active=1 failed=1", "run failed=2 Failed FailureTarget"} {
@@ -134,7 +134,7 @@ func TestRefusedWorkWaitsForAChange(t *testing.T) {
 		t.Errorf("refused: %v", err)
 	}
 	s.Create("priorityclass", "{metadata: {name: urgent}, value: 1}")
-	s.expect("pods", pods(1, "nginx:1")...)
+	s.expect("pods", pods(1, oldImage)...)
 }
 
 func TestWorkSurvivesAServerThatCannotBeReached(t *testing.T) {

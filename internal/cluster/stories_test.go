@@ -11,6 +11,12 @@ import (
 	"github.com/rehearse/rehearse/internal/remote/remotetest"
 )
 
+// A real node pulls these, so they are small and public.
+const (
+	oldImage = "nginx:1.28-alpine"
+	newImage = "nginx:1.29-alpine"
+)
+
 // stories hold on the simulator and on a real cluster alike.
 var stories = map[string]func(*stage){
 	"background deletion goes down the chain": func(s *stage) {
@@ -89,68 +95,68 @@ var stories = map[string]func(*stage){
 	},
 	"a Deployment scales, rolls and rolls back": func(s *stage) {
 		web := s.workload("deployment", "replicas: 2")
-		s.expect("deploy rs pods", append(pods(2, "nginx:1"), rolledOut(1, 1, 2), "web-* <web revision=1 replicas=2 readyReplicas=2")...)
-		s.patch(web, "", "spec: {replicas: 1, template: {spec: "+podSpec("nginx:2")+"}}")
-		s.expect("deploy rs pods", append(pods(1, "nginx:2"), rolledOut(2, 2, 1),
+		s.expect("deploy rs pods", append(pods(2, oldImage), rolledOut(1, 1, 2), "web-* <web revision=1 replicas=2 readyReplicas=2")...)
+		s.patch(web, "", "spec: {replicas: 1, template: {spec: "+podSpec(newImage)+"}}")
+		s.expect("deploy rs pods", append(pods(1, newImage), rolledOut(2, 2, 1),
 			"web-* <web revision=1 replicas=0", "web-* <web revision=2 replicas=1 readyReplicas=1")...)
-		s.patch(web, "", "spec: {revisionHistoryLimit: 0, strategy: {type: Recreate, rollingUpdate: null}, template: {spec: "+podSpec("nginx:1")+"}}")
-		s.expect("deploy rs pods", append(pods(1, "nginx:1"), rolledOut(3, 3, 1), "web-* <web revision=3 replicas=1 readyReplicas=1")...)
+		s.patch(web, "", "spec: {revisionHistoryLimit: 0, strategy: {type: Recreate, rollingUpdate: null}, template: {spec: "+podSpec(oldImage)+"}}")
+		s.expect("deploy rs pods", append(pods(1, oldImage), rolledOut(3, 3, 1), "web-* <web revision=3 replicas=1 readyReplicas=1")...)
 		s.Delete(s.list("pods")[0], background)
-		s.expect("pods", pods(1, "nginx:1")...)
+		s.expect("pods", pods(1, oldImage)...)
 		s.Delete(web, foreground)
 		s.expect("deploy rs pods")
 	},
 	"a paused Deployment scales and does not roll": func(s *stage) {
 		web := s.workload("deployment", "replicas: 1")
-		s.expect("pods", pods(1, "nginx:1")...)
-		s.patch(web, "", "spec: {paused: true, replicas: 2, template: {spec: "+podSpec("nginx:2")+"}}")
-		s.expect("deploy pods", append(pods(2, "nginx:1"), "web revision=1 generation=2 observedGeneration=2 replicas=2 availableReplicas=2 Available")...)
+		s.expect("pods", pods(1, oldImage)...)
+		s.patch(web, "", "spec: {paused: true, replicas: 2, template: {spec: "+podSpec(newImage)+"}}")
+		s.expect("deploy pods", append(pods(2, oldImage), "web revision=1 generation=2 observedGeneration=2 replicas=2 availableReplicas=2 Available")...)
 	},
 	"a new Deployment adopts what the last one left": func(s *stage) {
 		web := s.workload("deployment", "replicas: 1")
-		s.expect("pods", pods(1, "nginx:1")...)
+		s.expect("pods", pods(1, oldImage)...)
 		pod := s.list("pods")[0]
 		s.Delete(web, orphan)
 		s.expect("deploy rs", "web-* revision=1 replicas=1 readyReplicas=1")
 		s.workload("deployment", "replicas: 1")
 		s.expect("deploy rs", rolledOut(1, 1, 1), "web-* <web revision=1 replicas=1 readyReplicas=1")
 		s.patch(pod, "", "metadata: {labels: {app: astray}}")
-		s.expect("pods", append(pods(1, "nginx:1"), "web-*-* phase=Running nginx:1 Ready")...)
+		s.expect("pods", append(pods(1, oldImage), "web-*-* phase=Running "+oldImage+" Ready")...)
 	},
 	"a StatefulSet rolls down to its partition": func(s *stage) {
 		web := s.workload("statefulset", "replicas: 2, serviceName: web")
-		s.expect("sts pods", "web replicas=2 readyReplicas=2 currentReplicas=2 updatedReplicas=2", member(0, 1), member(1, 1))
-		s.patch(web, "", "spec: {updateStrategy: {rollingUpdate: {partition: 1}}, template: {spec: "+podSpec("nginx:2")+"}}")
-		s.expect("pods", member(0, 1), member(1, 2))
+		s.expect("sts pods", "web replicas=2 readyReplicas=2 currentReplicas=2 updatedReplicas=2", member(0, oldImage), member(1, oldImage))
+		s.patch(web, "", "spec: {updateStrategy: {rollingUpdate: {partition: 1}}, template: {spec: "+podSpec(newImage)+"}}")
+		s.expect("pods", member(0, oldImage), member(1, newImage))
 		s.Delete(s.list("pods")[0], background)
-		s.expect("sts pods", "web replicas=2 readyReplicas=2 currentReplicas=1 updatedReplicas=1", member(0, 1), member(1, 2))
+		s.expect("sts pods", "web replicas=2 readyReplicas=2 currentReplicas=1 updatedReplicas=1", member(0, oldImage), member(1, newImage))
 		s.patch(web, "", "spec: {replicas: 1, updateStrategy: {rollingUpdate: {partition: 0}}}")
-		s.expect("sts pods", "web replicas=1 readyReplicas=1 currentReplicas=1 updatedReplicas=1", member(0, 2))
+		s.expect("sts pods", "web replicas=1 readyReplicas=1 currentReplicas=1 updatedReplicas=1", member(0, newImage))
 	},
 	"a StatefulSet adopts pods and leaves them to OnDelete": func(s *stage) {
 		web := s.workload("statefulset", "replicas: 1")
-		s.expect("pods", member(0, 1))
+		s.expect("pods", member(0, oldImage))
 		s.Delete(web, orphan)
-		s.expect("sts pods", "web-0 phase=Running nginx:1 Ready")
+		s.expect("sts pods", "web-0 phase=Running "+oldImage+" Ready")
 		web = s.workload("statefulset", "replicas: 1, updateStrategy: {type: OnDelete}")
-		s.expect("pods controllerrevisions", member(0, 1), "web-* <web")
-		s.patch(web, "", "spec: {template: {spec: "+podSpec("nginx:2")+"}}")
-		s.expect("sts pods", "web replicas=1 readyReplicas=1 currentReplicas=1", member(0, 1))
+		s.expect("pods controllerrevisions", member(0, oldImage), "web-* <web")
+		s.patch(web, "", "spec: {template: {spec: "+podSpec(newImage)+"}}")
+		s.expect("sts pods", "web replicas=1 readyReplicas=1 currentReplicas=1", member(0, oldImage))
 		s.Delete(s.list("pods")[0], background)
-		s.expect("pods", member(0, 2))
+		s.expect("pods", member(0, newImage))
 	},
 	"a DaemonSet keeps one pod on the node": func(s *stage) {
 		web := s.workload("daemonset", "minReadySeconds: 0")
-		s.expect("pods", "web-* <web phase=Running nginx:1 Ready")
-		s.patch(web, "", "spec: {template: {spec: "+podSpec("nginx:2")+"}}")
-		s.expect("ds pods", "web desiredNumberScheduled=1 updatedNumberScheduled=1 numberAvailable=1", "web-* <web phase=Running nginx:2 Ready")
+		s.expect("pods", "web-* <web phase=Running "+oldImage+" Ready")
+		s.patch(web, "", "spec: {template: {spec: "+podSpec(newImage)+"}}")
+		s.expect("ds pods", "web desiredNumberScheduled=1 updatedNumberScheduled=1 numberAvailable=1", "web-* <web phase=Running "+newImage+" Ready")
 	},
 	"a Service lists the pods that it selects": func(s *stage) {
 		service := s.Create("service", "{metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 8080, targetPort: http}]}}")
 		s.expect("endpointslices", "web-* <web")
 		s.workload("deployment", "replicas: 1")
 		gated := s.Create("pod", "{metadata: {name: gated, labels: {app: web}}, spec: "+
-			strings.Replace(podSpec("nginx:1"), "{", "{readinessGates: [{conditionType: example.com/open}], ", 1)+"}")
+			strings.Replace(podSpec(oldImage), "{", "{readinessGates: [{conditionType: example.com/open}], ", 1)+"}")
 		s.expect("endpointslices", "web-* <web 80 false true")
 		s.Delete(gated, background)
 		s.expect("endpointslices", "web-* <web 80 true")
@@ -197,7 +203,7 @@ var simulatedStories = map[string]func(*stage){
 		s.Delete(s.list("pvc")[0], background)
 		s.expect("pvc", "data-web-0 <web terminating")
 		s.Delete(s.list("pods")[0], background)
-		s.expect("pvc pods", "data-web-0 <web"+bound, member(0, 1))
+		s.expect("pvc pods", "data-web-0 <web"+bound, member(0, oldImage))
 		s.Delete(web, background)
 		s.expect("pvc pods")
 	},
@@ -210,7 +216,7 @@ func podSpec(image string) string {
 func (s *stage) workload(kind, spec string) *kube.Object {
 	s.t.Helper()
 	return s.Create(kind, "{metadata: {name: web}, spec: {"+spec+
-		", selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: "+podSpec("nginx:1")+"}}}")
+		", selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: "+podSpec(oldImage)+"}}}")
 }
 
 func (s *stage) job(spec string) *kube.Object {
@@ -222,8 +228,8 @@ func pods(count int, image string) []string {
 	return slices.Repeat([]string{"web-*-* <web-* phase=Running " + image + " Ready"}, count)
 }
 
-func member(ordinal, tag int) string {
-	return fmt.Sprintf("web-%d <web phase=Running nginx:%d Ready", ordinal, tag)
+func member(ordinal int, image string) string {
+	return fmt.Sprintf("web-%d <web phase=Running %s Ready", ordinal, image)
 }
 
 func rolledOut(revision, generation, replicas int) string {
