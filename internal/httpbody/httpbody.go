@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 )
 
 const (
@@ -15,6 +16,8 @@ const (
 	// Limit is the limit on every other body. It leaves room for Mailgun's largest message.
 	Limit = 32 << 20
 
+	// maxUndeclared is how much of a body of unknown length is held in memory before its end is seen.
+	maxUndeclared = 256 << 10
 	// maxDiscarded ends the wait for a body that has no end.
 	maxDiscarded = 4 << 30
 )
@@ -38,7 +41,7 @@ func Status(err error) int {
 }
 
 // Read returns a body whose declared length is given, or is not positive if it is unknown. A body
-// past the limit costs at most the limit in memory, and nothing if its length was declared.
+// past the limit is never held in memory.
 func Read(body io.Reader, length int64, limit int) ([]byte, error) {
 	if body == nil || body == http.NoBody {
 		return nil, nil
@@ -46,25 +49,33 @@ func Read(body io.Reader, length int64, limit int) ([]byte, error) {
 	if length > int64(limit) {
 		return nil, TooLargeError{limit}
 	}
-	// One buffer that grows would leave several times its size as garbage.
-	var full [][]byte
-	piece, total := make([]byte, 0, max(length+1, bytes.MinRead)), 0
-	for {
-		n, err := body.Read(piece[len(piece):cap(piece)])
-		piece, total = piece[:len(piece)+n], total+n
-		switch {
-		case total > limit:
-			return nil, TooLargeError{limit}
-		case err == io.EOF && full == nil:
-			return piece, nil
-		case err == io.EOF:
-			return bytes.Join(append(full, piece), nil), nil
-		case err != nil:
-			return nil, err
-		case len(piece) == cap(piece):
-			full, piece = append(full, piece), make([]byte, 0, min(total, 1<<20))
-		}
+	var start bytes.Buffer
+	start.Grow(int(max(length, 0)) + bytes.MinRead)
+	held := min(max(length, maxUndeclared), int64(limit))
+	if _, err := start.ReadFrom(io.LimitReader(body, held+1)); err != nil {
+		return nil, err
 	}
+	if int64(start.Len()) <= held {
+		return start.Bytes(), nil
+	}
+	return readThroughFile(io.MultiReader(&start, body), limit)
+}
+
+// readThroughFile keeps a body on disk until it is known to be within the limit.
+func readThroughFile(body io.Reader, limit int) ([]byte, error) {
+	file, err := os.CreateTemp("", "rehearse-body-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _, _ = file.Close(), os.Remove(file.Name()) }()
+	size, err := io.Copy(file, io.LimitReader(body, int64(limit)+1))
+	if err != nil {
+		return nil, err
+	}
+	if size > int64(limit) {
+		return nil, TooLargeError{limit}
+	}
+	return os.ReadFile(file.Name())
 }
 
 // Draining discards what next leaves unread of a request's body, before a refusal goes out. Many

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"runtime"
 	"testing"
 	"testing/iotest"
@@ -18,8 +19,10 @@ import (
 )
 
 func TestABodyIsReadWholeUpToItsLimit(t *testing.T) {
-	const limit = 5000
-	for _, size := range []int{0, 1, 512, 1024, limit, limit + 1} {
+	const limit = 1 << 20
+	scratch := t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	for _, size := range []int{0, 1, 512, 256 << 10, 256<<10 + 1, limit, limit + 1} {
 		content := bytes.Repeat([]byte("0123456"), size)[:size]
 		for _, declared := range []int64{-1, 0, 1, int64(size)} {
 			got, err := httpbody.Read(iotest.DataErrReader(iotest.HalfReader(bytes.NewReader(content))), declared, limit)
@@ -27,6 +30,9 @@ func TestABodyIsReadWholeUpToItsLimit(t *testing.T) {
 				t.Errorf("%d bytes, declared as %d: got %d, %v", size, declared, len(got), err)
 			}
 		}
+	}
+	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
+		t.Errorf("files are left: %v, %v", left, err)
 	}
 	if _, err := httpbody.Read(iotest.ErrReader(io.ErrUnexpectedEOF), 9, limit); !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("a body that breaks off: %v", err)
@@ -42,12 +48,12 @@ func TestAClientThatSendsAllBeforeItReadsGetsItsRefusal(t *testing.T) {
 	for name, handler := range map[string]http.Handler{"Mailgun": mailgun.New(mailgun.Options{}), "the webhook proxy": &webhook.Proxy{}} {
 		server := httptest.NewServer(handler)
 		defer server.Close()
-		for declared, allowance := range map[int64]uint64{size: 4 << 20, -1: httpbody.Limit + 4<<20} {
+		for _, declared := range []int64{size, -1} {
 			var before, after runtime.MemStats
 			runtime.ReadMemStats(&before)
 			code, err := sendAll(server, io.LimitReader(endless{}, size), declared)
 			runtime.ReadMemStats(&after)
-			if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || code != http.StatusRequestEntityTooLarge || allocated > allowance {
+			if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || code != http.StatusRequestEntityTooLarge || allocated > 4<<20 {
 				t.Errorf("%s, length %d: %d, %v, with %d MiB allocated", name, declared, code, err, allocated>>20)
 			}
 		}
