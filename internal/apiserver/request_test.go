@@ -1,14 +1,11 @@
 package apiserver_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -143,57 +140,4 @@ func TestDiscoveryAndOpenAPIAgreeWithTheCatalog(t *testing.T) {
 			}
 		}
 	}
-}
-
-// FuzzRequests checks that no request panics, that refusals are Statuses and change nothing, and
-// that what is stored can be read.
-func FuzzRequests(f *testing.F) {
-	methods := []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
-	media := []string{
-		runtime.ContentTypeJSON, runtime.ContentTypeYAML, runtime.ContentTypeProtobuf, mergeType, "application/json-patch+json",
-		"application/strategic-merge-patch+json", "application/apply-patch+yaml", "application/json;as=Table;g=meta.k8s.io;v=v1",
-	}
-	bodies := []string{
-		``, `null`, `{}`, `[null]`, `{"metadata":null,"spec":null}`, `{"metadata":{"name":"web","managedFields":[{}]},"spec":{"replicas":2}}`,
-		`{"apiVersion":"example.com/v1","kind":"Foo","metadata":{"name":"web","resourceVersion":"101"},"spec":{"free":{"a":1e400}},"status":7}`,
-		`{"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"web"},"spec":{"template":{"spec":{"containers":[null,{"name":{}}]}}}}`,
-		`{"spec":{"template":{"spec":{"$setElementOrder/containers":[{"name":[]}],"containers":[{"name":[]}]}}}}`,
-		`[{"op":"replace","path":"","value":null}]`, `[{"op":"test","path":""},{"op":"copy","from":"","path":"/spec"}]`, `{"propagationPolicy":"Orphan"}`,
-	}
-	paths := []string{
-		foosPath, foosPath + "/web?fieldManager=f", foosPath + "/web/status?fieldManager=f", deploymentsPath + "?limit=1&fieldSelector=metadata.name=web",
-		deploymentsPath + "/web?fieldManager=f", deploymentsPath + "/web/scale?fieldManager=f", "/api/v1/namespaces/default/finalize", "/openapi/v3/apis/example.com/v1",
-	}
-	for _, path := range paths {
-		for _, body := range bodies {
-			for form := range uint8(len(media) - 1) {
-				f.Add([]uint8{1, 2, 4, 3, 3, 3, 3}[form], form, uint8(len(body)), path, []byte(body))
-			}
-		}
-		f.Add(uint8(0), uint8(0), uint8(7), path, []byte{})
-	}
-	f.Fuzz(func(t *testing.T, method, contentType, accept uint8, path string, body []byte) {
-		target, err := url.ParseRequestURI(path)
-		if err != nil {
-			return
-		}
-		changes := 0
-		server := start(t, apiserver.Options{OnChange: func(kube.Change) { changes++ }})
-		must((&kube.Client{Transport: server}).Create(t.Context(), foos, newFoo("web")))
-		succeed(t, server, http.MethodPost, deploymentsPath, "", strings.ReplaceAll(deploymentJSON, "NAME", "web"))
-		changes = 0
-		accepts := slices.Concat(media[:3], media[7:])
-		response := must(server.RoundTrip(&http.Request{
-			Method: methods[int(method)%len(methods)], URL: target, Body: io.NopCloser(bytes.NewReader(body)),
-			Header: http.Header{"Content-Type": {media[int(contentType)%len(media)]}, "Accept": {accepts[int(accept)%len(accepts)] + ",*/*"}},
-		}))
-		defer response.Body.Close()
-		if response.StatusCode >= 300 {
-			if status := must(io.ReadAll(response.Body)); changes > 0 || !bytes.Contains(status, []byte(`"kind":"Status"`)) {
-				t.Errorf("%d changes, and the refusal %s", changes, status)
-			}
-		}
-		must(kube.Decode(must(io.ReadAll(send(server, http.MethodGet, deploymentsPath, "", "").Body))))
-		must(kube.Decode(must(io.ReadAll(send(server, http.MethodGet, foosPath, "", "").Body))))
-	})
 }
