@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -27,6 +28,29 @@ type tab struct {
 	problems []string
 }
 
+func chromium(t *testing.T, args ...string) *exec.Cmd {
+	return exec.Command("chromium", append([]string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(),
+	}, args...)...)
+}
+
+var aboutTheSandbox = regexp.MustCompile(`(?i).*(sandbox|move to new namespace).*`)
+
+// sandboxRefusal returns why Chromium cannot start in its sandbox, as for root or where user
+// namespaces are restricted, or "" if it can.
+func sandboxRefusal(t *testing.T) string {
+	output, err := chromium(t, "--dump-dom", "about:blank").CombinedOutput()
+	if err == nil {
+		return ""
+	}
+	refusal := aboutTheSandbox.Find(output)
+	if refusal == nil {
+		t.Fatalf("chromium: %v\n%s", err, output)
+	}
+	return string(refusal)
+}
+
 func openTab(t *testing.T, report *Report) *tab {
 	path := filepath.Join(t.TempDir(), "report.html")
 	must(t, Save(path, HTML, report))
@@ -34,10 +58,9 @@ func openTab(t *testing.T, report *Report) *tab {
 	must(t, err)
 	answers, theirAnswers, err := os.Pipe()
 	must(t, err)
-	browser := exec.Command("chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-		"--disable-background-networking", "--disable-component-update", "--disable-sync",
-		"--remote-debugging-pipe", "--window-size=1300,900", "--user-data-dir="+t.TempDir())
-	if os.Geteuid() == 0 {
+	browser := chromium(t, "--remote-debugging-pipe", "--window-size=1300,900")
+	if refusal := sandboxRefusal(t); refusal != "" {
+		t.Log("Chromium runs without its sandbox, of which it says:", refusal)
 		browser.Args = append(browser.Args, "--no-sandbox")
 	}
 	browser.ExtraFiles = []*os.File{theirCommands, theirAnswers}
