@@ -42,7 +42,23 @@ func SetNonZero(name string, value any) Field {
 // SetYAML returns a field whose value is written in YAML or JSON.
 func SetYAML(name, text string) Field {
 	value, err := yaml.YAMLToJSONStrict([]byte(text))
+	if err == nil {
+		err = lostInJSON(name, text)
+	}
 	return Field{name: name, value: json.RawMessage(value), err: err}
+}
+
+// lostInJSON finds the mistakes that the scenario parser could not see once the text is JSON.
+func lostInJSON(name, text string) error {
+	documents, _ := yamlfile.Parse(name, []byte(text), yamlfile.Handwritten) // The caller has parsed it.
+	if len(documents) > 1 {
+		return errors.New("what follows --- would be ignored")
+	}
+	var mistakes yamlfile.Mistakes
+	if name == "match" && len(documents) == 1 {
+		yamlfile.CheckBlanks(documents[0], &mistakes)
+	}
+	return withoutPlaces(mistakes.Err())
 }
 
 // SetManifests returns a field that holds the objects of a YAML stream.

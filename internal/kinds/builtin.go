@@ -23,7 +23,7 @@ func ofGoType(goType reflect.Type) *Schema {
 	defer goTypes.Unlock()
 	if goTypes.schemas == nil {
 		goTypes.schemas = map[reflect.Type]*Schema{
-			reflect.TypeFor[resource.Quantity]():  {Type: Quantity},
+			reflect.TypeFor[resource.Quantity]():  {Type: Quantity, AlwaysText: true},
 			reflect.TypeFor[intstr.IntOrString](): {Type: IntOrString},
 			reflect.TypeFor[metav1.Time]():        {Type: String},
 			reflect.TypeFor[metav1.MicroTime]():   {Type: String},

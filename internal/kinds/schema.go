@@ -36,6 +36,8 @@ type Schema struct {
 	Keys []string
 	// Set marks a List whose order means nothing.
 	Set bool
+	// AlwaysText marks a Quantity that the server spells as text, even when it was given as a number.
+	AlwaysText bool
 }
 
 // Field is one field of an Object.

@@ -14,6 +14,7 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/mock"
 	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // cast is what the scenarios of one set of controllers share.
@@ -22,6 +23,8 @@ type cast struct {
 	complete bool
 	api      *api
 	mocks    map[string]mock.Definition
+	// allow holds the controllers' own waivers.
+	allow []scenario.Waiver
 	// mutating are the rules of the webhooks that may mend an object before it is validated.
 	mutating   []admissionv1.RuleWithOperations
 	validators map[validatorKey]*validator
@@ -37,6 +40,7 @@ func newCast(names []string, operators map[string]*operator.Operator) *cast {
 			continue
 		}
 		crds = append(crds, member.CRDs...)
+		c.allow = append(c.allow, member.Allow...)
 		maps.Copy(c.mocks, member.Mocks)
 		for _, object := range member.Setup {
 			if crd := asCRD(object); crd != nil {

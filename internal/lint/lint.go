@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rehearse/rehearse/internal/kinds"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/operator"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -39,6 +40,19 @@ func Scenario(s *scenario.Scenario, operators map[string]*operator.Operator) []e
 	return yamlfile.Split(Scenarios([]*scenario.Scenario{s}, operators))
 }
 
+// Step lists the mistakes in the names, fields and CEL of a step that no file holds as it is: one
+// that is told in Go, or whose variables have just got their values. Kinds and mocks that are not
+// known are left to the run.
+func Step(step scenario.Step, catalog *kube.Catalog, schemas *kinds.Kinds) error {
+	var mistakes yamlfile.Mistakes
+	l := &linter{
+		Mistakes: &mistakes, cast: &cast{}, api: &api{catalog: catalog, kinds: schemas}, existing: map[kube.Key]bool{}, acted: true,
+		scenario: &scenario.Scenario{Backends: []string{"cluster"}},
+	}
+	l.step(step)
+	return mistakes.Err()
+}
+
 // linter walks one scenario from its first step to its last.
 type linter struct {
 	*yamlfile.Mistakes
@@ -48,6 +62,8 @@ type linter struct {
 	api *api
 	// existing is true for the objects that steps have named and did not make, and false for those they made.
 	existing map[kube.Key]bool
+	// rejected are the objects whose writes the server must refuse.
+	rejected []kube.Key
 	acted    bool
 }
 
@@ -71,7 +87,7 @@ func (l *linter) run() {
 	l.variables(s.Source.Get("env"))
 	l.variables(s.Source.Get("args"))
 	for _, manifest := range s.Given {
-		l.manifest(manifest, given)
+		l.manifest(manifest, given, nil)
 	}
 	for _, step := range s.Steps {
 		if l.Full() {
@@ -81,11 +97,7 @@ func (l *linter) run() {
 		l.step(step)
 		l.acted = l.acted || step.Acts()
 	}
-	for _, waiver := range s.Allow {
-		if _, isMock := l.mocks[waiver.Kind]; !isMock {
-			l.kind(waiver.At, waiver.Kind)
-		}
-	}
+	l.waivers()
 }
 
 // variables checks what the loader could not: the names of mocks, of kinds and of the environment.

@@ -56,7 +56,7 @@ func TestSteps(t *testing.T) {
 		"apply: " + shop("{owner: me, plan: huge}"):             `7:90: shop/s: spec.plan: Unsupported value: "huge"`,
 		"apply: " + shop("{owner: me, zones: [a, a]}"):          `7:101: shop/s: spec.zones[1]: Duplicate value`,
 		"apply: " + shop("{owner: me, size: 9}"):                `7:72: shop/s: spec: Invalid value: a large shop needs the big plan`,
-		"apply: " + shop("{sise: 0}") + "\n  rejected: Invalid": ``,
+		"apply: " + shop("{sise: 0}") + "\n  rejected: Invalid": `7:79: shop/s: spec: unknown field "sise"`,
 		"expect: shop/s\n- apply: " + shop("{size: 1}"):         ``,
 		"capture: {as: n, object: foo/a, path: spec.replicas}\n- apply: " + shop(`{owner: "${NAMESPACE}", size: "${n}", zones: ["${n}"]}`): ``,
 		"apply: " + shop(`{owner: "${NAMESPACE}", size: 0}`):                                                                               `7:102: shop/s: spec.size: Invalid value: 0`,

@@ -10,6 +10,7 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/match"
 	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/vars"
 )
 
 // purpose is what a scenario does with a manifest.
@@ -18,11 +19,10 @@ type purpose int
 const (
 	given purpose = iota
 	applied
-	// refused is an apply that the server must reject, and so may hold anything.
-	refused
 )
 
-func (l *linter) manifest(manifest scenario.Manifest, purpose purpose) {
+// manifest checks an object. With a rejection, which may be nil, its values may be anything.
+func (l *linter) manifest(manifest scenario.Manifest, purpose purpose, rejection *scenario.Rejection) {
 	object := manifest.Object
 	at := func(path ...string) scenario.Position { return manifest.Source.Locate(manifest.At, path...) }
 	l.variables(manifest.Source)
@@ -39,18 +39,20 @@ func (l *linter) manifest(manifest scenario.Manifest, purpose purpose) {
 		l.unknownKind(place, object.GetKind(), err)
 		return
 	}
-	if purpose == refused {
-		return
-	}
-	problems := match.Problems(l.api.schema(resource), object.Object, match.AsObject)
-	if crd := l.api.definition(resource.GroupKind()); crd != nil && (purpose == given || !l.mutates(resource)) {
+	problems := unmeant(rejection, match.Problems(l.api.schema(resource), object.Object, match.AsObject))
+	if crd := l.api.definition(resource.GroupKind()); crd != nil && rejection == nil && (purpose == given || !l.mutates(resource)) {
 		partial := l.existing[resource.Key("", object.GetName())]
 		problems = append(problems, l.validator(crd, resource.Version).problems(object, partial, problems)...)
 	}
 	for _, problem := range problems {
 		l.Add(at(problem.Path...), "%s: %s", manifest, problem.Message)
 	}
-	if key := resource.Key("", object.GetName()); !l.existing[key] {
+	key := resource.Key("", object.GetName())
+	if rejection != nil {
+		l.rejected = append(l.rejected, key)
+		return
+	}
+	if !l.existing[key] {
 		l.existing[key] = false
 	}
 	if crd := asCRD(object); crd != nil {
@@ -58,7 +60,7 @@ func (l *linter) manifest(manifest scenario.Manifest, purpose purpose) {
 	}
 }
 
-// ref checks the kind of a reference, which may be nil.
+// ref checks the kind and the name of a reference, which may be nil.
 func (l *linter) ref(step scenario.Step, ref *scenario.Ref) (resource kube.Resource, known bool) {
 	if ref == nil {
 		return resource, false
@@ -68,10 +70,32 @@ func (l *linter) ref(step scenario.Step, ref *scenario.Ref) (resource kube.Resou
 		at = step.At
 	}
 	resource, known = l.kind(at, ref.Kind)
+	if known && ref.Name != "" {
+		l.name(at, resource, ref.Name)
+	}
 	if _, named := l.existing[resource.Key("", ref.Name)]; !named && step.ExpectGone == nil {
 		l.existing[resource.Key("", ref.Name)] = true
 	}
 	return resource, known
+}
+
+// name refuses one that no object of the kind can have, unless a write that must be rejected had it.
+func (l *linter) name(at scenario.Position, resource kube.Resource, name string) {
+	sample := vars.Sample(name)
+	if prefix, starred := strings.CutSuffix(sample, "*"); starred {
+		sample = prefix + "x"
+	}
+	kind := resource.GroupKind().WithVersion(resource.Version)
+	rule := l.api.kinds.BrokenNameRule(kind, sample)
+	// The loader has refused a name with / or * in it.
+	if rule == "" || strings.ContainsAny(sample, "/*") || slices.Contains(l.rejected, resource.Key("", name)) {
+		return
+	}
+	if tidy := strings.ToLower(strings.TrimSpace(name)); l.api.kinds.BrokenNameRule(kind, tidy) == "" {
+		l.Add(at, "no %s can be named %q; did you mean %q?", resource.Kind, name, tidy)
+	} else {
+		l.Add(at, "no %s can be named %q: a name is %s", resource.Kind, name, rule)
+	}
 }
 
 func (l *linter) kind(at scenario.Position, name string) (resource kube.Resource, known bool) {

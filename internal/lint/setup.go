@@ -24,7 +24,7 @@ func Setup(of *operator.Operator, at scenario.Position, all []*scenario.Scenario
 		cast := newCast(s.Controllers, operators)
 		l := &linter{Mistakes: &mistakes, cast: cast, api: cast.api, scenario: s, existing: map[kube.Key]bool{}}
 		for _, object := range of.Setup {
-			l.manifest(scenario.Manifest{At: at, Object: object}, given)
+			l.manifest(scenario.Manifest{At: at, Object: object}, given, nil)
 		}
 	}
 	return mistakes.Err()

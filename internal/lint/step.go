@@ -4,12 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
-
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/rehearse/rehearse/internal/kinds"
 	"github.com/rehearse/rehearse/internal/match"
@@ -21,12 +15,8 @@ import (
 func (l *linter) step(step scenario.Step) {
 	switch {
 	case step.Apply != nil:
-		purpose := applied
-		if step.Rejected != nil {
-			purpose = refused
-		}
 		for _, manifest := range step.Apply {
-			l.manifest(manifest, purpose)
+			l.manifest(manifest, applied, step.Rejected)
 		}
 	case step.Patch != nil:
 		l.patch(step)
@@ -35,7 +25,7 @@ func (l *linter) step(step scenario.Step) {
 	case step.Expect != nil:
 		l.expect(step)
 	case step.ExpectGone != nil:
-		l.gone(step)
+		l.ref(step, step.ExpectGone)
 	case step.ExpectEvent != nil:
 		l.ref(step, step.ExpectEvent.Object)
 	case step.ExpectCalls != nil:
@@ -61,17 +51,6 @@ func (l *linter) step(step scenario.Step) {
 	}
 }
 
-// gone refuses a slip of case in a name, with which the step could never fail.
-func (l *linter) gone(step scenario.Step) {
-	resource, known := l.ref(step, step.ExpectGone)
-	name := step.ExpectGone.Name
-	// Some other built-in kinds, such as roles, take any name.
-	lowerOnly := l.api.definition(resource.GroupKind()) != nil || slices.Contains([]string{"", "apps", "batch"}, resource.Group) && resource.Kind != "Event"
-	if lower := strings.ToLower(name); known && lowerOnly && lower != name && validation.IsDNS1123Subdomain(lower) == nil {
-		l.Add(step.Locate("object"), "no %s can be named %q, so this checks nothing; did you mean %q?", resource.Kind, name, lower)
-	}
-}
-
 func (l *linter) member(at scenario.Position, name string) {
 	if l.complete && name != "" && !slices.Contains(l.scenario.Controllers, name) {
 		l.Add(at, "in this scenario: %s", yamlfile.Unknown("controller", name, l.scenario.Controllers))
@@ -83,7 +62,7 @@ func (l *linter) fields(step scenario.Step, key string, schema *kinds.Schema, fi
 	if len(fields) == 0 {
 		return
 	}
-	for _, problem := range match.Problems(schema, fields, use) {
+	for _, problem := range unmeant(step.Rejected, match.Problems(schema, fields, use)) {
 		l.Add(step.Locate(append([]string{key}, problem.Path...)...), "%s", problem.Message)
 	}
 }
@@ -99,62 +78,8 @@ func (l *linter) expect(step scenario.Step) {
 			l.Include(step.Locate("cel", strconv.Itoa(i)), match.ValidateCEL(schema, expression))
 		}
 	}
-	for key, value := range expect.Labels {
-		if _, err := labels.ValidatedSelectorFromSet(labels.Set{key: value}); err != nil && !unsettled(key+value) {
-			l.Add(step.Locate("labels", key), "no object can have the label %s=%s", key, value)
-		}
-	}
 	if expect.Unchanged && !l.acted {
 		l.Add(step.Locate("unchanged"), "unchanged compares with the time before the last acting step, and none comes before this one")
-	}
-}
-
-func (l *linter) patch(step scenario.Step) {
-	patch := step.Patch
-	resource, known := l.ref(step, &patch.Object)
-	if !known || step.Rejected != nil {
-		return
-	}
-	schema := l.api.schema(resource)
-	if !unsettled(patch.Subresource) && !slices.Contains(resource.Subresources, patch.Subresource) && l.mayRunOnFake() {
-		l.Add(step.Locate("subresource"), "%s: %s", resource.Kind, yamlfile.Unknown("subresource", patch.Subresource, resource.Subresources))
-	} else if patch.Subresource == "scale" {
-		schema = l.api.kinds.Schema(autoscalingv1.SchemeGroupVersion.WithKind("Scale"))
-	}
-	fields, _ := patch.Body.(map[string]any)
-	key := "merge"
-	switch patch.Type {
-	case types.JSONPatchType:
-		l.jsonPatch(step, schema)
-	case types.StrategicMergePatchType:
-		if key = "strategic"; l.api.definition(resource.GroupKind()) != nil {
-			l.Add(step.Locate(key), "a custom resource takes no strategic patch: use merge or json")
-		}
-		l.fields(step, key, schema, fields, match.AsStrategicPatch)
-	default:
-		l.fields(step, key, schema, fields, match.AsObject)
-	}
-	if len(fields) == 1 && fields["status"] != nil && patch.Subresource == "" && slices.Contains(resource.Subresources, "status") {
-		l.Add(step.Locate(key, "status"), "the server ignores this patch of a %s's status: add \"subresource: status\"", resource.Kind)
-	}
-}
-
-func (l *linter) jsonPatch(step scenario.Step, schema *kinds.Schema) {
-	operations, _ := step.Patch.Body.([]any)
-	for i, operation := range operations {
-		fields, _ := operation.(map[string]any)
-		pointer, _ := fields["path"].(string)
-		if unsettled(pointer) || pointer[0] != '/' {
-			continue
-		}
-		var path strings.Builder
-		for _, token := range strings.Split(pointer, "/")[1:] {
-			if token == "-" {
-				token = "0"
-			}
-			path.WriteString(`["` + strings.NewReplacer("~1", "/", "~0", "~", `"`, "'").Replace(token) + `"]`)
-		}
-		l.Include(step.Locate("json", strconv.Itoa(i), "path"), match.ValidatePath(schema, path.String()))
 	}
 }
 

@@ -1,7 +1,6 @@
 package match
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/ext"
 	"github.com/google/cel-go/interpreter"
 	"k8s.io/apiserver/pkg/cel/library"
@@ -32,16 +32,14 @@ var celEnvironment = sync.OnceValues(func() (*cel.Env, error) {
 	)
 })
 
-const (
-	maxIterations = 500_000
-	// maxCompiled bounds the cache: an expression with a UID in it is new in every run.
-	maxCompiled = 4096
-)
+// maxCompiled bounds the cache: an expression with a UID in it is new in every run.
+const maxCompiled = 4096
 
 type compiled struct {
-	tree    *ast.AST
 	program cel.Program
-	err     error
+	// fields are the paths that it spells out from self.
+	fields []string
+	err    error
 }
 
 var programs struct {
@@ -57,18 +55,34 @@ func compile(expression string) compiled {
 		if programs.byText == nil || len(programs.byText) >= maxCompiled {
 			programs.byText = map[string]compiled{}
 		}
-		result.tree, result.program, result.err = newProgram(expression)
+		result = newProgram(expression)
 		programs.byText[expression] = result
 	}
 	return result
 }
 
-func newProgram(expression string) (*ast.AST, cel.Program, error) {
+func newProgram(expression string) compiled {
+	environment, checked, err := check(expression)
+	if err != nil {
+		return compiled{err: err}
+	}
+	fields := fieldsRead(checked.NativeRep())
+	program, err := environment.Program(checked, metered(checked.NativeRep()))
+	return compiled{program, fields, err}
+}
+
+func check(expression string) (*cel.Env, *cel.Ast, error) {
 	environment, err := celEnvironment()
 	if err != nil {
 		return nil, nil, err
 	}
-	checked, issues := environment.Compile(expression)
+	checked, issues := environment.Parse(expression)
+	if issues.Err() == nil {
+		if err := checkSize(checked.NativeRep()); err != nil {
+			return nil, nil, err
+		}
+		checked, issues = environment.Check(checked)
+	}
 	if issues.Err() != nil {
 		first := issues.Errors()[0]
 		message := strings.TrimSuffix(first.Message, " (in container '')")
@@ -81,8 +95,16 @@ func newProgram(expression string) (*ast.AST, cel.Program, error) {
 	if output := checked.OutputType(); !output.IsAssignableType(cel.BoolType) {
 		return nil, nil, fmt.Errorf("the CEL gives %s, and must give true or false", output)
 	}
-	program, err := environment.Program(checked, cel.InterruptCheckFrequency(maxIterations))
-	return checked.NativeRep(), program, err
+	return environment, checked, nil
+}
+
+// evaluate returns the limit of work apart from the errors that another object may not cause.
+func (c compiled) evaluate(self map[string]any) (result ref.Val, failure, limit error) {
+	result, _, err := c.program.Eval(map[string]any{"self": self, meterName: &meter{operands: map[int64][]ref.Val{}}})
+	if errors.As(err, new(interpreter.EvalCancelledError)) {
+		return nil, nil, err
+	}
+	return result, err, nil
 }
 
 // CEL evaluates an expression over self. When it does not hold, why says so in a few words, such
@@ -93,13 +115,9 @@ func CEL(expression string, self *kube.Object) (holds bool, why string, err erro
 	if compiled.err != nil {
 		return false, "", compiled.err
 	}
-	// The program first looks at its context after maxIterations, so one that has ended is a limit
-	// that needs no clock. CEL's own cost limit takes quadratic time.
-	ended, end := context.WithCancel(context.Background())
-	end()
-	result, _, err := compiled.program.ContextEval(ended, map[string]any{"self": withStringData(self)})
-	if errors.Is(err, interpreter.InterruptError{}) {
-		return false, "", fmt.Errorf("the CEL does too much work: the limit is %d iterations", maxIterations)
+	result, err, limit := compiled.evaluate(withStringData(self))
+	if limit != nil {
+		return false, "", limit
 	}
 	switch {
 	case err != nil && strings.HasPrefix(err.Error(), "no such key: ") && !isSecret(self):
@@ -113,14 +131,14 @@ func CEL(expression string, self *kube.Object) (holds bool, why string, err erro
 	case result == types.True:
 		return true, "", nil
 	}
-	return false, "is false" + operands(compiled.tree, self), nil
+	return false, "is false" + operands(compiled.fields, self), nil
 }
 
 // operands shows the scalar fields that an expression reads, as ", with spec.replicas = 2".
-func operands(tree *ast.AST, self *kube.Object) string {
+func operands(paths []string, self *kube.Object) string {
 	const most, longest = 4, 80
 	var shown []string
-	for _, path := range fieldsRead(tree) {
+	for _, path := range paths {
 		value, _ := Field(self, path)
 		switch value.(type) {
 		case nil, []any, map[string]any:
@@ -171,29 +189,42 @@ func pathOf(expression ast.Expr) (path string, fromSelf bool) {
 	return "", false
 }
 
+// standIn takes the place of a variable: a value of any type.
+const standIn = "dyn(0)"
+
 // ValidateCEL says why an expression could never hold on an object with this schema, or would
-// check nothing. A misspelt field counts, since under has() it would pass unseen. Variables may
-// stand in it, for values or inside strings.
-func ValidateCEL(schema *kinds.Schema, expression string) error {
-	const standIn = "dyn(0)"
-	expression, err := vars.Text(expression, func(string) (any, bool, error) { return standIn, true, nil })
+// check nothing. A misspelt field or a wrong type counts, since under has() or != it would pass
+// unseen. Variables may stand in it, for values or inside strings.
+func ValidateCEL(schema *kinds.Schema, written string) error {
+	expression, err := vars.Text(written, func(string) (any, bool, error) { return standIn, true, nil })
 	if err != nil {
 		return err
 	}
-	compiled := compile(expression)
-	if compiled.err != nil {
+	hasVariables := strings.Contains(expression, standIn)
+	environment, checked, err := check(expression)
+	if err != nil {
 		if strings.Contains(expression, "."+standIn) {
 			return nil // A variable names a field.
 		}
-		return compiled.err
+		return err
 	}
-	if !strings.Contains(expression, "self") && !strings.Contains(expression, standIn) {
+	if !hasVariables && !usesSelf(checked.NativeRep()) {
 		return errors.New("the CEL does not use self, and so checks nothing")
 	}
-	for _, path := range fieldsRead(compiled.tree) {
-		if err := ValidatePath(schema, path); err != nil && !strings.Contains(path, standIn) {
-			return fmt.Errorf("in the CEL, %w", err)
-		}
+	if err := checkTypes(checked.NativeRep(), environment.Functions(), schema); err != nil || hasVariables {
+		return err
 	}
-	return nil
+	// What is too much work on an empty object is too much on any.
+	compiled := compile(expression)
+	if compiled.err != nil {
+		return compiled.err
+	}
+	_, _, limit := compiled.evaluate(map[string]any{})
+	return limit
+}
+
+func usesSelf(tree *ast.AST) bool {
+	found := false
+	ast.PreOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) { found = found || e.AsIdent() == "self" }))
+	return found
 }

@@ -23,7 +23,7 @@ const Contains = "$contains"
 // hold a Secret's values.
 func Object(k *kinds.Kinds, want map[string]any, got *kube.Object) []verdict.Difference {
 	fields := got.Object
-	if want["stringData"] != nil {
+	if _, named := want["stringData"]; named {
 		fields = withStringData(got)
 	}
 	root := place{field: kinds.Field{Schema: k.Schema(got.GroupVersionKind())}}

@@ -190,7 +190,7 @@ func TestValidate(t *testing.T) {
 		{shop, `{spec: {zones: {$contain: [a]}}}`, `spec.zones takes a list, or part of one`},
 		{shop, `{spec: {zones: {$contains: []}}}`, `an empty $contains checks nothing`},
 		{shop, `{spec: {version: {$contains: a}}}`, `$contains is for lists`},
-		{shop, `{spec: {extra: {a: {$contain: [b]}}}}`, ``},
+		{shop, `{spec: {extra: {a: {$contain: [b]}}}}`, `unknown key "$contain"; did you mean "$contains"?`},
 		{shop, `{spec: {size: "${n}", extra: {any: thing}}}`, ``},
 	} {
 		err := match.Validate(known, c.of.GroupVersionKind(), fields(c.want))

@@ -92,34 +92,62 @@ func follow(value any, elements []element) any {
 
 // ValidatePath says what keeps a path from ever naming a field of an object with this schema.
 func ValidatePath(schema *kinds.Schema, path string) error {
+	_, err := SchemaAt(schema, path)
+	return err
+}
+
+// SchemaAt describes the field at a path. The error for an unknown field is a Problem.
+func SchemaAt(schema *kinds.Schema, path string) (*kinds.Schema, error) {
 	elements, err := parsePath(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	walked := ""
-	for _, element := range elements {
+	return descend(schema, "", elements, false)
+}
+
+// ValidatePattern is ValidatePath for the path of a waiver, where * stands for any name or item.
+func ValidatePattern(schema *kinds.Schema, pattern string) error {
+	elements, err := parsePath(pattern)
+	if err == nil {
+		_, err = descend(schema, "", elements, true)
+	}
+	return err
+}
+
+func descend(schema *kinds.Schema, walked string, elements []element, stars bool) (*kinds.Schema, error) {
+	for i, element := range elements {
 		_, notIndex := strconv.Atoi(element.name)
+		star := stars && element.name == "*"
 		switch {
 		case schema.Is(kinds.Any), schema.Is(kinds.Map):
-			return nil
+			return nil, nil
 		case schema.Is(kinds.List) && element.selector:
 			if schema = schema.Item(); !hasField(schema, element.name) {
-				return unknownField(schema, walked+"[]", element.name)
+				return nil, unknownField(schema, walked+"[]", element.name)
 			}
 			walked += "[" + element.name + "=" + element.value + "]"
-		case schema.Is(kinds.List) && notIndex == nil:
+		case schema.Is(kinds.List) && (notIndex == nil || star):
 			schema, walked = schema.Item(), walked+"["+element.name+"]"
+		case schema.Is(kinds.List) && stars && (strings.HasPrefix(walked, "status") || strings.HasPrefix(walked, "metadata")):
+			return descend(schema.Item(), walked, elements[i:], stars) // There the checks take no heed of order.
 		case schema.Is(kinds.List):
-			return fmt.Errorf("%s is a list: pick an item, as in %s[0].%s", walked, walked, element.name)
+			return nil, fmt.Errorf("%s is a list: pick an item, as in %s[0].%s", walked, walked, element.name)
 		case !schema.Is(kinds.Object):
-			return fmt.Errorf("%s is %s, and has no field %q", walked, schema.Type, element.name)
+			return nil, fmt.Errorf("%s is %s, and has no field %q", walked, schema.Type, element.name)
+		case star && !schema.Open:
+			for name, field := range schema.Fields {
+				if _, err := descend(field.Schema, diff.Field(walked, name), elements[i+1:], stars); err == nil {
+					return nil, nil
+				}
+			}
+			return nil, fmt.Errorf("no field that %s stands for has what follows it", diff.Field(walked, "*"))
 		case !hasField(schema, element.name):
-			return unknownField(schema, walked, element.name)
+			return nil, unknownField(schema, walked, element.name)
 		default:
 			schema, walked = schema.Fields[element.name].Schema, diff.Field(walked, element.name)
 		}
 	}
-	return nil
+	return schema, nil
 }
 
 func hasField(schema *kinds.Schema, name string) bool {

@@ -6,11 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/kinds"
+	"github.com/rehearse/rehearse/internal/suggest"
 	"github.com/rehearse/rehearse/internal/vars"
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
@@ -20,6 +23,8 @@ type Problem struct {
 	// Path leads to the field: keys, and the indexes of lists.
 	Path    []string
 	Message string
+	// Unknown is the name of the field, if the problem is that there is no such field.
+	Unknown string
 }
 
 func (p Problem) Error() string { return p.Message }
@@ -52,7 +57,7 @@ func Problems(schema *kinds.Schema, fields map[string]any, use Use) []Problem {
 	}
 	for _, name := range [...]string{"metadata", "spec", "status"} {
 		if below, isMap := fields[name].(map[string]any); use == AsMatch && isMap && len(below) == 0 {
-			v.problems = append(v.problems, Problem{[]string{name}, "an empty " + name + " checks nothing: name a field in it, or write null for absent"})
+			v.problems = append(v.problems, Problem{Path: []string{name}, Message: "an empty " + name + " checks nothing: name a field in it, or write null for absent"})
 		}
 	}
 	v.fields("", schema, fields)
@@ -105,10 +110,14 @@ func (v *validator) fields(path string, schema *kinds.Schema, fields map[string]
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		v.below(name, func() {
 			field, known := schema.Field(name)
-			if known {
+			if why := impossibleKey(path, name); v.use == AsMatch && why != "" {
+				v.add("%s", why)
+			} else if known {
 				v.value(diff.Field(path, name), field.Schema, fields[name])
 			} else if isDirective := v.use == AsStrategicPatch && name != "" && name[0] == '$'; !isDirective && vars.Names(name) == nil {
-				v.add("%v", unknownField(schema, path, name))
+				problem := unknownField(schema, path, name)
+				problem.Path = slices.Clone(v.trail)
+				v.problems = append(v.problems, problem)
 			}
 		})
 	}
@@ -183,10 +192,22 @@ func describeScalar(schema *kinds.Schema, scalar any) string {
 	return description
 }
 
-func unknownField(schema *kinds.Schema, path, name string) error {
+func unknownField(schema *kinds.Schema, path, name string) Problem {
 	complaint := yamlfile.Unknown("field", name, slices.Sorted(maps.Keys(schema.Fields)))
-	if path == "" {
-		return errors.New(complaint)
+	if path != "" {
+		complaint = path + ": " + complaint
 	}
-	return fmt.Errorf("%s: %s", path, complaint)
+	return Problem{Message: complaint, Unknown: name}
+}
+
+// impossibleKey says why the map at a path can never have a key, which is then always absent.
+func impossibleKey(path, key string) string {
+	switch sample := vars.Sample(key); {
+	case path == "metadata.labels" && validation.IsQualifiedName(sample) != nil,
+		path == "metadata.annotations" && validation.IsQualifiedName(strings.ToLower(sample)) != nil:
+		return fmt.Sprintf("%s can never have the key %q", path, key)
+	case strings.HasPrefix(sample, "$") && key != Contains && len(key) <= len(Contains) && suggest.Closest(key, []string{Contains}) != "":
+		return yamlfile.Unknown("key", key, []string{Contains})
+	}
+	return ""
 }

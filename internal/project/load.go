@@ -136,6 +136,7 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 		scenario.CheckWords(source, key, &r.Mistakes)
 	}
 	scenario.CheckEnv(source.Get("env"), &r.Mistakes)
+	scenario.CheckWaivers(source.Get("allow"), &r.Mistakes)
 	if len(c.Command) == 0 && c.Image == "" && !source.Misspells("command") && source.Kind == yamlfile.Map {
 		r.Add(field.At, "the controller %s needs a command, or an image", field.Key)
 	}

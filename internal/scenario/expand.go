@@ -12,7 +12,8 @@ import (
 )
 
 // Expand returns a copy of the step with its variables replaced. A name that lookup does not know
-// stays as it is in objects, patches, matches and replies, and is an error elsewhere.
+// stays as it is in objects, patches, matches and replies, and is an error elsewhere. So is a value
+// that makes a reference impossible.
 func (s Step) Expand(lookup vars.Lookup) (Step, error) {
 	e := &expander{lookup: lookup}
 	count := func(given *int) *int { return cmp.Or(given, e.count(s.CountFrom)) }
@@ -31,15 +32,15 @@ func (s Step) Expand(lookup vars.Lookup) (Step, error) {
 	})
 	s.ExpectGone = edited(s.ExpectGone, e.ref)
 	s.ExpectEvent = edited(s.ExpectEvent, func(x *ExpectEvent) {
-		e.texts(&x.Reason, &x.Message)
+		e.filters(&x.Reason, &x.Message)
 		x.Object, x.Count = edited(x.Object, e.ref), count(x.Count)
 	})
 	s.ExpectCalls = edited(s.ExpectCalls, func(x *ExpectCalls) {
-		e.texts(&x.Mock, &x.Route)
+		e.filters(&x.Mock, &x.Route)
 		x.Count, x.Match = count(x.Count), e.fields(x.Match)
 	})
 	s.ExpectMail = edited(s.ExpectMail, func(x *ExpectMail) {
-		e.texts(&x.From, &x.Subject, &x.Text)
+		e.filters(&x.From, &x.Subject, &x.Text)
 		x.Count, x.To = count(x.Count), each(x.To, e.text)
 	})
 	s.Capture = edited(s.Capture, func(c *Capture) {
@@ -54,6 +55,7 @@ func (s Step) Expand(lookup vars.Lookup) (Step, error) {
 		e.texts(&f.When.Kind, &f.When.Name, &f.When.Subresource, &f.When.Mock, &f.When.Route)
 	})
 	s.CountFrom = ""
+	e.note(s.checkExpanded())
 	return s, e.err
 }
 
@@ -93,6 +95,16 @@ func (e *expander) text(text string) string {
 func (e *expander) texts(texts ...*string) {
 	for _, text := range texts {
 		*text = e.text(*text)
+	}
+}
+
+// filters is texts for the fields that match anything when they are empty.
+func (e *expander) filters(texts ...*string) {
+	for _, text := range texts {
+		written := *text
+		if e.texts(text); *text == "" && written != "" {
+			e.note(fmt.Errorf("%s is empty, and so checks nothing", written))
+		}
 	}
 }
 

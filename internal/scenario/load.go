@@ -1,14 +1,11 @@
 package scenario
 
 import (
-	"bytes"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/rehearse/rehearse/internal/suggest"
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
@@ -83,9 +80,6 @@ func (c *collection) noScenarios(path string) {
 	c.mistakes.Add(Position{File: path}, "no scenarios here: one begins with %q and %q", "apiVersion: "+APIVersion, "kind: Scenario")
 }
 
-// scenarioSigns tell a file that was meant as a scenario, though it may not parse.
-var scenarioSigns = regexp.MustCompile(`(?im)apiVersion["']?\s*:\s*["']?rehearse/|kind["']?\s*:\s*["']?Scenario\b|^steps\s*:`)
-
 // readFile returns how many of a file's documents are scenarios, good or bad, and how many are
 // objects of other kinds.
 func (c *collection) readFile(file string, inFolder bool) (found, others int) {
@@ -94,8 +88,8 @@ func (c *collection) readFile(file string, inFolder bool) (found, others int) {
 		c.mistakes.Include(Position{}, err)
 		return 1, 0
 	}
-	if text := yamlfile.UTF8(content); !meantAsScenario(text) {
-		if bytes.Contains(text, []byte("apiVersion")) && bytes.Contains(text, []byte("metadata")) {
+	if text := string(yamlfile.UTF8(content)); !meantAsScenario(file, text) {
+		if strings.Contains(text, "apiVersion") && strings.Contains(text, "metadata") {
 			return 0, 1
 		}
 		if inFolder {
@@ -105,16 +99,6 @@ func (c *collection) readFile(file string, inFolder bool) (found, others int) {
 	return c.parse(file, content)
 }
 
-func meantAsScenario(text []byte) bool {
-	for line := range bytes.Lines(text) {
-		likely := bytes.Contains(line, []byte("ehearse")) || bytes.Contains(line, []byte("cenario")) || bytes.HasPrefix(line, []byte("steps"))
-		if likely && scenarioSigns.Match(line) {
-			return true
-		}
-	}
-	return false
-}
-
 func (c *collection) parse(file string, content []byte) (found, others int) {
 	documents, err := yamlfile.Parse(file, content, yamlfile.Handwritten)
 	if err != nil {
@@ -122,28 +106,33 @@ func (c *collection) parse(file string, content []byte) (found, others int) {
 		found++
 	}
 	reader := &reader{Mistakes: &c.mistakes, folder: filepath.Dir(file), manifests: map[string]manifestFile{}}
+	var rest []*yamlfile.Node
+	before := len(c.scenarios)
 	for _, document := range documents {
-		for _, node := range document.Each() {
+		nodes := []*yamlfile.Node{document}
+		if slices.ContainsFunc(document.Items, isScenario) {
+			nodes = document.Items
+		}
+		for _, node := range nodes {
 			if isScenario(node) {
 				c.scenarios = append(c.scenarios, reader.scenarios(node)...)
 				found++
-			} else if node.Get("kind") != nil {
+			} else if rest = append(rest, node); node.Get("kind") != nil {
 				others++
 			}
 		}
 	}
-	return found, others
-}
-
-// isScenario is true for a scenario with a mistake in its heading too, which must not be passed over.
-func isScenario(document *yamlfile.Node) bool {
-	group, _, _ := strings.Cut(document.TextOf("apiVersion"), "/")
-	kind := document.TextOf("kind")
-	hasSteps := document.Get("steps") != nil
-	if strings.EqualFold(group, "rehearse") {
-		return hasSteps || document.Get("controllers") == nil && suggest.Closest(kind, []string{"Project"}) == ""
+	if len(c.scenarios) > before || slices.ContainsFunc(rest, holdsSteps) {
+		var warnings []yamlfile.Mistake
+		for _, node := range rest {
+			warnings = append(warnings, reader.refuseIgnored(node)...)
+		}
+		for _, s := range c.scenarios[before:] {
+			s.Warnings = warnings
+		}
+		found = max(found, 1)
 	}
-	return hasSteps && document.Get("controller") != nil || kind == "Scenario" && (hasSteps || group == "")
+	return found, others
 }
 
 // finish checks that names tell the scenarios of one file, and of one controller, apart.

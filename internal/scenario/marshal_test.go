@@ -119,6 +119,9 @@ func TestAnyScenarioSurvivesTravel(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(everything(f))
 	f.Add(heading + "cases: [{a: 1}]\nx-a: &a {object: a/b}\nsteps:\n- expect: {<<: *a, match: {b: '${a}'}}\n- apply: [" + configMap + "]\n")
+	for text := range silentSlips {
+		f.Add(heading + text)
+	}
 	for step := range strings.SplitSeq(everything(f), "\n  - ") {
 		f.Add(heading + "steps:\n  - " + step)
 	}
@@ -134,7 +137,10 @@ func FuzzParse(f *testing.F) {
 					t.Fatal("a step has no verb")
 				}
 			}
-			if err == nil && s.Source.Get("cases") == nil {
+			if err == nil && len(s.Steps) != len(s.Source.Get("steps").Each()) {
+				t.Fatal("a step is lost")
+			}
+			if s.Warnings = nil; err == nil && s.Source.Get("cases") == nil {
 				survivesTravel(t, s)
 			}
 		}
@@ -168,7 +174,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"byte-order mark":        "\uFEFF" + windows,
 		"UTF-16 from PowerShell": encodeUTF16("\uFEFF"+windows, binary.LittleEndian),
 		"UTF-16, big-endian":     encodeUTF16("\uFEFF"+clean, binary.BigEndian),
-		"UTF-16 with no mark":    encodeUTF16(clean, binary.LittleEndian),
 		"JSON":                   string(compact),
 		"JSON with tabs":         string(indented),
 		"JSON from Python":       strings.NewReplacer("😀", `\ud83d\ude00`, "/", `\/`).Replace(string(compact)),

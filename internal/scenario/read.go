@@ -54,6 +54,7 @@ func (r *reader) scenario(document *yamlfile.Node) *Scenario {
 	if tags := document.Get("tags"); tags != nil && tags.Plain && strings.Contains(tags.Text, ",") {
 		r.Add(tags.At, "several tags take a list: [%s]", tags.Text)
 	}
+	CheckWaivers(document.Get("allow"), r.Mistakes)
 	r.misread = false
 	s.Given = r.objects(file.Given)
 	for _, node := range file.Steps {
@@ -61,6 +62,7 @@ func (r *reader) scenario(document *yamlfile.Node) *Scenario {
 			s.Steps = append(s.Steps, step)
 		}
 	}
+	r.refuseMisplacedSteps(document)
 	return s
 }
 
@@ -95,10 +97,22 @@ func (r *reader) objects(node *yamlfile.Node) []Manifest {
 			}
 		default:
 			yamlfile.CheckDoubts(item, r.Mistakes)
+			r.checkList(item)
 			manifests = append(manifests, r.manifestsIn(item)...)
 		}
 	}
 	return manifests
+}
+
+// checkList refuses the fields beside the items of a List, which nothing reads.
+func (r *reader) checkList(node *yamlfile.Node) {
+	if yamlfile.IsList(node) {
+		for _, field := range without(node, "apiVersion", "kind", "metadata", "items").Fields {
+			if !strings.HasPrefix(field.Key, "x-") {
+				r.Add(field.At, "a List has only items, and %s would be ignored here", field.Key)
+			}
+		}
+	}
 }
 
 type manifestFile struct {

@@ -35,6 +35,9 @@ func (r *reader) step(node *yamlfile.Node) (step Step, known bool) {
 		return Step{}, false
 	}
 	for _, field := range step.Source.Fields {
+		if field.Key == "match" || field.Key == "labels" {
+			r.checkPattern(field)
+		}
 		switch {
 		case field.Key == "name" && verb.Key != "mock", field.Key == "objects":
 		case field.Key == "match", verb.Key == "patch" && slices.Contains([]string{"merge", "json", "strategic"}, field.Key):
@@ -44,7 +47,23 @@ func (r *reader) step(node *yamlfile.Node) (step Step, known bool) {
 		}
 	}
 	file.fill(&step, r)
+	step.refuseImpossible(r.Mistakes)
 	return step, true
+}
+
+// checkPattern refuses the slips with which a match or a selector would ask for less than it seems to.
+func (r *reader) checkPattern(field yamlfile.Field) {
+	if field.Key == "labels" && field.Value.IsBlank() {
+		r.Add(field.At, "labels has no value, and so would select every object: name some, or leave it out")
+	}
+	if field.Key == "match" && field.Value.Kind == yamlfile.Map {
+		yamlfile.CheckBlanks(field.Value, r.Mistakes)
+	}
+	field.Value.Walk("", func(_ string, node *yamlfile.Node) {
+		for _, entry := range node.Fields {
+			r.checkVariables(&yamlfile.Node{At: entry.At, Kind: yamlfile.Scalar, Text: entry.Key}, false)
+		}
+	})
 }
 
 // verb finds the one verb of a step, and the format of its body.

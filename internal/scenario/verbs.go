@@ -96,6 +96,9 @@ func (f *patchFile) fill(step *Step, r *reader) {
 		}
 		patch.Type, patch.Body, given = types.JSONPatchType, operations, given+1
 	}
+	if step.Source.Get("json").IsBlank() {
+		r.Add(step.Locate("json"), "json has no operations")
+	}
 	if given != 1 {
 		r.addFollowing(step.Source.At, "patch needs exactly one of merge, json and strategic")
 	}
@@ -115,6 +118,11 @@ func (f operation) data(r *reader) map[string]any {
 	}
 	if needs != "" && f.Source.Get(needs) == nil {
 		r.addFollowing(f.Source.At, "op %s needs %q", f.Op, needs)
+	}
+	for _, key := range [...]string{"value", "from"} {
+		if f.Op != "" && key != needs && f.Source.Get(key) != nil {
+			r.Add(f.Source.Locate(f.Source.At, key), "op %s takes no %s, and would ignore it", f.Op, key)
+		}
 	}
 	return data
 }

@@ -69,6 +69,12 @@ func Names(text string) []string {
 	return names
 }
 
+// Sample returns text with a letter for each variable, to judge the text around them.
+func Sample(text string) string {
+	sample, _ := Known(text, func(string) (any, bool, error) { return "x", true, nil }) // It only shrinks the text.
+	return sample
+}
+
 // Only returns the name in a text that is one variable and nothing else.
 func Only(text string) (name string, found bool) {
 	if !strings.HasPrefix(text, "${") || strings.IndexByte(text, '}') != len(text)-1 {

@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"reflect"
@@ -29,6 +30,15 @@ func CheckDoubts(node *Node, mistakes *Mistakes) {
 	node.Walk("", func(key string, node *Node) {
 		if doubt := node.Doubt(key); doubt != "" {
 			mistakes.Add(node.At, "%s", doubt)
+		}
+	})
+}
+
+// CheckBlanks records each value in a pattern that was left out, and so would stand for an absent field.
+func CheckBlanks(node *Node, mistakes *Mistakes) {
+	node.Walk("", func(key string, node *Node) {
+		if node.IsBlank() {
+			mistakes.Add(node.At, "%s", cmp.Or(node.Doubt(key), clip(key, maxWord)+" has no value: give it one, or write null to expect that it is absent"))
 		}
 	})
 }

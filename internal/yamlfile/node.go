@@ -31,9 +31,13 @@ type Node struct {
 	Text  string
 	Value any
 	// Plain says that a scalar had no quotes or tag.
-	Plain  bool
-	Items  []*Node
-	Fields []Field
+	Plain bool
+	// Block says that a scalar began with | or >.
+	Block bool
+	// comment stands where a value was left out.
+	comment string
+	Items   []*Node
+	Fields  []Field
 }
 
 // Field is one entry of a map. At is the place of its key.
@@ -60,6 +64,9 @@ func (n *Node) Get(key string) *Node {
 	field, _ := n.Field(key)
 	return field.Value
 }
+
+// IsBlank reports whether a value was left out, which YAML reads as it does null.
+func (n *Node) IsBlank() bool { return n != nil && n.Kind == Null && n.Text == "" }
 
 // Entries returns the fields of a map.
 func (n *Node) Entries() []Field {
@@ -170,9 +177,15 @@ var oldBooleans = map[string]bool{
 
 var leadingZero = regexp.MustCompile(`^[-+]?0[0-9_]+$`)
 
-// Doubt says why YAML readers disagree about a scalar, or returns "". key is the field that holds
-// it: a file mode is octal beyond doubt.
+// Doubt says why YAML readers disagree about a scalar, or why it may not be what was meant, or
+// returns "". key is the field that holds it: a file mode is octal beyond doubt.
 func (n *Node) Doubt(key string) string {
+	if name, value, joined := strings.Cut(clip(key, maxWord), ":"); n.IsBlank() && joined {
+		return fmt.Sprintf("%q is one key with no value: put a space after the colon, as in %s: %s", name+":"+value, name, value)
+	}
+	if n.IsBlank() && len(n.comment) > 1 && !strings.ContainsAny(n.comment, " \t") {
+		return fmt.Sprintf("# begins a comment, so %s has no value: write %q in quotes", clip(key, maxWord), clip(n.comment, maxWord))
+	}
 	if !n.Plain {
 		return ""
 	}

@@ -66,20 +66,29 @@ func Manifests(fsys fs.FS, path string) ([]*Node, error) {
 		if err == nil {
 			var documents []*Node
 			documents, err = parseManifests(file, content)
-			all = append(all, documents...)
+			// A file with one object in it is a manifest, and a stray --- must not cut part of that off.
+			if !isFolder || slices.ContainsFunc(documents, isObject) {
+				all = append(all, documents...)
+			}
 		}
 		mistakes.Include(Position{}, err)
 	}
 	if isFolder {
-		all = slices.DeleteFunc(all, func(document *Node) bool {
-			group, _, _ := strings.Cut(document.TextOf("apiVersion"), "/")
-			return group == "rehearse" || group == "kustomize.config.k8s.io" || group == "" && document.Get("kind") == nil
-		})
+		all = slices.DeleteFunc(all, isForTools)
 	}
 	if err := mistakes.Err(); err != nil || len(all) > 0 {
 		return all, err
 	}
 	return nil, fmt.Errorf("%s holds no objects", path)
+}
+
+func isForTools(document *Node) bool {
+	group, _, _ := strings.Cut(document.TextOf("apiVersion"), "/")
+	return group == "rehearse" || group == "kustomize.config.k8s.io"
+}
+
+func isObject(document *Node) bool {
+	return (document.TextOf("apiVersion") != "" || document.Get("kind") != nil) && !isForTools(document)
 }
 
 // parseManifests reads yes and no as kubectl does, since manifests are written for it.
@@ -96,10 +105,15 @@ func parseManifests(name string, content []byte) ([]*Node, error) {
 	return documents, err
 }
 
+// IsList reports whether a node is a List of objects, such as kubectl get prints.
+func IsList(node *Node) bool {
+	return strings.HasSuffix(node.TextOf("kind"), "List") && node.Get("items") != nil && node.Get("metadata").Get("name") == nil
+}
+
 // ObjectsIn returns the object that a node spells, or the items of a list or a List.
 func ObjectsIn(node *Node, mistakes *Mistakes) []Object {
 	items := node
-	if strings.HasSuffix(node.TextOf("kind"), "List") && node.Get("items") != nil && node.Get("metadata").Get("name") == nil {
+	if IsList(node) {
 		items = node.Get("items")
 	}
 	if items != node || node.Kind == List {

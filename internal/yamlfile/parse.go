@@ -2,6 +2,7 @@ package yamlfile
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -166,6 +167,9 @@ func (b *builder) fields(source *yaml.Node, depth int) []Field {
 			b.values = valuesBefore // Keys count with their map.
 		}
 		value, at := b.build(pair[1], depth+1), b.place(pair[0])
+		if value.IsBlank() && pair[1].Kind != yaml.AliasNode {
+			value.comment = cmp.Or(pair[0].LineComment, pair[1].LineComment)
+		}
 		switch line, repeated := lines[key.Text]; {
 		case b.stopped:
 			return nil
@@ -196,6 +200,7 @@ func (b *builder) fields(source *yaml.Node, depth int) []Field {
 
 func (b *builder) scalar(node *Node, source *yaml.Node) {
 	node.Kind, node.Text, node.Value, node.Plain = Scalar, source.Value, source.Value, source.Style == 0
+	node.Block = source.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
 	tag := source.ShortTag()
 	if b.bangs[node.At] {
 		tag = "!" // The parser drops a lone !, which would turn a CEL expression into its opposite.

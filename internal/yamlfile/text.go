@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Limits bound what a file may cost to read.
@@ -72,23 +73,11 @@ func pathError(fsys fs.FS, path string, err error) error {
 	return fmt.Errorf("%s: %w", path, err)
 }
 
-// UTF8 returns a file's text with no byte-order mark and with \n for line ends. It reads UTF-16 too.
+// UTF8 returns a file's text with no byte-order mark and with \n for line ends. A mark may declare
+// UTF-16. Bytes that are not UTF-8 stay, for checkText to place.
 func UTF8(content []byte) []byte {
-	if len(content) >= 2 {
-		little := content[0] == 0xFF && content[1] == 0xFE || content[0] != 0 && content[1] == 0
-		big := content[0] == 0xFE && content[1] == 0xFF || content[0] == 0 && content[1] != 0
-		if little || big {
-			order := unicode.BigEndian
-			if little {
-				order = unicode.LittleEndian
-			}
-			if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(content); err == nil {
-				content = decoded
-			}
-		}
-	}
+	content, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), content) // It replaces what it cannot decode.
 	const mark = "\uFEFF"
-	content = bytes.TrimPrefix(content, []byte(mark))
 	// Files that were joined end to end have marks at the start of later lines.
 	for _, pair := range [...][2]string{{"\r\n", "\n"}, {"\r", "\n"}, {"\n" + mark, "\n"}} {
 		if bytes.Contains(content, []byte(pair[0])) {
@@ -108,6 +97,8 @@ func checkText(file string, text []byte) error {
 			at.Line, at.Column = at.Line+1, 0
 		case character == utf8.RuneError && size == 1:
 			return &Mistake{at, fmt.Sprintf("the byte 0x%X is not UTF-8: save the file as UTF-8", text[0])}
+		case character == 0:
+			return &Mistake{at, "the control character U+0000 cannot stand in a YAML file; if this is UTF-16 with no byte-order mark, save it as UTF-8"}
 		case character < ' ' && character != '\t', character >= 0x7F && character < 0xA0 && character != 0x85:
 			return &Mistake{at, fmt.Sprintf("the control character %U cannot stand in a YAML file", character)}
 		}

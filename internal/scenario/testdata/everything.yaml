@@ -14,7 +14,7 @@ allow:
   - check: idempotent
     kind: Foo
     verbs: [patch]
-    path: status.lastSeen
+    path: status.availableReplicas
     because: it is a heartbeat
 checks: [effects]
 seed: 7
@@ -35,7 +35,7 @@ steps:
     ownedBy: cluster/c
     settle: false
   - patch: {object: foo/web, subresource: status, merge: {status: {ratio: 0.5, unset: null}}}
-    rejected: {reason: Invalid, message: too many}
+    rejected: {reason: Invalid, message: unknown field}
   - patch: {object: foo/web, json: [{op: add, path: /spec/replicas, value: 3}]}
   - patch: {object: deploy/web, strategic: {spec: {paused: true}}}
   - capture: {as: size, object: foo/web, path: spec.replicas}
