@@ -48,8 +48,11 @@ func isTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
+// annotations is one count for the process, since GitHub's limit is on all that a step prints.
+var annotations report.Tally
+
 func gitHub() (annotator report.GitHub, active bool) {
-	return report.GitHub{Workspace: os.Getenv("GITHUB_WORKSPACE")}, os.Getenv("GITHUB_ACTIONS") == "true"
+	return report.GitHub{Workspace: os.Getenv("GITHUB_WORKSPACE"), Tally: &annotations}, os.Getenv("GITHUB_ACTIONS") == "true"
 }
 
 func (c *console) result(result report.Result) {
@@ -69,7 +72,10 @@ func (c *console) result(result report.Result) {
 	c.print(text)
 }
 
-func (c *console) summary(of *report.Report) { c.print(c.text.Summary(of)) }
+func (c *console) summary(of *report.Report) {
+	annotator, _ := gitHub()
+	c.print(annotator.LeftOut() + c.text.Summary(of))
+}
 
 func (c *console) print(text string) {
 	if c.out == nil {
@@ -106,6 +112,7 @@ func (c *console) progress(line func() string) {
 
 // printError gives each mistake a line that begins with its place, for editors to jump to.
 func printError(err error) {
+	annotator, active := gitHub()
 	for _, err := range yamlfile.Split(err) {
 		text := report.Plain(report.Mask(err.Error()))
 		mistake, placed := errors.AsType[*yamlfile.Mistake](err)
@@ -114,8 +121,9 @@ func printError(err error) {
 			continue
 		}
 		fmt.Fprintln(os.Stderr, text)
-		if annotator, active := gitHub(); active {
+		if active {
 			fmt.Fprint(os.Stderr, annotator.Mistake(mistake.At, mistake.Message))
 		}
 	}
+	fmt.Fprint(os.Stderr, annotator.LeftOut())
 }

@@ -92,3 +92,18 @@ func TestChecksAndUnplayedStepsComeBackFromAWorker(t *testing.T) {
 		}
 	}
 }
+
+func TestAnnotationsPastGitHubsLimitAreCounted(t *testing.T) {
+	var failures, mistakes string
+	for _, name := range strings.Split("abcdefghijkl", "") {
+		failures, mistakes = failures+failing(name), mistakes+story(name, "foo", "aply: foo.yaml")
+	}
+	f := newFolder(t, map[string]string{"failures.yaml": failures, "mistakes.yaml": mistakes})
+	f.env = []string{"GITHUB_ACTIONS=true"}
+	for file, code := range map[string]int{"failures.yaml": 1, "mistakes.yaml": 2} {
+		output := f.rehearse("run", file).exits(code, "::notice title=rehearse::2 more")
+		if got := strings.Count(output, "::error "); got != 10 {
+			t.Errorf("%s has %d annotations", file, got)
+		}
+	}
+}
