@@ -1,12 +1,12 @@
 # Extra flags for go test, such as TESTFLAGS='-v -run Foo'.
 TESTFLAGS ?=
-TAGS := envtest,kind,acceptance
+TAGS := envtest,kind,acceptance,record
 # How many control planes or kind clusters run at once. Their tests mostly wait.
 SIDE_BY_SIDE ?= 3
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance lint generate manifests check-generated bench soak catalogue dist
+.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance test-compat record-release lint generate manifests check-generated bench soak catalogue dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -32,6 +32,12 @@ test-kind: ## Run the scenarios on all three backends, and the controllers as po
 
 test-acceptance: ## Try Rehearse as a new user would, on other people's controllers
 	hack/test-tagged.sh acceptance $(TESTFLAGS)
+
+test-compat: ## Check that what was released still works; test-unit includes it
+	go test $(TESTFLAGS) ./compat
+
+record-release: ## Record this source for test-compat, as in RELEASE=v1.2.0
+	go test -count=1 -tags record -run '^TestRecord$$' ./compat -release '$(RELEASE)' $(TESTFLAGS)
 
 lint: ## Run go vet and golangci-lint on all code, tests included
 	go vet -tags $(TAGS) ./...

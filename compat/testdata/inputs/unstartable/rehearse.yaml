@@ -1,0 +1,5 @@
+apiVersion: rehearse/v1
+kind: Project
+controllers:
+  unstartable:
+    command: [sh, -c, exit 1]
