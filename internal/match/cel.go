@@ -76,6 +76,9 @@ func check(expression string) (*cel.Env, *cel.Ast, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := checkLength(expression); err != nil {
+		return nil, nil, err
+	}
 	checked, issues := environment.Parse(expression)
 	if issues.Err() == nil {
 		if err := checkSize(checked.NativeRep()); err != nil {

@@ -238,6 +238,9 @@ func (c *typeChecker) call(e ast.Expr, names scope) typed {
 	for i, operand := range operands {
 		args[i] = c.expression(operand, names)
 	}
+	if why := tautology(name, operands); why != "" {
+		c.add("%s, and so checks nothing", why)
+	}
 	switch name {
 	case operators.Index, operators.OptIndex, operators.OptSelect:
 		return c.index(args[0], args[1], operands[1])
@@ -267,6 +270,10 @@ func (c *typeChecker) call(e ast.Expr, names scope) typed {
 			return args[0].item()
 		case "distinct", "reverse", "slice", "sort", "@sortByAssociatedKeys":
 			return args[0]
+		case "flatten":
+			if len(args) == 1 && args[0].item().schema.Is(kinds.List) {
+				return args[0].item()
+			}
 		case "indexOf", "lastIndexOf":
 			c.comparison(args[0].item(), args[1])
 		}
@@ -276,6 +283,19 @@ func (c *typeChecker) call(e ast.Expr, names scope) typed {
 		return typed{}
 	}
 	return typed{schema: schemaOfType(c.tree.GetType(e.ID()))}
+}
+
+// tautology says why a comparison is true of any object that has its fields, or returns "".
+func tautology(operator string, operands []ast.Expr) string {
+	if !slices.Contains([]string{operators.Equals, operators.GreaterEquals, operators.LessEquals}, operator) {
+		return ""
+	}
+	left, leftFromSelf := pathOf(operands[0])
+	right, rightFromSelf := pathOf(operands[1])
+	if leftFromSelf && rightFromSelf && left == right && !strings.Contains(left, standIn) {
+		return cmp.Or(left, "self") + " is compared with itself"
+	}
+	return ""
 }
 
 func (c *typeChecker) index(of, key typed, written ast.Expr) typed {

@@ -30,11 +30,22 @@ const (
 	// whose keys are not literals.
 	maxOperations   = 2_000
 	maxComputedKeys = 8
+	maxExpanded     = 1_000_000
 
 	// No expression can spell these names.
 	meterName      = "@meter"
 	chargeFunction = "@charge"
 )
+
+// checkLength refuses an expression that would take too long to parse. Each optMap or optFlatMap
+// copies all that stands before it.
+func checkLength(expression string) error {
+	copies := strings.Count(expression, "optMap") + strings.Count(expression, "optFlatMap")
+	if len(expression)<<min(copies, 30) > maxExpanded {
+		return fmt.Errorf("the CEL is too large: the limit is %d characters, with the length doubled for each optMap and optFlatMap", maxExpanded)
+	}
+	return nil
+}
 
 // checkSize refuses an expression that would take too long to compile.
 func checkSize(tree *ast.AST) error {

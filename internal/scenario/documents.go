@@ -16,7 +16,7 @@ var (
 	// sureSigns tell a file that was meant as a scenario, though it may not parse.
 	sureSigns = regexp.MustCompile(`(?im)apiVersion["']?\s*:\s*["']?rehearse/|kind["']?\s*:\s*["']?Scenario\b|^steps\s*:`)
 	// faintSigns tell a file that is worth parsing to find out.
-	faintSigns = []string{"expect", "steps"}
+	faintSigns = []string{"steps:", `steps"`, "- expect", "{expect", `"expect`}
 )
 
 func meantAsScenario(file, text string) bool {
