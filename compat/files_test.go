@@ -1,14 +1,18 @@
 package compat
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 )
 
 // allPass runs scenarios, none of which may be skipped.
 func allPass(t *testing.T, run call) {
 	t.Helper()
-	run.args = append(run.args, "--json", "-")
-	results := decodeJSON[report]([]byte(run.exits(t, 0).stdout)).Results
+	file := filepath.Join(t.TempDir(), "report.json")
+	run.args = append(run.args, "--json", file)
+	run.exits(t, 0)
+	results := decodeJSON[report](must(os.ReadFile(file))).Results
 	if len(results) == 0 {
 		t.Error("nothing ran")
 	}

@@ -121,7 +121,7 @@ type schemaComparer struct {
 
 func narrowings(before, after schema, prunes bool) []string {
 	c := schemaComparer{before, after, prunes, map[string]bool{}}
-	return slices.Compact(slices.Sorted(slices.Values(c.compare("", before, after))))
+	return slices.Compact(slices.Sorted(slices.Values(c.compare("$", before, after))))
 }
 
 func (c schemaComparer) compare(path string, before, after schema) (breaks []string) {
