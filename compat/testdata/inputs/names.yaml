@@ -81,3 +81,31 @@ steps:
   - expectMail: {count: 1, to: night@example.org}
     within: 5m
   - expect: {object: mailguncluster/hello, cel: "self.status.messageID.endsWith('@mail.example.org>')"}
+---
+apiVersion: rehearse/v1
+kind: Scenario
+name: under ${fault} a send has its effect or not, and its caller cannot tell
+controller: mailgun
+cases: [{fault: error, mails: 0}, {fault: crash-before, mails: 0}, {fault: lost-reply, mails: 1}, {fault: crash-after, mails: 1}]
+recoverWithin: 10s
+steps:
+  - mock: {name: mail, route: send, lag: 20m}
+  - fault: {when: {mock: mail, route: send}, do: "${fault}"}
+  - apply: {apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: hello}, spec: {paused: false}}
+  - apply:
+      apiVersion: infrastructure.cluster.x-k8s.io/v1alpha1
+      kind: MailgunCluster
+      metadata: {name: hello}
+      spec: {request: Three nodes., requester: dev@example.com}
+    ownedBy: cluster/hello
+  - expect: {object: mailguncluster/hello, match: {status: {conditions: [{type: Ready, reason: Unconfirmed}]}}}
+  - expectMail: {count: "${mails}"}
+---
+apiVersion: rehearse/v1
+kind: Scenario
+name: a conflict leaves the rival's label
+controller: foo
+steps:
+  - fault: {when: {kind: Foo, subresource: status}, do: conflict}
+  - apply: {apiVersion: example.com/v1alpha1, kind: Foo, metadata: {name: web}, spec: {deploymentName: web}}
+  - expect: {object: foo/web, cel: "'rehearse.invalid/rival' in self.metadata.labels"}
