@@ -57,7 +57,7 @@ func describe(goType reflect.Type) *Schema {
 		schema.Type = List
 		schema.Element = describe(goType.Elem())
 	case reflect.String:
-		schema.Type = String
+		schema.Type, schema.Enum = String, enums[goType.Name()]
 	case reflect.Bool:
 		schema.Type = Boolean
 	case reflect.Int, reflect.Int32, reflect.Int64:
@@ -99,6 +99,14 @@ func listOf(qualifiedName string, goField reflect.StructField) *Schema {
 	}
 	list.Set = list.Keys == nil && goField.Tag.Get("patchStrategy") == "merge"
 	return list
+}
+
+// enums are the values of the Go types that say what state an object is in.
+var enums = map[string][]string{
+	"ConditionStatus":            {"True", "False", "Unknown"},
+	"PodPhase":                   {"Pending", "Running", "Succeeded", "Failed", "Unknown"},
+	"NamespacePhase":             {"Active", "Terminating"},
+	"PersistentVolumeClaimPhase": {"Pending", "Bound", "Lost"},
 }
 
 // untaggedKeys are the keys of lists that the API declares in comments, and not, or not in full,

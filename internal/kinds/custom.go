@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"encoding/json"
 	"reflect"
 	"strings"
 
@@ -43,6 +44,15 @@ func ofProps(props *apiextensionsv1.JSONSchemaProps, inStatus bool) *Schema {
 			list.Element = ofProps(props.Items.Schema, inStatus)
 		}
 		return list
+	case props.Type == "string":
+		text := &Schema{Type: String}
+		for _, choice := range props.Enum {
+			var value string
+			if json.Unmarshal(choice.Raw, &value) == nil {
+				text.Enum = append(text.Enum, value)
+			}
+		}
+		return text
 	case props.Type != "object":
 		return &Schema{Type: openAPITypes[props.Type]}
 	case props.AdditionalProperties != nil && props.AdditionalProperties.Schema != nil:

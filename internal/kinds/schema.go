@@ -36,6 +36,8 @@ type Schema struct {
 	Keys []string
 	// Set marks a List whose order means nothing.
 	Set bool
+	// Enum lists the values of a String that has only a few.
+	Enum []string
 	// AlwaysText marks a Quantity that the server spells as text, even when it was given as a number.
 	AlwaysText bool
 }

@@ -43,6 +43,8 @@ func TestStepsThatCouldNotFail(t *testing.T) {
 		"patch: {object: foo/a, json: [{op: add, path: /status/availableReplicas, value: 1}]}":                     `ignores this patch of a Foo's status`,
 		"patch: {object: foo/a, subresource: status, merge: {spec: {replicas: 1}}}":                                `ignores this patch of a Foo's spec`,
 
+		`expect: {object: shop/s, cel: "self.spec.plan != 'smal'"}`: `spec.plan is never "smal"`,
+
 		waive + "Foo, path: status.condtions}":              `did you mean "conditions"?`,
 		waive + "Foo, path: 'status.conditions[*].mesage'}": `did you mean "message"?`,
 		waive + "Foo, path: '*.nothing'}":                   `no field that * stands for`,

@@ -15,6 +15,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/kinds"
+	"github.com/rehearse/rehearse/internal/suggest"
 )
 
 // typeChecker follows a kind's schema through an expression. CEL's own checker would take objects
@@ -128,6 +129,8 @@ func either(a, b typed) typed {
 		return b
 	case a.schema.Is(kinds.List) && b.schema.Is(kinds.List):
 		return listOf(either(a.item(), b.item()))
+	case a.schema.Is(kinds.String) && b.schema.Is(kinds.String):
+		return typed{scalarSchemas[types.StringKind], a.path}
 	case shapesOf(a.schema) == shapesOf(b.schema) && shapesOf(a.schema) != mapShape:
 		return a
 	}
@@ -241,6 +244,10 @@ func (c *typeChecker) call(e ast.Expr, names scope) typed {
 	if why := tautology(name, operands); why != "" {
 		c.add("%s, and so checks nothing", why)
 	}
+	if name == operators.Equals || name == operators.NotEquals || name == operators.In {
+		c.choice(args[0], operands[1])
+		c.choice(args[1], operands[0])
+	}
 	switch name {
 	case operators.Index, operators.OptIndex, operators.OptSelect:
 		return c.index(args[0], args[1], operands[1])
@@ -321,6 +328,21 @@ func (c *typeChecker) comparison(a, b typed) {
 		c.add("%s is compared with %s, and the two are never equal", a, b)
 	} else if a.schema.Is(kinds.List) && b.schema.Is(kinds.List) {
 		c.comparison(a.item(), b.item())
+	}
+}
+
+// choice records a literal that misspells one of the few values that a field can have.
+func (c *typeChecker) choice(field typed, written ast.Expr) {
+	const shortest = 4 // A shorter word is near to any other.
+	for _, element := range written.AsList().Elements() {
+		c.choice(field, element)
+	}
+	text, _ := textOf(written)
+	if !field.schema.Is(kinds.String) || len(text) < shortest || strings.Contains(text, standIn) || slices.Contains(field.schema.Enum, text) {
+		return
+	}
+	if hint := suggest.Hint(text, field.schema.Enum); hint != "" {
+		c.add("%s is never %q%s", field.path, text, hint)
 	}
 }
 
