@@ -4,12 +4,17 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // Mark is something that the harness did or saw.
 type Mark struct {
 	Kind MarkKind `json:"kind"`
 	Text string   `json:"text,omitempty"`
+	// Action is the fault of a FaultFired mark, and Verb that of the request or watch that it hit.
+	// A call to a mock has no Verb.
+	Action scenario.Action `json:"action,omitempty"`
+	Verb   string          `json:"verb,omitempty"`
 	// Key is the object concerned by CacheMutated.
 	Key *kube.Key `json:"key,omitempty"`
 	// Paths are the fields concerned by CacheMutated.
@@ -46,7 +51,7 @@ const (
 	// CacheMutated says that an object in an informer's cache was changed in place.
 	CacheMutated MarkKind = "cache-mutated"
 
-	// FaultFired says that the fault described by Text struck.
+	// FaultFired says that a fault was injected. It has Action and Verb, and Text describes it.
 	FaultFired MarkKind = "fault"
 	// Restored follows the writes of a restore, and has Copies.
 	Restored MarkKind = "restored"

@@ -51,7 +51,7 @@ func (m *mockLine) RoundTrip(request *http.Request) (*http.Response, error) {
 	if unread != nil {
 		return m.refuse(request, call, http.StatusRequestEntityTooLarge, unread.Error())
 	}
-	fault := l.strike(m.name+" "+call.Route, func(fault *Fault) bool {
+	fault := l.strike("", m.name+" "+call.Route, func(fault *Fault) bool {
 		when := fault.spec.When
 		return (when.Mock != "" || when.Route != "") && (when.Mock == "" || when.Mock == m.name) && (when.Route == "" || when.Route == call.Route)
 	})

@@ -54,13 +54,13 @@ func (f *Fault) Fired() bool {
 	return f.fired
 }
 
-func (f *Fault) fire(controller, target string) {
+func (f *Fault) fire(controller, verb, target string) {
 	f.fired = true
-	f.tap.config.Recorder.Mark(controller, history.Mark{Kind: history.FaultFired, Text: string(f.spec.Do) + " at " + target})
+	f.tap.config.Recorder.Mark(controller, history.Mark{Kind: history.FaultFired, Action: f.spec.Do, Verb: verb, Text: string(f.spec.Do) + " at " + target})
 }
 
 // strike counts a call against every fault that it matches, and returns the first one that is due.
-func (l *Line) strike(target string, matches func(*Fault) bool) *Fault {
+func (l *Line) strike(verb, target string, matches func(*Fault) bool) *Fault {
 	t := l.tap
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -79,7 +79,7 @@ func (l *Line) strike(target string, matches func(*Fault) bool) *Fault {
 			// A second fault that is due at the same call waits for the next.
 			fault.matches++
 			due = fault
-			fault.fire(l.controller, target)
+			fault.fire(l.controller, verb, target)
 		}
 	}
 	return due
@@ -104,7 +104,7 @@ func (l *Line) serveWithFaults(call *apiCall) (*http.Response, error) {
 	if call.record.Subresource != "" {
 		target += "/" + call.record.Subresource
 	}
-	fault := l.strike(target, func(fault *Fault) bool {
+	fault := l.strike(call.record.Verb, target, func(fault *Fault) bool {
 		// A server-side apply that creates has nothing for a rival to write to.
 		return fault.matchesAPI(call) && (fault.spec.Do != scenario.FaultConflict || l.tap.config.Recorder.Object(call.record.Key) != nil)
 	})

@@ -84,7 +84,7 @@ func (f *Fault) watches(line *Line, key kube.Key) bool {
 
 func (f *Fault) fireOnce(line *Line) {
 	if !f.fired {
-		f.fire(line.controller, "the watch of "+strings.ToLower(f.kind.Kind))
+		f.fire(line.controller, "watch", "the watch of "+strings.ToLower(f.kind.Kind))
 	}
 }
 
