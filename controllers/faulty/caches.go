@@ -51,7 +51,7 @@ func (r *reconciler) watchSources(ctx context.Context, _ *builder.Builder) error
 	return nil
 }
 
-// failWithoutSource gives a Widget up for good once its source is gone.
+// failWithoutSource marks a Widget as failed, permanently, once its source is gone.
 func (r *reconciler) failWithoutSource(ctx context.Context, widget *v1alpha1.Widget) error {
 	phase := ready
 	if _, err := r.sources.ConfigMaps(widget.Namespace).Get(widget.Spec.Source); apierrors.IsNotFound(err) || widget.Status.Phase == failed {
@@ -86,7 +86,7 @@ func (r *reconciler) editSettings(ctx context.Context, widget *v1alpha1.Widget) 
 	return r.Update(ctx, settings)
 }
 
-// deleteData is a finalizer. Through an old view it may run again for a Widget that is long gone.
+// deleteData is a finalizer. With a stale cache it may run again for a Widget that was deleted.
 func (r *reconciler) deleteData(ctx context.Context, widget *v1alpha1.Widget) error {
 	data := configMap(widget, "")
 	if found, err := r.find(ctx, data); !found || slices.Contains(widget.Finalizers, metav1.FinalizerOrphanDependents) {

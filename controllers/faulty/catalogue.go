@@ -21,7 +21,7 @@ import (
 //go:embed config scenarios
 var files embed.FS
 
-// Entry is one fault, or with no Faulty controller one correct habit that must not pass for a fault.
+// Entry is one fault, or with no Faulty controller one correct pattern that must raise no false alarm.
 type Entry struct {
 	// Name is that of the faulty controller, or else of the correct one.
 	Name        string
@@ -31,17 +31,17 @@ type Entry struct {
 	// Faulty has the fault, and Twin does not.
 	Faulty *rehearse.Controller
 	Twin   rehearse.Controller
-	// Others run beside either.
+	// Others run beside the faulty controller or the twin.
 	Others []rehearse.Controller
-	// story names the file in scenarios.
-	story string
+	// scenarioFile names the file in scenarios.
+	scenarioFile string
 }
 
-// row is an Entry about Widgets, in short.
+// row is the short form of an Entry about Widgets.
 type row struct {
 	name, description string
 	check             scenario.Check
-	story             string
+	scenarioFile      string
 	design            design
 	// faultyRole is the role that the faulty controller ships, if that is where the fault lies.
 	faultyRole string
@@ -55,62 +55,62 @@ func rows() []row {
 	plain := design{reconcile: r.ensureSettings, owns: configMaps}
 	return []row{
 		{name: "timestamp", description: "A timestamp written on every pass", check: scenario.CheckIdempotent,
-			story: "ready", design: design{reconcile: r.stampTime}},
+			scenarioFile: "ready", design: design{reconcile: r.stampTime}},
 		{name: "server-defaults", description: "Desired state compared with the server's defaults", check: scenario.CheckSettles,
-			story: "service", design: design{reconcile: r.replaceDriftedService, owns: []client.Object{&corev1.Service{}}}},
+			scenarioFile: "service", design: design{reconcile: r.replaceDriftedService, owns: []client.Object{&corev1.Service{}}}},
 		{name: "map-order", description: "A list built from a Go map", check: scenario.CheckIdempotent,
-			story: "rendered", design: design{reconcile: r.renderSettings, owns: configMaps}},
+			scenarioFile: "rendered", design: design{reconcile: r.renderSettings, owns: configMaps}},
 		{name: "generate-name", description: "Children with generated names, counted in the cache", check: scenario.CheckRecovers,
-			story: "member", design: design{reconcile: r.keepOneMember, owns: configMaps}},
+			scenarioFile: "member", design: design{reconcile: r.keepOneMember, owns: configMaps}},
 		{name: "unsynced-cache", description: "Working before a cache has synced", check: scenario.CheckRecovers,
-			story: "source", design: design{reconcile: r.failWithoutSource, setUp: r.watchSources}},
+			scenarioFile: "source", design: design{reconcile: r.failWithoutSource, setUp: r.watchSources}},
 		{name: "two-writes", description: "Two writes that must both happen", check: scenario.CheckRecovers,
-			story: "pair", design: design{reconcile: r.createPair, owns: []client.Object{&corev1.ConfigMap{}, &corev1.ServiceAccount{}}}},
+			scenarioFile: "pair", design: design{reconcile: r.createPair, owns: []client.Object{&corev1.ConfigMap{}, &corev1.ServiceAccount{}}}},
 		{name: "call-then-record", description: "An external call recorded afterwards", check: scenario.CheckEffects,
-			story: "account", design: design{reconcile: r.callThenRecord}},
+			scenarioFile: "account", design: design{reconcile: r.callThenRecord}},
 		{name: "needy-finalizer", description: "A finalizer that needs another object", check: scenario.CheckCleanup,
-			story: "account", design: design{reconcile: r.keepAccount, finalize: r.closeAccount}},
+			scenarioFile: "account", design: design{reconcile: r.keepAccount, finalize: r.closeAccount}},
 		{name: "unowned-branch", description: "No owner reference on one branch", check: scenario.CheckCleanup,
-			story: "monitored", design: design{reconcile: r.addMonitor, owns: configMaps}},
+			scenarioFile: "monitored", design: design{reconcile: r.addMonitor, owns: configMaps}},
 		{name: "other-namespace", description: "An owner in another namespace", check: scenario.CheckOwnership,
-			story: "registered", design: farChild(inOwnNamespace).design(), namespace: "widget-system"},
+			scenarioFile: "registered", design: externalChild(inOwnNamespace).design(), namespace: "widget-system"},
 		{name: "cluster-scoped-child", description: "A cluster-scoped child of a namespaced owner", check: scenario.CheckOwnership,
-			story: "role", design: farChild(clusterWide).design()},
+			scenarioFile: "role", design: externalChild(clusterWide).design()},
 		{name: "blind-delete", description: "Deleting an object that someone else made", check: scenario.CheckOwnership,
-			story: "settings", design: design{reconcile: r.dropUnwantedMonitor, owns: configMaps}},
+			scenarioFile: "settings", design: design{reconcile: r.dropUnwantedMonitor, owns: configMaps}},
 		{name: "takeover", description: "Taking over another's object", check: scenario.CheckOwnership,
-			story: "settings", design: design{reconcile: r.claimSettings, owns: configMaps}},
+			scenarioFile: "settings", design: design{reconcile: r.claimSettings, owns: configMaps}},
 		{name: "cleanup-by-name", description: "Cleaning up by name, not UID", check: scenario.CheckOwnership,
-			story: "settings", design: design{reconcile: r.ensureSettings, finalize: r.deleteData, owns: configMaps}},
+			scenarioFile: "settings", design: design{reconcile: r.ensureSettings, finalize: r.deleteData, owns: configMaps}},
 		{name: "no-watch", description: "No watch on an owned kind", check: scenario.CheckRepairs,
-			story: "settings", design: design{reconcile: r.ensureSettings, setUp: r.watchChildren}},
+			scenarioFile: "settings", design: design{reconcile: r.ensureSettings, setUp: r.watchChildren}},
 		{name: "swallowed-error", description: "An error turned into success", check: scenario.CheckRecovers,
-			story: "settings", design: design{reconcile: r.reportSuccess, owns: configMaps}},
+			scenarioFile: "settings", design: design{reconcile: r.reportSuccess, owns: configMaps}},
 		{name: "no-finalizers-right", description: "No right to `/finalizers`", check: scenario.CheckRBAC,
-			story: "settings", design: plain, faultyRole: "events.yaml"},
+			scenarioFile: "settings", design: plain, faultyRole: "events.yaml"},
 		{name: "no-event-patch-right", description: "No right to patch Events", check: scenario.CheckRBAC,
-			story: "settings", design: design{reconcile: r.announceSettings, setUp: r.recordEvents, owns: configMaps}, faultyRole: "finalizers.yaml"},
+			scenarioFile: "settings", design: design{reconcile: r.announceSettings, setUp: r.recordEvents, owns: configMaps}, faultyRole: "finalizers.yaml"},
 		{name: "cache-mutation", description: "Changing an object in the informer's cache", check: scenario.CheckCache,
-			story: "settings", design: design{reconcile: r.editSettings, owns: configMaps}},
+			scenarioFile: "settings", design: design{reconcile: r.editSettings, owns: configMaps}},
 		{name: "autoscaler-fight", description: "Fighting an autoscaler", check: scenario.CheckSettles,
-			story: "autoscaled", design: design{reconcile: r.keepDeployment, owns: []client.Object{&appsv1.Deployment{}}}, others: []rehearse.Controller{autoscaler()}},
+			scenarioFile: "autoscaled", design: design{reconcile: r.keepDeployment, owns: []client.Object{&appsv1.Deployment{}}}, others: []rehearse.Controller{autoscaler()}},
 		{name: "status-only", description: "Facts kept only in status", check: scenario.CheckEffects,
-			story: "account", design: design{reconcile: r.recordInStatus}},
+			scenarioFile: "account", design: design{reconcile: r.recordInStatus}},
 		{name: "terminating-owner", description: "Rebuilding the children of a terminating owner", check: scenario.CheckOwnership,
-			story: "settings", design: design{reconcile: r.ensureSettings, finalize: r.whileTerminating, owns: configMaps}},
+			scenarioFile: "settings", design: design{reconcile: r.ensureSettings, finalize: r.whileTerminating, owns: configMaps}},
 		{name: "nil-pointer", description: "An optional field read with no check", check: scenario.CheckAlive,
-			story: "sized", design: design{reconcile: r.writeSize, owns: configMaps}},
+			scenarioFile: "sized", design: design{reconcile: r.writeSize, owns: configMaps}},
 
 		{name: "random-password", description: "Generates a password, and copies hashes, UIDs and resource versions",
-			story: "ready", design: design{reconcile: r.generatePassword, owns: secrets}},
+			scenarioFile: "ready", design: design{reconcile: r.generatePassword, owns: secrets}},
 		{name: "periodic", description: "Watches no child, and requeues every minute",
-			story: "settings", design: design{reconcile: r.ensureSettings, every: time.Minute}},
+			scenarioFile: "settings", design: design{reconcile: r.ensureSettings, every: time.Minute}},
 		{name: "server-side-apply", description: "Applies its child on every pass",
-			story: "settings", design: design{reconcile: r.applySettings, owns: configMaps}},
+			scenarioFile: "settings", design: design{reconcile: r.applySettings, owns: configMaps}},
 	}
 }
 
-// Catalogue returns every entry: the tutorials, the other faults, and then the correct habits.
+// Catalogue returns every entry: the tutorials, the other faults, and then the correct patterns.
 func Catalogue() ([]Entry, error) {
 	service, err := billing.Define()
 	if err != nil {
@@ -118,12 +118,12 @@ func Catalogue() ([]Entry, error) {
 	}
 	entries := []Entry{
 		{Name: "foo-tutorial", Description: "The Foo tutorial's shortcuts", Check: scenario.CheckOwnership,
-			Faulty: new(tutorial.Foo()), Twin: builtin.Foo(), story: "foo"},
+			Faulty: new(tutorial.Foo()), Twin: builtin.Foo(), scenarioFile: "foo"},
 		{Name: "mailgun-tutorial", Description: "The Mailgun tutorial's shortcuts", Check: scenario.CheckEffects,
-			Faulty: new(tutorial.Mailgun()), Twin: builtin.Mailgun(), story: "mailgun"},
+			Faulty: new(tutorial.Mailgun()), Twin: builtin.Mailgun(), scenarioFile: "mailgun"},
 	}
 	for _, row := range rows() {
-		entry := Entry{Name: row.name, Description: row.description, Check: row.check, Others: row.others, story: row.story}
+		entry := Entry{Name: row.name, Description: row.description, Check: row.check, Others: row.others, scenarioFile: row.scenarioFile}
 		entry.Twin = row.controller(false, service)
 		if row.check != "" {
 			entry.Faulty = new(row.controller(true, service))
@@ -151,7 +151,7 @@ func (row row) controller(faulty bool, billing rehearse.Mock) rehearse.Controlle
 
 // Scenario returns the entry's happy path, for its faulty controller or its twin.
 func (e Entry) Scenario(controller rehearse.Controller) (*scenario.Scenario, error) {
-	path := "scenarios/" + e.story + ".yaml"
+	path := "scenarios/" + e.scenarioFile + ".yaml"
 	content, err := files.ReadFile(path)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,7 @@ import (
 	"github.com/rehearse/rehearse/controllers/faulty/api/v1alpha1"
 )
 
-// The controllers in this file are correct, in ways that could pass for faults.
+// The controllers in this file are correct, in ways that could be mistaken for faults.
 
 // generatePassword makes a state that differs in every run: a password, its hash, a UID, a resource
 // version and a time.
@@ -43,7 +43,7 @@ func (r *reconciler) generatePassword(ctx context.Context, widget *v1alpha1.Widg
 	return r.stampTime(ctx, widget)
 }
 
-// applySettings sends its whole intent on every pass, and leaves the comparing to the server.
+// applySettings uses server-side apply on every reconcile, and leaves the comparing to the server.
 func (r *reconciler) applySettings(ctx context.Context, widget *v1alpha1.Widget) error {
 	present := configMap(widget, "")
 	found, err := r.find(ctx, present)

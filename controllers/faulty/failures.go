@@ -14,7 +14,7 @@ import (
 	"github.com/rehearse/rehearse/controllers/faulty/api/v1alpha1"
 )
 
-// The controllers in this file count on every write going through.
+// The controllers in this file assume that every write succeeds.
 
 // extras is what only some controllers set up.
 type extras struct {
@@ -22,7 +22,7 @@ type extras struct {
 	events  record.EventRecorder
 }
 
-// createPair makes two children. The faulty one takes the first as proof of the second.
+// createPair makes two children. The faulty one assumes that the second exists if the first does.
 func (r *reconciler) createPair(ctx context.Context, widget *v1alpha1.Widget) error {
 	if begun, err := r.find(ctx, configMap(widget, "")); err != nil || begun && r.faulty {
 		return err

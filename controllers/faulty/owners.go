@@ -13,7 +13,7 @@ import (
 	"github.com/rehearse/rehearse/controllers/faulty/api/v1alpha1"
 )
 
-// The controllers in this file are careless about what belongs to whom.
+// The controllers in this file get ownership wrong.
 
 const monitorSuffix = "-monitor"
 
@@ -68,8 +68,8 @@ func (r *reconciler) whileTerminating(ctx context.Context, widget *v1alpha1.Widg
 	return nil
 }
 
-// farChild makes the empty form of a child that lies outside its Widget's namespace.
-type farChild func(*reconciler, *v1alpha1.Widget) client.Object
+// externalChild makes the empty form of a child that lies outside its Widget's namespace.
+type externalChild func(*reconciler, *v1alpha1.Widget) client.Object
 
 func inOwnNamespace(r *reconciler, widget *v1alpha1.Widget) client.Object {
 	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: r.env.Namespace, Name: widget.Namespace + "." + widget.Name}}
@@ -80,14 +80,14 @@ func clusterWide(_ *reconciler, widget *v1alpha1.Widget) client.Object {
 }
 
 // ownerLabel marks a child where an owner reference cannot. Nothing but the finalizer removes such a
-// child, so the controller reads its Widget live, lest it make one for a Widget that has gone.
+// child, so the controller reads its Widget live, to avoid making one for a deleted Widget.
 const ownerLabel = "faulty.example.com/widget"
 
-func (child farChild) design() design {
+func (child externalChild) design() design {
 	return design{reconcile: child.create, finalize: child.delete, readsLive: true}
 }
 
-func (child farChild) create(r *reconciler, ctx context.Context, widget *v1alpha1.Widget) error { //nolint:revive // the shape of a method expression
+func (child externalChild) create(r *reconciler, ctx context.Context, widget *v1alpha1.Widget) error { //nolint:revive // the shape of a method expression
 	object := child(r, widget)
 	if err := r.live.Get(ctx, client.ObjectKeyFromObject(object), object); !apierrors.IsNotFound(err) {
 		return err
@@ -100,7 +100,7 @@ func (child farChild) create(r *reconciler, ctx context.Context, widget *v1alpha
 	return r.Create(ctx, object)
 }
 
-func (child farChild) delete(r *reconciler, ctx context.Context, widget *v1alpha1.Widget) error { //nolint:revive // the shape of a method expression
+func (child externalChild) delete(r *reconciler, ctx context.Context, widget *v1alpha1.Widget) error { //nolint:revive // the shape of a method expression
 	object := child(r, widget)
 	if err := r.live.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil || object.GetLabels()[ownerLabel] != widget.Name {
 		return client.IgnoreNotFound(err)

@@ -22,26 +22,26 @@ import (
 	"github.com/rehearse/rehearse/controllers/faulty/api/v1alpha1"
 )
 
-// design is what tells one Widget controller from another. Each of its functions holds a fault and
-// its cure side by side, and picks by reconciler.faulty.
+// design is what differs between the Widget controllers. Each of its functions holds a fault and
+// its fix side by side, and picks by reconciler.faulty.
 type design struct {
 	// reconcile handles a Widget that is not being deleted.
 	reconcile func(*reconciler, context.Context, *v1alpha1.Widget) error
 	// finalize, if set, gets a finalizer, and handles a Widget that is.
 	finalize func(*reconciler, context.Context, *v1alpha1.Widget) error
-	// owns lists the kinds of children that wake their owner.
+	// owns lists the kinds of children whose changes reconcile their owner.
 	owns []client.Object
 	// setUp adds what else the controller needs.
 	setUp func(*reconciler, context.Context, *builder.Builder) error
 	// readsLive reads the Widget from the server rather than from the cache.
 	readsLive bool
-	// every is how often a Widget is reconciled with no cause.
+	// every is the RequeueAfter of each reconcile.
 	every time.Duration
 }
 
 const finalizer = "faulty.example.com/finalizer"
 
-// reconciler is one life of a Widget controller.
+// reconciler is a Widget controller from one start to its stop.
 type reconciler struct {
 	client.Client
 	design
@@ -145,7 +145,7 @@ func (r *reconciler) find(ctx context.Context, object client.Object) (bool, erro
 	return err == nil, err
 }
 
-// remove deletes an object as it was read, and not a successor or a later state.
+// remove deletes an object as it was read, with its UID and resource version as preconditions.
 func (r *reconciler) remove(ctx context.Context, object client.Object) error {
 	return client.IgnoreNotFound(r.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())}))
 }

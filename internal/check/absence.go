@@ -19,7 +19,7 @@ import (
 // Absence is a step's expectation that something is not there.
 type Absence struct {
 	Step int
-	// Candidate describes an entry that is of the right sort, and sets what the step asks for beside what
+	// Candidate describes an entry of the right sort, and pairs each thing that the step asks for with what
 	// the entry has. It returns no terms for any other entry.
 	Candidate func(*history.Entry) (description string, terms []Term)
 }
@@ -27,7 +27,7 @@ type Absence struct {
 // Term is one thing that an absence asks for, and what a candidate has in its place.
 type Term struct {
 	Want, Got string
-	// Namespace marks namespaces, where the usual slip is a wrong one rather than a misspelt one.
+	// Namespace marks namespaces, where the usual mistake is a wrong one rather than a misspelt one.
 	Namespace bool
 }
 
@@ -124,7 +124,7 @@ func keyTerms(want, got kube.Key) []Term {
 	return []Term{name, {Want: want.Namespace, Got: got.Namespace, Namespace: true}}
 }
 
-// substringTerm sets a wanted substring beside the part of a text that is most like it.
+// substringTerm pairs a wanted substring with the part of a text that is most like it.
 func substringTerm(want, text string) Term {
 	const longestSearch = 2048
 	if strings.Contains(text, want) {

@@ -3,6 +3,7 @@ package check_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -58,11 +59,14 @@ func changed(name, patch string) func(*script) {
 func TestRecovers(t *testing.T) {
 	baseline := baselineOf(t, busyShop)
 	cases{
-		"another run":        {faulted(func(*script) {}), nil},
-		"a rival's label":    {changed("cm/a", `{metadata: {labels: {`+scenario.RivalLabel+`: "1"}}}`), nil},
-		"times and counters": {changed("shop/a", `{status: {observedGeneration: 3, since: null, startTime: 946689999, failedAt: "2000-01-02T00:00:00Z"}}`), nil},
+		"another run":     {faulted(func(*script) {}), nil},
+		"a rival's label": {changed("cm/a", `{metadata: {labels: {`+scenario.RivalLabel+`: "1"}}}`), nil},
+		"later times and counters": {faulted(func(s *script) {
+			s.now += time.Hour
+			s.update(shop, "shop/a", `{metadata: {generation: 3}, status: {observedGeneration: 3, since: "2000-01-01T00:50:00Z", startTime: 946686999}}`)
+		}), nil},
 		"conditions in another order": {changed("shop/a",
-			`{status: {conditions: [{type: Paid, status: "True", message: "at 2001-02-03T04:05:06Z"}, {type: Ready, status: "True"}]}}`), nil},
+			`{status: {conditions: [{type: Paid, status: "True", message: "at 2000-01-01T00:00:03Z"}, {type: Ready, status: "True"}]}}`), nil},
 		"other addresses": {faulted(func(s *script) {
 			s.update(shop, "service/a", `{spec: {clusterIP: 10.0.0.9, ports: [{port: 80, nodePort: 30009}]}}`)
 			s.update(shop, "shop/a", `{status: {address: "10.0.0.9:80"}}`)
@@ -77,14 +81,14 @@ func TestRecovers(t *testing.T) {
 			s.update(shop, "shop/b", `{status: {account: acct-1}}`)
 		}), nil},
 
-		"another account":          {changed("shop/b", `{status: {account: acct-3}}`), finds("error recovers: after the fault healed, shop/b is not as it was without the fault: status.account")},
-		"a condition":              {changed("shop/a", `{status: {conditions: [{type: Ready, status: "False"}]}}`), finds("status.conditions[type=Paid].message")},
-		"a field beside the noise": {changed("secret/a", `{data: {user: cm9vdA==}}`), finds("secret/a is not as it was without the fault: data.user")},
-		"no password at all":       {changed("secret/a", `{data: {password: null}}`), finds("data.password")},
-		"a lost owner":             {changed("cm/a", `{metadata: {ownerReferences: null}}`), finds("metadata.ownerReferences")},
-		"a stuck deletion":         {faulted(func(s *script) { s.terminate("shop/b", "") }), finds("metadata.deletionTimestamp")},
-		"a missing child":          {faulted(func(s *script) { s.remove(shop, "service/a") }), finds("service/a is missing")},
-		"an extra child":           {faulted(func(s *script) { s.create(shop, "secret/b") }), finds("secret/b exists")},
+		"another account":             {changed("shop/b", `{status: {account: acct-3}}`), finds("error recovers: after the fault healed, shop/b is not as it was without the fault: status.account")},
+		"a condition":                 {changed("shop/a", `{status: {conditions: [{type: Ready, status: "False"}]}}`), finds("status.conditions[type=Paid].message")},
+		"a field beside a random one": {changed("secret/a", `{data: {user: cm9vdA==}}`), finds("secret/a is not as it was without the fault: data.user")},
+		"no password at all":          {changed("secret/a", `{data: {password: null}}`), finds("data.password")},
+		"a lost owner":                {changed("cm/a", `{metadata: {ownerReferences: null}}`), finds("metadata.ownerReferences")},
+		"a stuck deletion":            {faulted(func(s *script) { s.terminate("shop/b", "") }), finds("metadata.deletionTimestamp")},
+		"a missing child":             {faulted(func(s *script) { s.remove(shop, "service/a") }), finds("service/a is missing", "status.address")},
+		"an extra child":              {faulted(func(s *script) { s.create(shop, "secret/b") }), finds("secret/b exists")},
 		"two generated names": {faulted(func(s *script) { s.create(shop, "cm/member-xxxxx", `{metadata: {generateName: member-}}`) }),
 			finds("there are 2 of configmap/member-*, against 1")},
 		"two random names": {faulted(func(s *script) { s.create(shop, "statefulset/hashed-x") }), finds("there are 2 of statefulset/*, against 1")},
@@ -100,7 +104,7 @@ func TestRecovers(t *testing.T) {
 }
 
 func TestEffects(t *testing.T) {
-	story := func(first, second int) func(*script) {
+	effects := func(first, second int) func(*script) {
 		return func(s *script) {
 			s.mark(history.FaultFired)
 			for range first {
@@ -113,23 +117,23 @@ func TestEffects(t *testing.T) {
 			s.mark(history.Rest)
 		}
 	}
-	baseline := baselineOf(t, story(1, 1))
+	baseline := baselineOf(t, effects(1, 1))
 	cases{
-		"as often":      {story(1, 1), nil},
-		"late":          {story(0, 2), nil},
-		"a replay":      {func(s *script) { story(1, 1)(s); s.call("open", "", mock.Receipt{Effect: true, Replay: true}) }, nil},
+		"as often":      {effects(1, 1), nil},
+		"late":          {effects(0, 2), nil},
+		"a replay":      {func(s *script) { effects(1, 1)(s); s.call("open", "", mock.Receipt{Effect: true, Replay: true}) }, nil},
 		"ended early":   {func(s *script) { s.mark(history.FaultFired); s.effect() }, nil},
-		"more often":    {story(2, 1), finds("error effects: under the fault, open of mock billing took effect 3 times; without it, twice")},
-		"less often":    {story(0, 0), finds("took effect not at all; without it, twice")},
-		"another route": {func(s *script) { story(1, 1)(s); s.call("close", "", mock.Receipt{Effect: true}) }, finds("close of mock billing took effect once")},
+		"more often":    {effects(2, 1), finds("error effects: under the fault, open of mock billing took effect 3 times; without it, twice")},
+		"less often":    {effects(0, 0), finds("took effect not at all; without it, twice")},
+		"another route": {func(s *script) { effects(1, 1)(s); s.call("close", "", mock.Receipt{Effect: true}) }, finds("close of mock billing took effect once")},
 	}.run(t, func(s *script) []verdict.Finding { return baseline.Effects(s.History) })
 
 	s := newScript(t, 3)
-	if !baseline.HasEffects() || !baseline.Differs(s.History, 0) {
-		t.Error("a run that owes an effect has not reached the baseline")
+	if !baseline.Differs(s.History, 0) {
+		t.Error("a run that lacks an effect has not reached the baseline")
 	}
 	if s.effect(); baseline.Differs(s.History, 0) || !baseline.Differs(s.History, 1) {
-		t.Error("a run owes only the effects up to its step")
+		t.Error("a run needs only the effects up to its step")
 	}
 }
 
@@ -139,14 +143,14 @@ func TestARenumberedBaselineSkipsFaultSteps(t *testing.T) {
 	s.step++
 	faulted(func(s *script) { s.effect(); s.remove(shop, "service/a") })(s)
 	s.checkpoint()
-	expectFindings(t, append(baseline.Effects(s.History), baseline.Recovers(s.History)...), "3 times", "service/a is missing")
+	expectFindings(t, append(baseline.Effects(s.History), baseline.Recovers(s.History)...), "3 times", "service/a is missing", "status.address")
 }
 
 func TestRestores(t *testing.T) {
 	const status = `{status: {account: acct-1}}`
 	restored := func(before, after func(*script)) func(*script) {
 		return func(s *script) {
-			s.family()
+			s.shopWithChild()
 			s.create(user, "mall/m")
 			s.update(shop, "shop/a", status)
 			before(s)

@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 
+	"github.com/rehearse/rehearse/internal/check/model"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -14,7 +15,7 @@ func judgeCache(e Evidence) Outcome {
 	}
 	found := newFindings(e.History)
 	for i := range e.History.Entries {
-		if entry := &e.History.Entries[i]; isMark(entry, history.CacheMutated) {
+		if entry := &e.History.Entries[i]; model.IsMark(entry, history.CacheMutated) {
 			found.add(i, cacheFinding(entry.Controller, entry.Mark))
 		}
 	}

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rehearse/rehearse/internal/diff"
+	"github.com/rehearse/rehearse/internal/check/model"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
@@ -25,10 +24,9 @@ func newFindings(h *history.History) *findings {
 	return &findings{history: h, byCause: map[string][]int{}}
 }
 
-// add completes a finding that happened at an entry. Its Cause need only tell it from the other
-// ways to fail its check. A repeat on the same object adds its fields to the first finding, and a
-// repeat on another object is dropped unless it concerns other fields, so that no waiver can hide
-// more than it says.
+// add completes a finding that happened at an entry. The caller's Cause need only be unique within
+// its check. A repeated cause is dropped unless it has new fields, which a waiver of the first
+// finding's fields must not hide. New fields of the same object join the first finding.
 func (f *findings) add(entry int, finding verdict.Finding) {
 	finding.Entry, finding.Step = entry, f.history.Entries[entry].Step
 	if finding.Severity == "" {
@@ -101,65 +99,19 @@ func firstLine(text string) string {
 	return line
 }
 
-func isMark(entry *history.Entry, kinds ...history.MarkKind) bool {
-	return entry.Mark != nil && slices.Contains(kinds, entry.Mark.Kind)
-}
-
-// findMark returns the index of the first mark of these kinds from an entry on, or len(h.Entries).
-func findMark(h *history.History, from int, kinds ...history.MarkKind) int {
-	for i := from; i < len(h.Entries); i++ {
-		if isMark(&h.Entries[i], kinds...) {
-			return i
-		}
+// describeEdit words an edit, as in "changed foo/web (spec.replicas)".
+func describeEdit(edit model.Edit) string {
+	if fields := edit.Diff(); len(fields) > 0 {
+		return fmt.Sprintf("%s %s (%s)", edit.Past, edit.Key, fieldList(fields))
 	}
-	return len(h.Entries)
+	return edit.Past + " " + edit.Key.String()
 }
 
-// endOfSteps returns the index of the first entry that follows the scenario's own story.
-func endOfSteps(h *history.History) int {
-	return findMark(h, 0, history.ProbeBegan, history.CleanupBegan)
+func editFinding(edit model.Edit, check scenario.Check, cause, message string) verdict.Finding {
+	return verdict.Finding{Check: check, Cause: cause, Message: message, Object: &edit.Key, Verb: edit.Verb, Diff: edit.Diff()}
 }
 
-// isInput reports whether the scenario or the harness gave the controller something new to act on.
-func isInput(entry *history.Entry) bool { return entry.Input != nil && !entry.Input.Key.IsChatter() }
-
-// stored reports whether a write concerns a kept object that is no Event or Lease. Reviews and
-// tokens are answered and never kept.
-func stored(write history.Write) bool {
-	object := write.Object()
-	return object != nil && object.GetUID() != "" && !kube.KeyOf(object).IsChatter()
-}
-
-// deed is what a write did to an object.
-type deed struct {
-	// verb is the one that a waiver names, and past the one that a sentence uses.
-	verb, past string
-	object     kube.Key
-	diff       []verdict.Difference
-}
-
-func deedOf(request *history.Request, write history.Write) deed {
-	d := deed{verb: request.Verb, past: "changed", object: kube.KeyOf(write.Object())}
-	switch {
-	case write.Before == nil:
-		d.past = "created"
-	case request.Subresource == "eviction":
-		d.verb, d.past = "delete", "evicted"
-	case strings.HasPrefix(request.Verb, "delete"):
-		d.past = "deleted"
-	default:
-		d.diff = diff.Objects(write.Before, write.After)
-	}
-	return d
-}
-
-func (d deed) String() string {
-	if len(d.diff) == 0 {
-		return d.past + " " + d.object.String()
-	}
-	return fmt.Sprintf("%s %s (%s)", d.past, d.object, fieldList(d.diff))
-}
-
-func (d deed) finding(check scenario.Check, cause, message string) verdict.Finding {
-	return verdict.Finding{Check: check, Cause: cause, Message: message, Object: &d.object, Verb: d.verb, Diff: d.diff}
+// describe names a request, as in "update foo/web/status".
+func describe(request *history.Request) string {
+	return strings.TrimSuffix(request.Verb+" "+request.Key.String()+"/"+request.Subresource, "/")
 }

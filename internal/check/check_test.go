@@ -17,14 +17,14 @@ import (
 func TestCleanup(t *testing.T) {
 	cases{
 		"everything goes": {func(s *script) {
-			s.family()
+			s.shopWithChild()
 			s.create(shop, "event/e")
 			s.create(user, "cm/fixture")
 			s.remove(user, "shop/a")
 			s.remove(cluster, "cm/a")
 		}, nil},
-		"an orphan stays, with what hangs from it": {func(s *script) {
-			s.family()
+		"an orphan stays, with its dependents": {func(s *script) {
+			s.shopWithChild()
 			s.create(shop, "secret/a", s.ownedBy("cm/a"))
 			s.orphan(user, "shop/a", "cm/a")
 		}, nil},
@@ -32,21 +32,21 @@ func TestCleanup(t *testing.T) {
 			s.create(user, "mall/m")
 			s.create(shop, "cm/a", s.ownedBy("mall/m"))
 		}, nil},
-		"a restored object with no owner stays, and only it is blamed": {func(s *script) {
+		"a restored object with no owner stays, and only it is reported": {func(s *script) {
 			s.create(shop, "cm/a")
 			s.create(shop, "secret/a", s.ownedBy("cm/a"))
 			s.restore("cm/a", "secret/a")
 		}, finds("error cleanup: configmap/a, which shop made, stayed")},
 		"the controller orphans its own": {func(s *script) {
-			s.family()
+			s.shopWithChild()
 			s.orphan(shop, "shop/a", "cm/a")
 		}, finds("configmap/a, which shop made, stayed")},
 		"a finalizer never clears": {func(s *script) {
-			s.family()
+			s.shopWithChild()
 			s.terminate("shop/a", "example.com/f")
 		}, finds("shop/a was deleted and never went away: nothing cleared the finalizer example.com/f")},
 		"a child's finalizer holds its owner": {func(s *script) {
-			s.family()
+			s.shopWithChild()
 			s.terminate("shop/a", "foregroundDeletion")
 			s.terminate("cm/a", "example.com/f")
 		}, finds("configmap/a was deleted and never went away")},
@@ -69,7 +69,7 @@ func TestCleanup(t *testing.T) {
 // retries fails with a doubling back-off, and ends the run some time after the last failure.
 func retries(failure history.Entry, end time.Duration) func(*script) {
 	return func(s *script) {
-		s.family()
+		s.shopWithChild()
 		failure.Controller = shop
 		for wait := 5 * time.Millisecond; wait < time.Second; wait *= 2 {
 			s.now += wait
@@ -87,13 +87,13 @@ func TestSettles(t *testing.T) {
 	logged := history.Entry{Log: &history.Log{Text: "no luck", Error: true}}
 	cases{
 		"a field flips": {func(s *script) {
-			s.family()
+			s.shopWithChild()
 			for n := range 20 {
 				s.update(shop, "shop/a", fmt.Sprintf(`{status: {n: %d}}`, n%2))
 			}
 			s.mark(history.Restless)
 		}, finds("error settles: shop never came to rest: with no new input it changed shop/a")},
-		"nothing to point at":     {func(s *script) { s.mark(history.Restless, "it polls") }, finds("error settles: the run never came to rest: it polls")},
+		"no object to name":       {func(s *script) { s.mark(history.Restless, "it polls") }, finds("error settles: the run never came to rest: it polls")},
 		"a refusal recurs":        {retries(request("update", "Service", 422, ""), time.Second), finds("warning settles: shop was still failing to update service/a at the end: it is invalid")},
 		"a refusal of a Secret":   {retries(request("update", "Secret", 422, ""), time.Second), finds("secret/a at the end: 422 Unprocessable")},
 		"an error recurs":         {retries(logged, time.Second), finds("warning settles: shop was still logging errors at the end: no luck")},
@@ -127,7 +127,7 @@ func TestAliveAndUnanswered(t *testing.T) {
 
 func probed(during func(*script)) func(*script) {
 	return func(s *script) {
-		s.family()
+		s.shopWithChild()
 		s.effect()
 		s.call("get", "pending", mock.Receipt{})
 		s.mark(history.ProbeBegan, "a restart")
@@ -156,7 +156,7 @@ func TestIdempotent(t *testing.T) {
 func TestRepairs(t *testing.T) {
 	deleted := func(then func(*script)) func(*script) {
 		return func(s *script) {
-			s.family()
+			s.shopWithChild()
 			s.checkpoint()
 			s.remove(user, "cm/a")
 			then(s)
@@ -171,7 +171,7 @@ func TestRepairs(t *testing.T) {
 		"it comes back under another name": {deleted(func(s *script) { s.create(shop, "cm/b", s.ownedBy("shop/a")) }), nil},
 		"its owner goes":                   {deleted(func(s *script) { s.remove(user, "shop/a") }), nil},
 		"the controller is stopped":        {deleted(func(s *script) { s.mark(history.Stopped) }), nil},
-		"a restore":                        {func(s *script) { s.family(); s.checkpoint(); s.restore("cm/a") }, nil},
+		"a restore":                        {func(s *script) { s.shopWithChild(); s.checkpoint(); s.restore("cm/a") }, nil},
 		"a pod that has run to its end": {func(s *script) {
 			s.create(user, "shop/a")
 			s.create(shop, "pod/p", s.ownedBy("shop/a"), `{status: {phase: Succeeded}}`)

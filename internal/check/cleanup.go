@@ -7,80 +7,81 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/rehearse/rehearse/internal/check/model"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// Leftovers lists what the cleanup check would blame if the run ended now.
+// Leftovers lists what the cleanup check would report if the run ended now.
 func Leftovers(h *history.History) []kube.Key {
 	var keys []kube.Key
-	for _, r := range newWorld(h).advance(len(h.Entries)).leftovers() {
-		keys = append(keys, r.key)
+	for _, r := range leftovers(model.New(h).Advance(len(h.Entries))) {
+		keys = append(keys, r.Key)
 	}
 	return keys
 }
 
-func (w *world) leftovers() []*record {
-	var left []*record
-	for _, r := range w.records {
+func leftovers(cluster *model.Cluster) []*model.Record {
+	var left []*model.Record
+	for _, r := range cluster.Records {
 		// If the pod that holds a claim should have gone, that is the leftover.
-		waitsForPod := r.live && terminating(r.object) && len(r.object.GetFinalizers()) == 1 && w.mounted(r.object)
-		if r.live && !r.key.IsChatter() && !waitsForPod && (w.stuck(r) || w.leaked(r)) {
+		waitsForPod := r.Live && model.Terminating(r.Object) && len(r.Object.GetFinalizers()) == 1 && cluster.Mounted(r.Object)
+		if r.Live && !r.Key.IsChatter() && !waitsForPod && (stuck(cluster, r) || leaked(cluster, r)) {
 			left = append(left, r)
 		}
 	}
 	return left
 }
 
-// stuck reports whether an object's deletion waits, and a controller answers for that.
-func (w *world) stuck(r *record) bool {
-	return terminating(r.object) && (r.maker != "" || r.guard != "" || w.reconciler(r.key.GroupKind()) != "")
+// stuck reports whether an object's deletion waits, and a controller is responsible for it.
+func stuck(cluster *model.Cluster, r *model.Record) bool {
+	return model.Terminating(r.Object) && (r.Creator != "" || r.FinalizerBy != "" || cluster.Reconciler(r.Key.GroupKind()) != "")
 }
 
-// leaked reports whether a controller made an object that nothing will remove. What hangs from a
-// released object, from the installation or from what no controller made goes when that does.
-func (w *world) leaked(r *record) bool {
-	return r.maker != "" && w.made(r.maker, r.object) && !w.installed[r.key] && !w.anyAncestor(r.object, func(_ metav1.OwnerReference, owner *record) bool {
-		return owner != nil && owner.live && !terminating(owner.object) &&
-			(w.released(owner, owner.object) || w.installed[owner.key] || owner.given || owner.maker == "" && len(owner.everOwners) == 0)
+// leaked reports whether a controller made an object that nothing will remove. It is no leak if
+// it has an ancestor that may stay: one that was orphaned, installed, or made by no controller.
+func leaked(cluster *model.Cluster, r *model.Record) bool {
+	return r.Creator != "" && cluster.Made(r.Creator, r.Object) && !cluster.Installed[r.Key] && !cluster.AnyAncestor(r.Object, func(_ metav1.OwnerReference, owner *model.Record) bool {
+		return owner != nil && owner.Live && !model.Terminating(owner.Object) &&
+			(cluster.Released(owner, owner.Object) || cluster.Installed[owner.Key] || owner.Given || owner.Creator == "" && len(owner.AllOwners) == 0)
 	})
 }
 
 func cleanup(h *history.History, found *findings) {
-	end := findMark(h, 0, history.CleanupEnded)
+	end := model.FindMark(h, 0, history.CleanupEnded)
 	if end == len(h.Entries) {
 		return
 	}
-	w := newWorld(h).advance(end)
-	left := w.leftovers()
-	isLeft := make(map[*record]bool, len(left))
+	cluster := model.New(h).Advance(end)
+	left := leftovers(cluster)
+	isLeft := make(map[*model.Record]bool, len(left))
 	for _, r := range left {
 		isLeft[r] = true
 	}
-	// Objects that only wait for another leftover are not the cause, unless they wait in a ring.
-	causes := slices.DeleteFunc(slices.Clone(left), func(r *record) bool {
-		if terminating(r.object) {
-			return len(ownFinalizers(r.object)) == 0
+	// Objects that only wait for another leftover are not the cause, unless they wait in a cycle.
+	causes := slices.DeleteFunc(slices.Clone(left), func(r *model.Record) bool {
+		if model.Terminating(r.Object) {
+			return len(ownFinalizers(r.Object)) == 0
 		}
-		return w.anyAncestor(r.object, func(_ metav1.OwnerReference, owner *record) bool { return isLeft[owner] })
+		return cluster.AnyAncestor(r.Object, func(_ metav1.OwnerReference, owner *model.Record) bool { return isLeft[owner] })
 	})
 	if len(causes) == 0 {
 		causes = left
 	}
 	for _, r := range causes {
-		finding := verdict.Finding{Check: scenario.CheckCleanup, Controller: w.responsible(r), Object: &r.key}
-		if terminating(r.object) {
+		finding := verdict.Finding{Check: scenario.CheckCleanup, Controller: cluster.Responsible(r), Object: &r.Key}
+		if model.Terminating(r.Object) {
 			finding.Cause = "finalizer"
-			finding.Message = fmt.Sprintf("%s was deleted and never went away", r.key)
-			if finalizers := r.object.GetFinalizers(); len(finalizers) > 0 {
+			finding.Message = fmt.Sprintf("%s was deleted and never went away", r.Key)
+			if finalizers := r.Object.GetFinalizers(); len(finalizers) > 0 {
 				finding.Message += ": nothing cleared the finalizer " + strings.Join(finalizers, ", ")
 			}
 		} else {
 			finding.Cause = "left behind"
-			finding.Message = fmt.Sprintf("%s, which %s made, stayed after the reconciled objects were deleted", r.key, r.maker)
-			if len(r.object.GetOwnerReferences()) == 0 {
+			finding.Message = fmt.Sprintf("%s, which %s made, stayed after the reconciled objects were deleted", r.Key, r.Creator)
+			if len(r.Object.GetOwnerReferences()) == 0 {
 				finding.Message += "; it has no owner reference"
 			}
 		}

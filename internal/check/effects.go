@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/rehearse/rehearse/internal/check/model"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -19,8 +20,8 @@ func judgeEffects(e Evidence) Outcome {
 
 type route struct{ mock, name string }
 
-// ledger is the external effects of one run.
-type ledger struct {
+// effectLog is the external effects of one run.
+type effectLog struct {
 	effects map[route][]effect
 	// checkpoints holds the entry of each step's checkpoint.
 	checkpoints map[int]int
@@ -40,8 +41,8 @@ const (
 	inCleanup  = math.MaxInt
 )
 
-func (b *Baseline) ledgerOf(h *history.History) ledger {
-	l := ledger{effects: map[route][]effect{}, checkpoints: map[int]int{}, reached: history.BeforeSteps}
+func (b *Baseline) effectsOf(h *history.History) effectLog {
+	l := effectLog{effects: map[route][]effect{}, checkpoints: map[int]int{}, reached: history.BeforeSteps}
 	phase, probing := history.BeforeSteps, false
 	for i := range h.Entries {
 		entry := &h.Entries[i]
@@ -49,18 +50,18 @@ func (b *Baseline) ledgerOf(h *history.History) ledger {
 			phase = max(phase, afterSteps)
 		}
 		switch {
-		case isMark(entry, history.CleanupBegan):
+		case model.IsMark(entry, history.CleanupBegan):
 			phase = inCleanup
-		case isMark(entry, history.CleanupEnded):
-			if len(newWorld(h).advance(i).leftovers()) == 0 {
+		case model.IsMark(entry, history.CleanupEnded):
+			if len(leftovers(model.New(h).Advance(i))) == 0 {
 				l.reached = inCleanup
 			}
-		case isMark(entry, history.ProbeBegan, history.ProbeEnded):
+		case model.IsMark(entry, history.ProbeBegan, history.ProbeEnded):
 			probing = entry.Mark.Kind == history.ProbeBegan
-		case isMark(entry, history.Checkpoint):
+		case model.IsMark(entry, history.Checkpoint):
 			l.checkpoints[entry.Step] = i
 		case entry.Call != nil && entry.Call.IsEffect() && !probing:
-			if to := (route{entry.Call.Mock, entry.Call.Route}); !b.rhythm[beat{route: to}] {
+			if to := (route{entry.Call.Mock, entry.Call.Route}); !b.states.CallsPeriodically(to.mock, to.name) {
 				l.effects[to] = append(l.effects[to], effect{i, phase, entry.Controller})
 			}
 		}
@@ -72,7 +73,7 @@ func (b *Baseline) ledgerOf(h *history.History) ledger {
 }
 
 // count returns the effects on a route up to a phase. What followed the last step counts with it.
-func (l ledger) count(to route, phase int) int {
+func (l effectLog) count(to route, phase int) int {
 	n := 0
 	for _, e := range l.effects[to] {
 		if e.phase <= phase || e.phase == afterSteps && phase >= l.reached {
@@ -82,34 +83,29 @@ func (l ledger) count(to route, phase int) int {
 	return n
 }
 
-// HasEffects reports whether the scenario causes any external effect.
-func (b *Baseline) HasEffects() bool {
-	return slices.ContainsFunc(b.ledgers, func(l ledger) bool { return len(l.effects) > 0 })
-}
-
 // Exceeded reports whether a run has already had more effects on some route than any fault-free run
-// had in all, which no wait can mend.
+// had in all, so that waiting is pointless.
 func (b *Baseline) Exceeded(h *history.History) bool {
-	for to, effects := range b.ledgerOf(h).effects {
-		if !slices.ContainsFunc(b.ledgers, func(l ledger) bool { return len(l.effects[to]) >= len(effects) }) {
+	for to, effects := range b.effectsOf(h).effects {
+		if !slices.ContainsFunc(b.effects, func(l effectLog) bool { return len(l.effects[to]) >= len(effects) }) {
 			return true
 		}
 	}
 	return false
 }
 
-// owesEffect reports whether a run has had fewer effects on some route than every fault-free run had
+// lacksEffect reports whether a run has had fewer effects on some route than every fault-free run had
 // at a step's checkpoint.
-func (b *Baseline) owesEffect(h *history.History, step int) bool {
-	if !b.HasEffects() {
+func (b *Baseline) lacksEffect(h *history.History, step int) bool {
+	if len(b.effects) == 0 || len(b.effects[0].effects) == 0 {
 		return false
 	}
-	run := b.ledgerOf(h)
-	for to := range b.ledgers[0].effects {
+	run := b.effectsOf(h)
+	for to := range b.effects[0].effects {
 		done := len(run.effects[to])
-		if !slices.ContainsFunc(b.ledgers, func(l ledger) bool {
+		if !slices.ContainsFunc(b.effects, func(l effectLog) bool {
 			effects := l.effects[to]
-			return len(effects) <= done || effects[done].entry > l.checkpoints[b.own(step)]
+			return len(effects) <= done || effects[done].entry > l.checkpoints[b.baseStep(step)]
 		}) {
 			return true
 		}
@@ -118,21 +114,21 @@ func (b *Baseline) owesEffect(h *history.History, step int) bool {
 }
 
 // Effects reports the routes on which a run with a fault had more or fewer effects than fault-free
-// runs have had by the same point.
+// runs have had by the same step.
 func (b *Baseline) Effects(h *history.History) []verdict.Finding {
-	if len(b.ledgers) == 0 || findMark(h, 0, history.FaultFired) == len(h.Entries) {
+	if len(b.effects) == 0 || model.FindMark(h, 0, history.FaultFired) == len(h.Entries) {
 		return nil
 	}
-	run := b.ledgerOf(h)
-	run.reached = b.own(run.reached)
+	run := b.effectsOf(h)
+	run.reached = b.baseStep(run.reached)
 	for _, effects := range run.effects {
 		for i := range effects {
-			effects[i].phase = b.own(effects[i].phase)
+			effects[i].phase = b.baseStep(effects[i].phase)
 		}
 	}
 	phase := run.reached
 	routes := maps.Clone(run.effects)
-	for _, l := range b.ledgers {
+	for _, l := range b.effects {
 		phase = min(phase, l.reached)
 		maps.Copy(routes, l.effects)
 	}
@@ -141,7 +137,7 @@ func (b *Baseline) Effects(h *history.History) []verdict.Finding {
 		return cmp.Or(cmp.Compare(a.mock, b.mock), cmp.Compare(a.name, b.name))
 	}) {
 		least, most := math.MaxInt, 0
-		for _, l := range b.ledgers {
+		for _, l := range b.effects {
 			least, most = min(least, l.count(to, phase)), max(most, l.count(to, phase))
 		}
 		finding := verdict.Finding{Check: scenario.CheckEffects, Mock: to.mock, Controller: routes[to][0].controller}

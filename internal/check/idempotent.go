@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 
+	"github.com/rehearse/rehearse/internal/check/model"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -16,17 +17,17 @@ func judgeIdempotent(e Evidence) Outcome {
 }
 
 // Idempotent reports what controllers did during probes, when there was nothing left to do. New
-// input, such as a mock's reply that differs from its last, voids the rest of a probe.
+// input, such as a mock's reply that differs from its last, ends the judging of a probe.
 func Idempotent(h *history.History) []verdict.Finding {
-	type question struct{ mock, method, url string }
+	type query struct{ mock, method, url string }
 	found := newFindings(h)
-	lastReply := map[question]string{}
+	lastReply := map[query]string{}
 	probe, probing := "", false
 	for i := range h.Entries {
 		switch entry := &h.Entries[i]; {
-		case isMark(entry, history.ProbeBegan):
+		case model.IsMark(entry, history.ProbeBegan):
 			probe, probing = entry.Mark.Text, true
-		case isMark(entry, history.ProbeEnded), isInput(entry):
+		case model.IsMark(entry, history.ProbeEnded), model.IsInput(entry):
 			probing = false
 		case entry.Call != nil && entry.Call.IsEffect():
 			if call := entry.Call; probing {
@@ -36,7 +37,7 @@ func Idempotent(h *history.History) []verdict.Finding {
 				})
 			}
 		case entry.Call != nil:
-			asked := question{entry.Call.Mock, entry.Call.Method, entry.Call.URL}
+			asked := query{entry.Call.Mock, entry.Call.Method, entry.Call.URL}
 			if last, repeated := lastReply[asked]; repeated && last != entry.Call.ReplyDigest {
 				probing = false
 			}
@@ -50,15 +51,15 @@ func Idempotent(h *history.History) []verdict.Finding {
 
 func judgeProbedWrites(i int, entry *history.Entry, probe string, found *findings) {
 	for _, write := range entry.Request.Writes {
-		if !stored(write) {
+		if !model.Stored(write) {
 			continue
 		}
-		did := deedOf(entry.Request, write)
+		edit := model.EditOf(entry.Request, write)
 		if write.Changed() {
-			found.add(i, did.finding(scenario.CheckIdempotent, "change",
-				fmt.Sprintf("at rest, after %s and with no new input, %s %s", probe, entry.Controller, did)))
+			found.add(i, editFinding(edit, scenario.CheckIdempotent, "change",
+				fmt.Sprintf("at rest, after %s and with no new input, %s %s", probe, entry.Controller, describeEdit(edit))))
 		} else if entry.Request.Verb != "create" { // Asking for a token is a create that is meant to change nothing.
-			finding := did.finding(scenario.CheckIdempotent, "needless write",
+			finding := editFinding(edit, scenario.CheckIdempotent, "needless write",
 				fmt.Sprintf("at rest, after %s, %s sent a write that changed nothing: %s", probe, entry.Controller, describe(entry.Request)))
 			finding.Severity = verdict.SeverityWarning
 			found.add(i, finding)

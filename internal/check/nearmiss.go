@@ -18,10 +18,10 @@ import (
 )
 
 // NearMisses warns of each absence that was true for the whole run while something almost matched it,
-// which is how a typing mistake looks. A word that the scenario also uses elsewhere is taken as meant.
+// which is how a typing mistake looks. A word that the scenario also uses elsewhere is taken as intended.
 func NearMisses(h *history.History, s *scenario.Scenario, absences []Absence) (found []verdict.Finding) {
 	for _, absence := range absences {
-		var slips *slipFinder
+		var typos *typoFinder
 		message := ""
 		for i := range h.Entries {
 			description, terms := absence.Candidate(&h.Entries[i])
@@ -36,10 +36,10 @@ func NearMisses(h *history.History, s *scenario.Scenario, absences []Absence) (f
 			if message != "" || len(terms) > 1 {
 				continue
 			}
-			if slips == nil {
-				slips = &slipFinder{history: h, scenario: s, absences: absences, step: absence.Step}
+			if typos == nil {
+				typos = &typoFinder{history: h, scenario: s, absences: absences, step: absence.Step}
 			}
-			if slips.isSlip(terms[0], &h.Entries[i]) {
+			if typos.isTypo(terms[0], &h.Entries[i]) {
 				message = fmt.Sprintf("%s could not have failed: nothing in the run ever matched %q, but %s has %q",
 					s.Steps[absence.Step], terms[0].Want, description, terms[0].Got)
 			}
@@ -55,23 +55,23 @@ func NearMisses(h *history.History, s *scenario.Scenario, absences []Absence) (f
 	return found
 }
 
-type slipFinder struct {
+type typoFinder struct {
 	history  *history.History
 	scenario *scenario.Scenario
 	absences []Absence
 	step     int
-	meant    sets.Set[string]
+	intended sets.Set[string]
 }
 
 var digits = regexp.MustCompile(`\d+`)
 
-func (f *slipFinder) isSlip(t Term, candidate *history.Entry) bool {
+func (f *typoFinder) isTypo(t Term, candidate *history.Entry) bool {
 	switch {
 	case t.Namespace && t.Want == f.history.Namespace:
-		// To leave out `namespace` is a slip, unless the scenario itself keeps the object over there.
+		// To leave out `namespace` is a mistake, unless the scenario itself keeps the object over there.
 		return !f.keptByScenario(candidate)
 	case t.Namespace:
-		return !f.isMeant(words(t.Want))
+		return !f.isIntended(words(t.Want))
 	case !suggest.IsTypo(t.Want, t.Got), digits.ReplaceAllString(t.Want, "0") == digits.ReplaceAllString(t.Got, "0"):
 		return false
 	}
@@ -79,10 +79,10 @@ func (f *slipFinder) isSlip(t Term, candidate *history.Entry) bool {
 	unknown := slices.DeleteFunc(words(t.Want), func(word string) bool { return slices.Contains(got, word) })
 	// Siblings such as web-a and web-b differ in a word of one letter.
 	siblings := len(unknown) == 1 && len(unknown[0]) == 1 && len(words(t.Want)) == len(got) && len(t.Want) == len(t.Got)
-	return len(unknown) == 0 || !siblings && !f.isMeant(unknown)
+	return len(unknown) == 0 || !siblings && !f.isIntended(unknown)
 }
 
-func (f *slipFinder) keptByScenario(candidate *history.Entry) (kept bool) {
+func (f *typoFinder) keptByScenario(candidate *history.Entry) (kept bool) {
 	if candidate.Change == nil {
 		return false
 	}
@@ -95,10 +95,10 @@ func (f *slipFinder) keptByScenario(candidate *history.Entry) (kept bool) {
 	return kept
 }
 
-// isMeant reports whether the scenario uses these words outside its absences.
-func (f *slipFinder) isMeant(wanted []string) bool {
-	if f.meant == nil {
-		f.meant = sets.New(words(f.scenario.Steps[f.step].Name)...)
+// isIntended reports whether the scenario uses these words outside its absences.
+func (f *typoFinder) isIntended(wanted []string) bool {
+	if f.intended == nil {
+		f.intended = sets.New(words(f.scenario.Steps[f.step].Name)...)
 		f.learn(f.scenario.Given, f.scenario.Env, f.scenario.Args)
 		for i, step := range f.scenario.Steps {
 			if !step.Expects() || !slices.ContainsFunc(f.absences, func(a Absence) bool { return a.Step == i }) {
@@ -106,14 +106,14 @@ func (f *slipFinder) isMeant(wanted []string) bool {
 			}
 		}
 	}
-	return f.meant.HasAll(wanted...)
+	return f.intended.HasAll(wanted...)
 }
 
 var position = regexp.MustCompile(`"At":\{[^}]*\}`)
 
-func (f *slipFinder) learn(parts ...any) {
+func (f *typoFinder) learn(parts ...any) {
 	encoded, _ := json.Marshal(parts) // A scenario always encodes.
-	f.meant.Insert(words(position.ReplaceAllString(string(encoded), ""))...)
+	f.intended.Insert(words(position.ReplaceAllString(string(encoded), ""))...)
 }
 
 func words(text string) []string {

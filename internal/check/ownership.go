@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/rehearse/rehearse/internal/check/model"
 	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
@@ -19,46 +20,44 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// awareness is what one life of a controller has learnt about terminating objects.
-type awareness struct {
-	// told may still be on its way to the cache. It becomes known at the next rest.
-	told, known map[types.UID]bool
-	// shown holds what a watch or a list last showed under each name, unless a get has overtaken it.
+// controllerView is what a controller has learnt about terminating objects since it last started.
+type controllerView struct {
+	// sent may not have reached the cache yet. It counts as known once the run is at rest.
+	sent, known map[types.UID]bool
+	// shown holds what a watch or a list last showed under each name, unless a get came later.
 	shown map[kube.Key]*history.Delivery
 }
 
 type ownershipCheck struct {
-	*world
+	*model.Cluster
 	found *findings
 	// keys names every object of the run, since a Change may be recorded after its first use.
 	keys  map[types.UID]kube.Key
-	lives map[string]*awareness
+	views map[string]*controllerView
 }
 
 func ownership(h *history.History, found *findings) {
-	c := ownershipCheck{world: newWorld(h), found: found, keys: keysByUID(h), lives: map[string]*awareness{}}
+	c := ownershipCheck{Cluster: model.New(h), found: found, keys: keysByUID(h), views: map[string]*controllerView{}}
 	for i := range h.Entries {
 		switch entry := &h.Entries[i]; {
-		case isMark(entry, history.Started):
-			delete(c.lives, entry.Controller)
-		case isMark(entry, history.Rest):
-			for _, life := range c.lives {
-				maps.Copy(life.known, life.told)
-				clear(life.told)
+		case model.IsMark(entry, history.Started):
+			delete(c.views, entry.Controller)
+		case model.IsMark(entry, history.Rest):
+			for _, view := range c.views {
+				maps.Copy(view.known, view.sent)
+				clear(view.sent)
 			}
 		case entry.Delivery != nil:
 			delivery := entry.Delivery
-			c.life(entry.Controller).shown[delivery.Key] = delivery
+			c.view(entry.Controller).shown[delivery.Key] = delivery
 			// A Deleted event also tells of an object that merely left a watch's selector.
-			if r := c.advance(i).byUID[delivery.UID]; delivery.Terminating || delivery.Type == watch.Deleted && r != nil && !r.live {
-				c.life(entry.Controller).told[delivery.UID] = true
+			if r := c.Advance(i).ByUID[delivery.UID]; delivery.Terminating || delivery.Type == watch.Deleted && r != nil && !r.Live {
+				c.view(entry.Controller).sent[delivery.UID] = true
 			}
 		case entry.Request != nil:
-			c.advance(i)
-			for _, write := range entry.Request.Writes {
-				if !entry.Request.DryRun && stored(write) && write.Changed() {
-					c.judge(i, write)
-				}
+			c.Advance(i)
+			for _, edit := range model.Edits(entry) {
+				c.judge(i, edit)
 			}
 			c.learn(entry)
 		}
@@ -82,11 +81,11 @@ func keysByUID(h *history.History) map[types.UID]kube.Key {
 	return keys
 }
 
-func (c *ownershipCheck) life(controller string) *awareness {
-	if c.lives[controller] == nil {
-		c.lives[controller] = &awareness{told: map[types.UID]bool{}, known: map[types.UID]bool{}, shown: map[kube.Key]*history.Delivery{}}
+func (c *ownershipCheck) view(controller string) *controllerView {
+	if c.views[controller] == nil {
+		c.views[controller] = &controllerView{sent: map[types.UID]bool{}, known: map[types.UID]bool{}, shown: map[kube.Key]*history.Delivery{}}
 	}
-	return c.lives[controller]
+	return c.views[controller]
 }
 
 // learn notes the terminations that a reply showed. A list may be an informer's, which a reconcile
@@ -97,34 +96,33 @@ func (c *ownershipCheck) learn(entry *history.Entry) {
 		return
 	}
 	if request.Verb == "get" && request.Code == http.StatusOK {
-		delete(c.life(entry.Controller).shown, request.Key)
+		delete(c.view(entry.Controller).shown, request.Key)
 	}
 	for i := range request.Listed {
-		c.life(entry.Controller).shown[request.Listed[i].Key] = &request.Listed[i]
+		c.view(entry.Controller).shown[request.Listed[i].Key] = &request.Listed[i]
 	}
 	for _, uid := range request.Terminating {
-		if life := c.life(entry.Controller); request.Verb == "list" || request.Verb == "watch" {
-			life.told[uid] = true
+		if view := c.view(entry.Controller); request.Verb == "list" || request.Verb == "watch" {
+			view.sent[uid] = true
 		} else {
-			life.known[uid] = true
+			view.known[uid] = true
 		}
 	}
 }
 
-func (c *ownershipCheck) judge(i int, write history.Write) {
-	entry := &c.history.Entries[i]
-	controller := entry.Controller
+func (c *ownershipCheck) judge(i int, edit model.Edit) {
+	entry := &c.History.Entries[i]
+	controller, write := entry.Controller, edit.Write
 	report := func(cause, format string, args ...any) {
-		did := deedOf(entry.Request, write)
-		c.found.add(i, did.finding(scenario.CheckOwnership, cause, fmt.Sprintf("%s %s", controller, did)+fmt.Sprintf(format, args...)))
+		c.found.add(i, editFinding(edit, scenario.CheckOwnership, cause, fmt.Sprintf("%s %s", controller, describeEdit(edit))+fmt.Sprintf(format, args...)))
 	}
 	if write.Before != nil && !c.mayChange(controller, write.Before) {
-		cause, why := c.whoseIs(write.Before)
+		cause, why := c.whyForbidden(write.Before)
 		report(cause, ", %s", why)
 	}
 	if write.Before != nil && strings.HasPrefix(entry.Request.Verb, "delete") {
-		if owner := c.unseenNamesake(controller, write.Before); owner != nil {
-			report("namesake", " while cleaning up after an earlier %s; it belongs to the new one of that name", owner.key)
+		if owner := c.unseenSuccessor(controller, write.Before); owner != nil {
+			report("namesake", " while cleaning up after an earlier %s; it belongs to the new one of that name", owner.Key)
 		}
 	}
 	if write.After == nil {
@@ -133,7 +131,7 @@ func (c *ownershipCheck) judge(i int, write history.Write) {
 	for _, owner := range addedOwners(write) {
 		if cause, why := c.unresolved(owner, write.After); cause != "" {
 			report(cause, " with an owner reference to %s that does not resolve: %s", nameOf(owner), why)
-		} else if write.Before == nil && c.life(controller).known[owner.UID] {
+		} else if write.Before == nil && c.view(controller).known[owner.UID] {
 			report("terminating owner", " for %s, which it knew was being deleted", nameOf(owner))
 		}
 	}
@@ -143,50 +141,50 @@ func (c *ownershipCheck) judge(i int, write history.Write) {
 }
 
 func (c *ownershipCheck) mayChange(controller string, state *kube.Object) bool {
-	if c.reconciles(controller, state.GroupVersionKind().GroupKind()) || c.made(controller, state) {
+	if c.Reconciles(controller, state.GroupVersionKind().GroupKind()) || c.Made(controller, state) {
 		return true
 	}
-	if r := c.byUID[state.GetUID()]; r != nil && controllingUID(state) == "" {
-		for _, uid := range r.everOwners {
-			if owner := c.byUID[uid]; owner != nil && owner.orphaning && owner.deleter == controller {
+	if r := c.ByUID[state.GetUID()]; r != nil && model.ControllingUID(state) == "" {
+		for _, uid := range r.AllOwners {
+			if owner := c.ByUID[uid]; owner != nil && owner.Orphaning && owner.DeletedBy == controller {
 				return true
 			}
 		}
 	}
-	if slices.ContainsFunc(c.claimants(kube.KeyOf(state)), func(set *record) bool { return set.maker == controller || c.mayChange(controller, set.object) }) {
+	if slices.ContainsFunc(c.StatefulSetsOf(kube.KeyOf(state)), func(set *model.Record) bool { return set.Creator == controller || c.mayChange(controller, set.Object) }) {
 		return true
 	}
-	return c.anyAncestor(state, func(reference metav1.OwnerReference, owner *record) bool {
-		return c.reconciles(controller, kindOf(reference)) || owner != nil && c.made(controller, owner.object)
+	return c.AnyAncestor(state, func(reference metav1.OwnerReference, owner *model.Record) bool {
+		return c.Reconciles(controller, model.KindOf(reference)) || owner != nil && c.Made(controller, owner.Object)
 	})
 }
 
-// unseenNamesake returns an object's living ancestor if all that the controller has been shown under
+// unseenSuccessor returns an object's living ancestor if all that the controller has been shown under
 // that name is a terminating predecessor.
-func (c *ownershipCheck) unseenNamesake(controller string, child *kube.Object) *record {
-	visited := map[*record]bool{}
-	for owner := c.parent(child); owner != nil && !visited[owner]; owner = c.parent(owner.object) {
+func (c *ownershipCheck) unseenSuccessor(controller string, child *kube.Object) *model.Record {
+	visited := map[*model.Record]bool{}
+	for owner := c.Parent(child); owner != nil && !visited[owner]; owner = c.Parent(owner.Object) {
 		visited[owner] = true
-		shown := c.life(controller).shown[owner.key]
-		if owner.live && !terminating(owner.object) &&
-			shown != nil && shown.Terminating && shown.Type != watch.Deleted && shown.UID != owner.object.GetUID() {
+		shown := c.view(controller).shown[owner.Key]
+		if owner.Live && !model.Terminating(owner.Object) &&
+			shown != nil && shown.Terminating && shown.Type != watch.Deleted && shown.UID != owner.Object.GetUID() {
 			return owner
 		}
 	}
 	return nil
 }
 
-func (c *ownershipCheck) whoseIs(state *kube.Object) (cause, why string) {
+func (c *ownershipCheck) whyForbidden(state *kube.Object) (cause, why string) {
 	if owner := metav1.GetControllerOfNoCopy(state); owner != nil {
 		return "another's", "which " + nameOf(*owner) + " controls"
 	}
-	if r := c.byUID[state.GetUID()]; r != nil && c.released(r, state) {
+	if r := c.ByUID[state.GetUID()]; r != nil && c.Released(r, state) {
 		return "released", "which an orphan delete had released"
 	}
 	return "stranger", "which it did not make and does not control"
 }
 
-// addedOwners returns the references that a write brought in. It is not to blame for the others.
+// addedOwners returns the references that a write added. It is not responsible for the others.
 func addedOwners(write history.Write) []metav1.OwnerReference {
 	owners := write.After.GetOwnerReferences()
 	if write.Before == nil || len(owners) == 0 {
@@ -209,7 +207,7 @@ func (c *ownershipCheck) unresolved(reference metav1.OwnerReference, child *kube
 		return "owner UID", "no object has that UID"
 	case owner.Kind != reference.Kind || owner.Name != reference.Name:
 		return "owner name", "that UID belongs to " + owner.String()
-	case owner.GroupKind() != kindOf(reference) || !c.served(reference):
+	case owner.GroupKind() != model.KindOf(reference) || !c.served(reference):
 		return "owner apiVersion", fmt.Sprintf("it is not served as %q", reference.APIVersion)
 	case owner.Namespace != "" && child.GetNamespace() == "":
 		return "owner scope", "a cluster-scoped object cannot have a namespaced owner"
@@ -220,11 +218,11 @@ func (c *ownershipCheck) unresolved(reference metav1.OwnerReference, child *kube
 }
 
 func (c *ownershipCheck) served(reference metav1.OwnerReference) bool {
-	catalog := c.history.Catalog
+	catalog := c.History.Catalog
 	if catalog == nil {
 		return true
 	}
-	if _, listed := catalog.ForKind(kindOf(reference)); !listed {
+	if _, listed := catalog.ForKind(model.KindOf(reference)); !listed {
 		return true // Its CRD came during the run.
 	}
 	_, err := catalog.ForVersion(schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind))
@@ -239,10 +237,14 @@ func (c *ownershipCheck) judgeRivalLabel(i int, write history.Write) {
 	if _, has := write.After.GetLabels()[scenario.RivalLabel]; has {
 		return
 	}
-	entry, key := &c.history.Entries[i], kube.KeyOf(write.After)
+	entry, key := &c.History.Entries[i], kube.KeyOf(write.After)
 	c.found.add(i, verdict.Finding{
 		Check: scenario.CheckOwnership, Severity: verdict.SeverityWarning, Cause: "erased label", Object: &key, Verb: entry.Request.Verb,
 		Message: fmt.Sprintf("%s erased a label that another writer had put on %s", entry.Controller, key),
 		Diff:    []verdict.Difference{{Path: diff.Field("metadata.labels", scenario.RivalLabel), Want: diff.JSON(value)}},
 	})
+}
+
+func nameOf(owner metav1.OwnerReference) string {
+	return kube.Key{Kind: owner.Kind, Name: owner.Name}.String()
 }

@@ -18,7 +18,7 @@ func runChecks(s *script) []verdict.Finding { return check.Run(s.History) }
 func TestOwnershipOfWhatIsChanged(t *testing.T) {
 	cases{
 		"its own kind, its child and what it made with no owner": {func(s *script) {
-			s.family()
+			s.shopWithChild()
 			s.create(shop, "cm/loose")
 			s.update(shop, "shop/a", edit)
 			s.update(shop, "cm/a", edit)
@@ -42,7 +42,7 @@ func TestOwnershipOfWhatIsChanged(t *testing.T) {
 			s.restore("mall/m", "cm/a")
 			s.update(shop, "cm/a", edit)
 		}, nil},
-		"a write to a stranger's that changes nothing, and an Event": {func(s *script) {
+		"a write to a foreign object's that changes nothing, and an Event": {func(s *script) {
 			s.create(user, "cm/a")
 			s.create(cluster, "event/e")
 			s.update(shop, "cm/a")
@@ -54,8 +54,8 @@ func TestOwnershipOfWhatIsChanged(t *testing.T) {
 			s.update(shop, "cm/a", s.ownedBy("shop/a"))
 			s.update(shop, "cm/a", edit)
 		}, finds("error ownership: shop changed configmap/a (metadata.ownerReferences), which it did not make")},
-		"a stranger's under its child's old name": {func(s *script) {
-			s.family()
+		"a foreign object's under its child's old name": {func(s *script) {
+			s.shopWithChild()
 			s.remove(user, "cm/a")
 			s.create(user, "cm/a")
 			s.remove(shop, "cm/a")
@@ -66,13 +66,13 @@ func TestOwnershipOfWhatIsChanged(t *testing.T) {
 			request.Verb, request.Subresource = "create", "eviction"
 		}, finds("shop evicted pod/p")},
 		"what an orphan delete released, even once restored": {func(s *script) {
-			s.family()
+			s.shopWithChild()
 			s.orphan(user, "shop/a", "cm/a")
 			s.restore("cm/a")
 			s.update(shop, "cm/a", edit)
 		}, finds("which an orphan delete had released")},
 		"what another owner has taken": {func(s *script) {
-			s.family()
+			s.shopWithChild()
 			s.create(user, "mall/m")
 			s.update(user, "cm/a", s.ownedBy("mall/m"))
 			s.update(shop, "cm/a", edit)
@@ -88,12 +88,12 @@ func TestOwnershipOfWhatIsChanged(t *testing.T) {
 			s.terminate("shop/a", "example.com/f")
 			old := s.objects["shop/a"]
 			s.remove(cluster, "shop/a")
-			s.family()
+			s.shopWithChild()
 			s.deliver(old)
 			s.remove(shop, "cm/a")
 		}, finds("it belongs to the new one of that name")},
 		"a rival's label": {func(s *script) {
-			s.family()
+			s.shopWithChild()
 			s.update(user, "cm/a", `{metadata: {labels: {`+scenario.RivalLabel+`: x}}}`)
 			s.update(shop, "cm/a", edit)
 			s.update(shop, "cm/a", `{metadata: {labels: null}}`)

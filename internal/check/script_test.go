@@ -40,11 +40,14 @@ var catalog = kube.NewCatalog([]kube.Resource{
 	{Group: "example.com", Version: "v1", Kind: "Mall", Plural: "malls", Namespaced: true},
 })
 
+// epoch is when every scripted run begins.
+var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+
 // script writes a history by hand. Objects are named as in shop/a.
 type script struct {
 	*history.History
 	t testing.TB
-	// run tells this run's UIDs, namespace and times from another's.
+	// run tells this run's UIDs and namespace from another's.
 	run     int
 	objects map[string]*kube.Object
 	version int
@@ -127,6 +130,8 @@ func (s *script) create(actor, name string, patches ...string) {
 	object := &kube.Object{}
 	object.SetGroupVersionKind(resource.GroupKind().WithVersion("v1"))
 	object.SetName(objectName)
+	object.SetGeneration(1)
+	object.SetCreationTimestamp(metav1.NewTime(epoch.Add(s.now)))
 	object.SetNamespace(resource.Key(s.Namespace, "").Namespace)
 	object.SetUID(types.UID(fmt.Sprintf("%08x-0000-0000-0000-%012x", s.run, s.version)))
 	s.write(actor, "create", name, history.Write{After: s.edited(object, patches)})
@@ -162,8 +167,8 @@ func (s *script) ownedBy(name string, oldAndNew ...string) string {
 		owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID()))
 }
 
-// family makes shop/a and its child cm/a.
-func (s *script) family() {
+// shopWithChild makes shop/a and its child cm/a.
+func (s *script) shopWithChild() {
 	s.create(user, "shop/a")
 	s.create(shop, "cm/a", s.ownedBy("shop/a"))
 }
@@ -186,7 +191,7 @@ func (s *script) restore(names ...string) {
 	copies := map[types.UID]types.UID{}
 	for _, name := range names {
 		s.remove(user, name)
-		restored := s.edited(s.objects[name], []string{`{status: null}`})
+		restored := s.edited(s.objects[name], []string{`{status: null, metadata: {generation: 1}}`})
 		restored.SetUID("f" + restored.GetUID()[1:])
 		copies[s.objects[name].GetUID()] = restored.GetUID()
 		owners := restored.GetOwnerReferences()
@@ -200,9 +205,11 @@ func (s *script) restore(names ...string) {
 	s.mark(history.Started)
 }
 
-// cases maps a name to a story and the findings that it must give. A finding is given as a part of
+// cases maps a name to a script and the findings that it must give. A finding is given as a part of
 // "SEVERITY CHECK: MESSAGE".
-type cases map[string]struct {
+type cases map[string]scriptCase
+
+type scriptCase struct {
 	play func(*script)
 	want []string
 }

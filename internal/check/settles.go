@@ -6,6 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/rehearse/rehearse/internal/check/model"
+	"github.com/rehearse/rehearse/internal/diff"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -16,76 +21,51 @@ import (
 const recurring = 3
 
 func settles(h *history.History, found *findings) {
-	if end := findMark(h, 0, history.Restless); end < len(h.Entries) {
-		explainRestless(h, end, found)
+	if end := model.FindMark(h, 0, history.Restless); end < len(h.Entries) {
+		explainUnsettled(h, end, found)
 		return
 	}
 	fights(h, found)
 	stillFailing(h, found)
 }
 
-// churn is the writes of one controller to one kind.
-type churn struct {
-	entries []int
-	writes  []history.Write
-}
-
-// explainRestless names what was still changing when settling was given up. It looks at the later
+// explainUnsettled names what was still changing when settling was given up. It looks at the later
 // half of the writes, since the earlier ones hold the work that the step asked for.
-func explainRestless(h *history.History, end int, found *findings) {
+func explainUnsettled(h *history.History, end int, found *findings) {
 	var writes []int
-	for i := end - 1; i >= 0; i-- {
-		entry := &h.Entries[i]
-		if isInput(entry) || isMark(entry, history.Rest) {
-			break
-		}
-		if entry.Request != nil && slices.ContainsFunc(entry.Request.Writes, isChange) {
+	for i := end - 1; i >= 0 && !model.IsInput(&h.Entries[i]) && !model.IsMark(&h.Entries[i], history.Rest); i-- {
+		if len(model.Edits(&h.Entries[i])) > 0 {
 			writes = append(writes, i)
 		}
 	}
-	writes = writes[:min(len(writes), max(len(writes)/2, recurring))]
-	slices.Reverse(writes)
-
-	type subject struct {
+	type writer struct {
 		controller string
-		kind       kube.Key
+		kind       schema.GroupKind
 	}
-	var order []*churn
-	churns := map[subject]*churn{}
-	for _, i := range writes {
-		entry := &h.Entries[i]
-		about := subject{entry.Controller, kube.Key{Group: entry.Request.Key.Group, Kind: entry.Request.Key.Kind}}
-		if churns[about] == nil {
-			churns[about] = &churn{}
-			order = append(order, churns[about])
+	var order []writer
+	loops := map[writer][]int{}
+	for _, i := range slices.Backward(writes[:min(len(writes), max(len(writes)/2, recurring))]) {
+		by := writer{h.Entries[i].Controller, h.Entries[i].Request.Key.GroupKind()}
+		if loops[by] == nil {
+			order = append(order, by)
 		}
-		for _, write := range entry.Request.Writes {
-			if c := churns[about]; isChange(write) {
-				c.entries, c.writes = append(c.entries, i), append(c.writes, write)
+		loops[by] = append(loops[by], i)
+	}
+	order = slices.DeleteFunc(order, func(by writer) bool { return len(loops[by]) < recurring })
+	for _, by := range order {
+		const sampled = 8
+		for _, i := range slices.Backward(loops[by][max(0, len(loops[by])-sampled):]) {
+			for _, edit := range model.Edits(&h.Entries[i]) {
+				found.add(i, editFinding(edit, scenario.CheckSettles, "restless",
+					fmt.Sprintf("%s never came to rest: with no new input it %s again and again", by.controller, describeEdit(edit))))
 			}
 		}
-	}
-	order = slices.DeleteFunc(order, func(c *churn) bool { return len(c.writes) < recurring })
-	for _, c := range order {
-		c.report(h, found)
 	}
 	if len(order) == 0 {
 		found.add(end, verdict.Finding{
 			Check: scenario.CheckSettles, Cause: "restless", Detail: h.Entries[end].Mark.Text,
 			Message: "the run never came to rest" + lastActivity(h, end),
 		})
-	}
-}
-
-func isChange(write history.Write) bool { return stored(write) && write.Changed() }
-
-func (c *churn) report(h *history.History, found *findings) {
-	const sampled = 8
-	for n := len(c.writes) - 1; n >= max(0, len(c.writes)-sampled); n-- {
-		entry := &h.Entries[c.entries[n]]
-		did := deedOf(entry.Request, c.writes[n])
-		found.add(c.entries[n], did.finding(scenario.CheckSettles, "restless",
-			fmt.Sprintf("%s never came to rest: with no new input it %s again and again", entry.Controller, did)))
 	}
 }
 
@@ -104,8 +84,8 @@ func lastActivity(h *history.History, end int) string {
 	return ""
 }
 
-// streak is a failure that repeats.
-type streak struct {
+// repeatedFailure is a failure that repeats.
+type repeatedFailure struct {
 	count       int
 	first, last time.Duration
 	entry       int
@@ -113,7 +93,7 @@ type streak struct {
 
 // ongoing reports whether the next failure was not yet due at the end. A back-off that doubles
 // waits about as long as all its earlier waits together.
-func (s *streak) ongoing(end time.Duration) bool {
+func (s *repeatedFailure) ongoing(end time.Duration) bool {
 	span := s.last - s.first
 	return s.count >= recurring && span > 0 && end-s.last <= span*3/2
 }
@@ -121,16 +101,16 @@ func (s *streak) ongoing(end time.Duration) bool {
 // stillFailing warns of refusals and logged errors that recur between the last change and the end
 // of the steps.
 func stillFailing(h *history.History, found *findings) {
-	end := endOfSteps(h)
+	end := model.EndOfSteps(h)
 	start := end
 	for ; start > 0; start-- {
 		entry := &h.Entries[start-1]
-		if isInput(entry) || isMark(entry, history.FaultFired, history.Stopped) || entry.Change != nil && !kube.KeyOf(entry.Change.Object).IsChatter() {
+		if model.IsInput(entry) || model.IsMark(entry, history.FaultFired, history.Stopped) || entry.Change != nil && !kube.KeyOf(entry.Change.Object).IsChatter() {
 			break
 		}
 	}
 	type failure struct{ controller, request string }
-	streaks := map[failure]*streak{}
+	failures := map[failure]*repeatedFailure{}
 	for i := start; i < end; i++ {
 		entry := &h.Entries[i]
 		what := failure{controller: entry.Controller}
@@ -138,22 +118,22 @@ func stillFailing(h *history.History, found *findings) {
 		case entry.Request != nil && !entry.Request.Key.IsChatter():
 			what.request = describe(entry.Request)
 			if !refused(entry.Request) {
-				delete(streaks, what)
+				delete(failures, what)
 				continue
 			}
 		case entry.Log == nil || !entry.Log.Error:
 			continue
 		}
-		if streaks[what] == nil {
-			streaks[what] = &streak{first: entry.At}
+		if failures[what] == nil {
+			failures[what] = &repeatedFailure{first: entry.At}
 		}
-		s := streaks[what]
+		s := failures[what]
 		s.count, s.last, s.entry = s.count+1, entry.At, i
 	}
 
 	var ongoing []int
 	refusedTo := map[string]bool{}
-	for what, s := range streaks {
+	for what, s := range failures {
 		if s.ongoing(h.Entries[end-1].At) {
 			ongoing = append(ongoing, s.entry)
 			refusedTo[what.controller] = refusedTo[what.controller] || what.request != ""
@@ -196,4 +176,51 @@ func refusal(request *history.Request) string {
 		return fmt.Sprintf("%d %s", request.Code, http.StatusText(request.Code))
 	}
 	return firstLine(request.Error)
+}
+
+// fightRounds is how often two controllers must undo each other's write to be fighting.
+const fightRounds = 2 * recurring
+
+// fights finds controllers that undo each other's writes with no new input. If one of them works on
+// a timer, as an autoscaler does, the run is at rest between the writes and so seems to settle.
+func fights(h *history.History, found *findings) {
+	if len(h.Reconciles) < 2 {
+		return
+	}
+	type field struct {
+		object types.UID
+		path   string
+	}
+	type fieldWrite struct {
+		controller string
+		change     verdict.Difference
+		undone     int
+	}
+	last := map[field]fieldWrite{}
+	for i := range h.Entries {
+		entry := &h.Entries[i]
+		if model.IsInput(entry) {
+			clear(last)
+		}
+		for _, edit := range model.Edits(entry) {
+			// Annotations and status are also how one controller asks another for work, again and again.
+			changes := slices.DeleteFunc(edit.Diff(), func(d verdict.Difference) bool {
+				return diff.Covers("metadata", d.Path) || diff.Covers("status", d.Path)
+			})
+			for _, change := range changes {
+				at := field{edit.Object().GetUID(), change.Path}
+				before, now := last[at], fieldWrite{controller: entry.Controller, change: change}
+				if before.controller != entry.Controller && before.change.Want == change.Got && before.change.Got == change.Want {
+					now.undone = before.undone + 1
+				}
+				if last[at] = now; now.undone == fightRounds {
+					found.add(i, verdict.Finding{
+						Check: scenario.CheckSettles, Cause: "fight", Object: &edit.Key, Verb: edit.Verb, Diff: changes,
+						Message: fmt.Sprintf("%s and %s undo each other: with no new input they changed %s (%s) back and forth",
+							entry.Controller, before.controller, edit.Key, fieldList(changes)),
+					})
+				}
+			}
+		}
+	}
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/rehearse/rehearse/internal/check/model"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/rbac"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -12,6 +13,8 @@ import (
 // Check is one promise that a controller is held to.
 type Check struct {
 	Name scenario.Check
+	// Promise says what is true when the check holds.
+	Promise string
 	// OnRequest checks apply only to scenarios that list them under `checks`.
 	OnRequest bool
 	// Probed checks judge the run with forced reconciles, and the others the main run.
@@ -21,17 +24,17 @@ type Check struct {
 
 // All lists the checks, likeliest cause first: a panic or a refused request often explains the rest.
 var All = []Check{
-	{Name: scenario.CheckAlive, Judge: over(alive)},
-	{Name: scenario.CheckRBAC, Judge: judgeRBAC},
-	{Name: scenario.CheckCache, Judge: judgeCache},
-	{Name: scenario.CheckExpect, Judge: over(unanswered)},
-	{Name: scenario.CheckOwnership, Judge: over(ownership)},
-	{Name: scenario.CheckSettles, Judge: over(settles)},
-	{Name: scenario.CheckCleanup, Judge: over(cleanup)},
-	{Name: scenario.CheckEffects, Judge: judgeEffects, OnRequest: true},
-	{Name: scenario.CheckRecovers, Judge: judgeRecovers, OnRequest: true},
-	{Name: scenario.CheckRepairs, Judge: judgeRepairs, OnRequest: true},
-	{Name: scenario.CheckIdempotent, Judge: judgeIdempotent, Probed: true},
+	{Name: scenario.CheckAlive, Judge: fromHistory(alive), Promise: "the controller neither panics nor exits"},
+	{Name: scenario.CheckRBAC, Judge: judgeRBAC, Promise: "the shipped role allows every request"},
+	{Name: scenario.CheckCache, Judge: judgeCache, Promise: "objects in an informer's cache are never changed in place"},
+	{Name: scenario.CheckExpect, Judge: fromHistory(unanswered), Promise: "what the scenario expects comes true"},
+	{Name: scenario.CheckOwnership, Judge: fromHistory(ownership), Promise: "a controller touches only what is its own, and names owners that exist"},
+	{Name: scenario.CheckSettles, Judge: fromHistory(settles), Promise: "with no new input, objects stop changing"},
+	{Name: scenario.CheckCleanup, Judge: fromHistory(cleanup), Promise: "deleting the reconciled objects leaves nothing behind"},
+	{Name: scenario.CheckEffects, Judge: judgeEffects, OnRequest: true, Promise: "a fault neither repeats nor loses an external effect"},
+	{Name: scenario.CheckRecovers, Judge: judgeRecovers, OnRequest: true, Promise: "once a fault heals, the state is what it would have been without it"},
+	{Name: scenario.CheckRepairs, Judge: judgeRepairs, OnRequest: true, Promise: "a deleted child comes back"},
+	{Name: scenario.CheckIdempotent, Judge: judgeIdempotent, Probed: true, Promise: "at rest, reconciling again changes nothing"},
 }
 
 // AppliesTo reports whether a scenario is held to the check.
@@ -63,8 +66,8 @@ type Outcome struct {
 	UsedRules map[string][]int
 }
 
-// over makes a Judge of a search that needs only the history.
-func over(search func(*history.History, *findings)) func(Evidence) Outcome {
+// fromHistory makes a Judge of a search that needs only the history.
+func fromHistory(search func(*history.History, *findings)) func(Evidence) Outcome {
 	return func(e Evidence) Outcome {
 		found := newFindings(e.History)
 		search(e.History, found)
@@ -75,7 +78,7 @@ func over(search func(*history.History, *findings)) func(Evidence) Outcome {
 func nothingToJudge(reason string) Outcome { return Outcome{NotJudged: reason, Routine: true} }
 
 func hasMark(h *history.History, kinds ...history.MarkKind) bool {
-	return findMark(h, 0, kinds...) < len(h.Entries)
+	return model.FindMark(h, 0, kinds...) < len(h.Entries)
 }
 
 // Run applies every check that needs only the history of a main run.

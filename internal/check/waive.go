@@ -16,7 +16,7 @@ import (
 // silence a finding only if, between them, they cover every field that differs.
 func Waive(all []verdict.Finding, waivers func(controller string) []scenario.Waiver, catalog *kube.Catalog) (kept, waived []verdict.Finding) {
 	for _, finding := range all {
-		if needed := silencers(finding, waivers(finding.Controller), catalog); needed != nil {
+		if needed := matchingWaivers(finding, waivers(finding.Controller), catalog); needed != nil {
 			finding.Waiver, finding.WaivedBy = &needed[len(needed)-1], needed
 			waived = append(waived, finding)
 		} else {
@@ -26,8 +26,8 @@ func Waive(all []verdict.Finding, waivers func(controller string) []scenario.Wai
 	return kept, waived
 }
 
-// silencers returns every waiver that covers some of a finding, or nil if part of it stays uncovered.
-func silencers(finding verdict.Finding, waivers []scenario.Waiver, catalog *kube.Catalog) (matched []scenario.Waiver) {
+// matchingWaivers returns every waiver that covers some of a finding, or nil if part of it stays uncovered.
+func matchingWaivers(finding verdict.Finding, waivers []scenario.Waiver, catalog *kube.Catalog) (matched []scenario.Waiver) {
 	if finding.Check == scenario.CheckExpect {
 		return nil
 	}
@@ -49,8 +49,8 @@ func silencers(finding verdict.Finding, waivers []scenario.Waiver, catalog *kube
 	return matched
 }
 
-// UnusedWaivers returns the waivers that matched nothing in these results. One whose check was not judged
-// in all of them, or that a failure may have kept from its finding, is not among them.
+// UnusedWaivers returns the waivers that matched nothing in these results. It leaves out a waiver that
+// might have matched: if a result failed, or its check was not judged.
 func UnusedWaivers(waivers []scenario.Waiver, results ...verdict.Result) []scenario.Waiver {
 	return slices.DeleteFunc(slices.Clone(waivers), func(waiver scenario.Waiver) bool {
 		judged := false

@@ -11,9 +11,9 @@ import (
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
-// site is a call of a controller that a fault can strike.
+// site is a call of a controller at which a fault can be injected.
 type site struct {
-	// before is the step that the fault step precedes, and from which when counts.
+	// before is the step that the fault step precedes. The trigger counts calls from there.
 	before int
 	when   scenario.Trigger
 	entry  *history.Entry
@@ -21,15 +21,15 @@ type site struct {
 	nearEffect bool
 }
 
-// idleRepeats is how often in one step a call that changes nothing is struck. A controller that
+// idleRepeats is how often in one step a call that changes nothing gets a fault. A controller that
 // polls would otherwise give plans without end.
 const idleRepeats = 2
 
-// struckRounds is the same for a call that does change something, when a timer repeats it.
-const struckRounds = 4
+// timerRepeats is the same for a call that does change something, when a timer repeats it.
+const timerRepeats = 4
 
-// sites lists the calls that succeeded, other than those about Events and Leases: nothing is owed
-// for the first, and a controller may rightly exit over the second.
+// sites lists the calls that succeeded, other than those about Events and Leases: Events are best
+// effort, and a controller may exit when it loses its Lease.
 func (s *survey) sites() []site {
 	type counter struct {
 		before int
@@ -52,11 +52,11 @@ func (s *survey) sites() []site {
 			// A watch with no list before it brings the objects itself, and a fault counts it as a list.
 			asList := when
 			if asList.Verb = "list"; when.Verb == "watch" && !listed[asList] {
-				seen[counter{s.armingPoint(act), asList}]++
+				seen[counter{s.faultPosition(act), asList}]++
 			}
 			listed[asList] = true
 		}
-		at := counter{s.armingPoint(act), when}
+		at := counter{s.faultPosition(act), when}
 		// A trigger with no name counts the named calls too.
 		nameless := at
 		nameless.when.Name = ""
@@ -68,7 +68,7 @@ func (s *survey) sites() []site {
 			afterRefusal = afterRefusal || entry.Call != nil && refusesOnce
 			return
 		}
-		// To lose the record of a refusal is to try again, and a script would then answer otherwise.
+		// If the write that records a refusal is lost, the controller calls again and gets the mock's next reply.
 		if afterRefusal && entry.Request != nil && changes(entry) {
 			afterRefusal = false
 			return
@@ -82,7 +82,7 @@ func (s *survey) sites() []site {
 		if past := rounds[nameless]; len(past) == 0 || entry.At-past[len(past)-1] >= roundGap {
 			rounds[nameless] = append(past, entry.At)
 		}
-		if len(rounds[nameless]) <= struckRounds {
+		if len(rounds[nameless]) <= timerRepeats {
 			all = append(all, site{before: at.before, when: when, entry: entry, nearEffect: afterEffect || entry.Call != nil})
 		}
 		afterEffect, afterRefusal = entry.Call != nil, false
@@ -90,9 +90,9 @@ func (s *survey) sites() []site {
 	return all
 }
 
-// armingPoint returns the step before which a fault for an acting step's calls is placed. One that
+// faultPosition returns the step before which a fault for an acting step's calls is placed. One that
 // stands first is armed before the controller starts, and so counts the calls of start-up too.
-func (s *survey) armingPoint(act int) int {
+func (s *survey) faultPosition(act int) int {
 	if act < 0 || !slices.ContainsFunc(s.scenario.Steps[:act], func(step scenario.Step) bool { return !isFault(step) }) {
 		return 0
 	}
@@ -104,7 +104,7 @@ func (s *survey) trigger(entry *history.Entry) (when scenario.Trigger, isCall bo
 	case entry.Call != nil && entry.Call.Route != "":
 		when = scenario.Trigger{Mock: entry.Call.Mock, Route: entry.Call.Route}
 	case request != nil && !request.Key.IsChatter():
-		when = scenario.Trigger{Verb: request.Verb, Kind: s.kindName(request.Key.GroupKind()), Name: s.steadyName(request.Key), Subresource: request.Subresource}
+		when = scenario.Trigger{Verb: request.Verb, Kind: s.kindName(request.Key.GroupKind()), Name: s.stableName(request.Key), Subresource: request.Subresource}
 		if request.Subresource == "" && request.Verb != "delete" && request.Verb != "deletecollection" {
 			when.Subresource = "none"
 		}
@@ -118,7 +118,7 @@ func (s *survey) trigger(entry *history.Entry) (when scenario.Trigger, isCall bo
 }
 
 // succeeded leaves out refusals, whose loss would rightly change what a controller does, and calls
-// that the scenario's own faults struck.
+// that the scenario's own faults hit.
 func succeeded(entry *history.Entry) bool {
 	if call := entry.Call; call != nil {
 		return call.Fault == "" && (call.IsEffect() || call.Code > 0 && call.Code < http.StatusBadRequest)
@@ -166,7 +166,7 @@ func (at site) rank() int {
 }
 
 // readFaults refuses each read, which a controller must not take for absence.
-// It spares start-up, where to exit is a sound answer.
+// It skips start-up, where a controller may exit instead.
 func (s *survey) readFaults() []plan {
 	var all []plan
 	for _, at := range s.sites() {
@@ -195,19 +195,19 @@ func (s *survey) withFault(before int, fault scenario.Fault) plan {
 }
 
 // finalDeletion returns steps that delete the reconciled objects, if the controller writes or calls
-// out when the harness does so. Faults can then strike its finalizers, which a scenario that ends
-// happily never reaches.
+// out when the harness does so. Faults can then be injected into its finalizers, which a happy-path
+// scenario never reaches.
 func (s *survey) finalDeletion() []scenario.Step {
 	works := slices.ContainsFunc(s.history.Entries, func(entry history.Entry) bool {
 		return entry.Step == history.AfterSteps && (entry.Call != nil || entry.Request != nil && !entry.Request.Key.IsChatter() && changes(&entry))
 	})
-	rests := s.rests()
-	if !works || len(rests) == 0 || rests[len(rests)-1] != actOf(s.scenario.Steps, len(s.scenario.Steps)-1) {
+	checkpoints := s.checkpoints()
+	if !works || len(checkpoints) == 0 || checkpoints[len(checkpoints)-1] != actOf(s.scenario.Steps, len(s.scenario.Steps)-1) {
 		return nil
 	}
 	var steps []scenario.Step
-	for _, holding := range slices.Backward(s.inventory[rests[len(rests)-1]]) {
-		if ref, found := s.ref(holding.Object); found && holding.Given && holding.Reconciled {
+	for _, item := range slices.Backward(s.inventory[checkpoints[len(checkpoints)-1]]) {
+		if ref, found := s.ref(item.Object); found && item.Given && item.Reconciled {
 			steps = append(steps, scenario.Step{Delete: &scenario.Delete{Object: ref}})
 		}
 	}

@@ -1,6 +1,6 @@
 // Package explore looks for the bugs that a scenario does not mention. From the scenario's
 // fault-free history it makes plans, which are ordinary scenarios with faults or variations added,
-// and has a verdict.Judge run them. What fails is confirmed, shrunk, told as a story and saved.
+// and has a verdict.Judge run them. What fails is confirmed, shrunk, summarized and saved.
 package explore
 
 import (
@@ -55,13 +55,13 @@ type exploration struct {
 	mutex    sync.Mutex
 	result   verdict.Result
 	progress Progress
-	// known holds the causes that need no plan to show.
+	// known holds the causes that the scenario as written already shows.
 	known    map[string]bool
-	suspects map[string]*suspect
+	failures map[string]*failure
 	// undecided gives the reason for each plan that reached no verdict.
 	undecided []string
-	// remarks holds the notes of the plans, and the checks that they left unjudged, with the plans for each.
-	remarks map[string][]string
+	// notes holds the notes of the plans, and the checks that they left unjudged, with the plans for each.
+	notes map[string][]string
 	// judged holds the checks that some plan judged.
 	judged map[scenario.Check]bool
 }
@@ -70,8 +70,8 @@ type exploration struct {
 func Scenario(ctx context.Context, judge verdict.Judge, s *scenario.Scenario, options Options) verdict.Result {
 	options.Parallel = cmp.Or(max(options.Parallel, 0), runtime.GOMAXPROCS(0))
 	e := &exploration{
-		judge: judge, original: s, options: options, began: time.Now(), known: map[string]bool{}, suspects: map[string]*suspect{},
-		remarks: map[string][]string{}, judged: map[scenario.Check]bool{},
+		judge: judge, original: s, options: options, began: time.Now(), known: map[string]bool{}, failures: map[string]*failure{},
+		notes: map[string][]string{}, judged: map[scenario.Check]bool{},
 	}
 	e.result = judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed, Explored: true})
 	if e.result.Verdict == verdict.Pass || e.result.Verdict == verdict.Fail {
@@ -84,7 +84,7 @@ func Scenario(ctx context.Context, judge verdict.Judge, s *scenario.Scenario, op
 }
 
 func (e *exploration) explore(ctx context.Context) {
-	if e.result.Verdict == verdict.Fail && (e.options.FailFast || slices.ContainsFunc(e.result.Findings, spoilsRun)) {
+	if e.result.Verdict == verdict.Fail && (e.options.FailFast || slices.ContainsFunc(e.result.Findings, endsRun)) {
 		e.note("not explored, because it fails as it is written")
 		return
 	}
@@ -109,13 +109,12 @@ func (e *exploration) explore(ctx context.Context) {
 	}
 }
 
-// spoilsRun reports whether a finding keeps a scenario's story from being told to its end.
-func spoilsRun(finding verdict.Finding) bool {
-	return finding.Severity == verdict.SeverityError &&
-		slices.Contains([]scenario.Check{scenario.CheckExpect, scenario.CheckRecovers, scenario.CheckSettles, scenario.CheckAlive}, finding.Check)
+// endsRun reports whether a finding keeps a scenario from reaching its end.
+func endsRun(finding verdict.Finding) bool {
+	return isError(finding) && slices.Contains([]scenario.Check{scenario.CheckExpect, scenario.CheckRecovers, scenario.CheckSettles, scenario.CheckAlive}, finding.Check)
 }
 
-// run judges one more scenario, and books the run.
+// run judges one more scenario, and counts its runs.
 func (e *exploration) run(ctx context.Context, job verdict.Job) verdict.Result {
 	job.Explored = true
 	result := e.judge.Judge(ctx, job)

@@ -23,7 +23,7 @@ import (
 
 // These tests script the judge. Those in controllers/faulty explore real controllers.
 
-const story = `
+const source = `
 apiVersion: rehearse/v1
 kind: Scenario
 name: ../a story
@@ -74,7 +74,7 @@ func resultWith(findings ...verdict.Finding) verdict.Result {
 	return verdict.Result{Verdict: verdict.Fail, Findings: slices.Clone(findings)}
 }
 
-func failure(check scenario.Check) verdict.Finding {
+func errorOf(check scenario.Check) verdict.Finding {
 	return verdict.Finding{Check: check, Severity: verdict.SeverityError, Cause: string(check), Message: "it broke", Entry: -1}
 }
 
@@ -84,7 +84,7 @@ func always(result verdict.Result) *judge {
 
 func run(t *testing.T, j *judge, options explore.Options) (result verdict.Result) {
 	t.Helper()
-	scenarios, err := scenario.Parse("story.yaml", []byte(story))
+	scenarios, err := scenario.Parse("story.yaml", []byte(source))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -108,7 +108,7 @@ func outcome(result verdict.Result) string {
 }
 
 func TestOutcomes(t *testing.T) {
-	effects, recovers, cleanup := failure(scenario.CheckEffects), failure(scenario.CheckRecovers), failure(scenario.CheckCleanup)
+	effects, recovers, cleanup := errorOf(scenario.CheckEffects), errorOf(scenario.CheckRecovers), errorOf(scenario.CheckCleanup)
 	calls := 0
 	once := &judge{script: func([]scenario.Fault) verdict.Result {
 		if calls++; calls == 1 {
@@ -123,16 +123,16 @@ func TestOutcomes(t *testing.T) {
 		options explore.Options
 		want    string
 	}{
-		"nothing is found":             {judge: always(resultWith()), want: "pass, 4 of 4"},
-		"no fault fires":               {judge: always(verdict.Result{Verdict: verdict.Fail, Unfired: true}), want: "pass, 0 of 4"},
-		"the runs stall":               {judge: always(verdict.Result{Verdict: verdict.Error}), want: "error, 0 of 4"},
-		"one cause with a consequence": {judge: always(resultWith(recovers, effects)), want: "fail, 4 of 4, effects in 4"},
-		"it does not repeat":           {judge: once, want: "fail, 4 of 4, effects in 1 unconfirmed"},
-		"fail fast":                    {judge: always(resultWith(effects)), options: explore.Options{FailFast: true}, want: "fail, 1 of 4, effects in 1"},
-		"a short budget":               {judge: always(resultWith()), options: explore.Options{Budget: 6 * time.Second}, want: "pass, 2 of 4"},
-		"a long budget":                {judge: always(resultWith()), options: explore.Options{Budget: 24 * time.Second}, want: "pass, 20 of 20"},
-		"a finding that needs no plan": {judge: leaky, want: "fail, 4 of 4, cleanup, effects in 4"},
-		"a story that cannot be told":  {judge: &judge{written: []verdict.Finding{failure(scenario.CheckExpect)}}, want: "fail, 0 of 0, expect"},
+		"nothing is found":                 {judge: always(resultWith()), want: "pass, 4 of 4"},
+		"no fault fires":                   {judge: always(verdict.Result{Verdict: verdict.Fail, Unfired: true}), want: "pass, 0 of 4"},
+		"the runs stall":                   {judge: always(verdict.Result{Verdict: verdict.Error}), want: "error, 0 of 4"},
+		"one cause with a consequence":     {judge: always(resultWith(recovers, effects)), want: "fail, 4 of 4, effects in 4"},
+		"it does not repeat":               {judge: once, want: "fail, 4 of 4, effects in 1 unconfirmed"},
+		"fail fast":                        {judge: always(resultWith(effects)), options: explore.Options{FailFast: true}, want: "fail, 1 of 4, effects in 1"},
+		"a short budget":                   {judge: always(resultWith()), options: explore.Options{Budget: 6 * time.Second}, want: "pass, 2 of 4"},
+		"a long budget":                    {judge: always(resultWith()), options: explore.Options{Budget: 24 * time.Second}, want: "pass, 20 of 20"},
+		"a finding that needs no plan":     {judge: leaky, want: "fail, 4 of 4, cleanup, effects in 4"},
+		"a scenario that fails as written": {judge: &judge{written: []verdict.Finding{errorOf(scenario.CheckExpect)}}, want: "fail, 0 of 0, expect"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := outcome(run(t, c.judge, c.options)); got != c.want {
@@ -164,7 +164,7 @@ func TestPlansKeepOnlyWhatSurvivesAFault(t *testing.T) {
 func TestAPairOfFaultsIsFoundAndSaved(t *testing.T) {
 	j := &judge{script: func(faults []scenario.Fault) verdict.Result {
 		if len(faults) == 2 {
-			return resultWith(failure(scenario.CheckEffects))
+			return resultWith(errorOf(scenario.CheckEffects))
 		}
 		return resultWith()
 	}}
@@ -188,7 +188,7 @@ func TestAReplayThatCannotBeSavedIsStillReported(t *testing.T) {
 	if err := os.WriteFile(out, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	result := run(t, always(resultWith(failure(scenario.CheckEffects))), explore.Options{Out: out})
+	result := run(t, always(resultWith(errorOf(scenario.CheckEffects))), explore.Options{Out: out})
 	if result.Verdict != verdict.Fail || !strings.Contains(fmt.Sprint(result.Notes), "could not be saved") {
 		t.Errorf("got %s, with notes %q", outcome(result), result.Notes)
 	}

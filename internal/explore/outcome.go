@@ -9,21 +9,21 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// keepRemarks books what a plan's run said besides its findings. The caller holds the mutex.
-func (e *exploration) keepRemarks(p plan, result verdict.Result) {
-	remarks := slices.Clone(result.Notes)
+// keepNotes records what a plan's run said besides its findings. The caller holds the mutex.
+func (e *exploration) keepNotes(p plan, result verdict.Result) {
+	notes := slices.Clone(result.Notes)
 	if result.StoppedEarly {
-		remarks = append(remarks, "the run stopped at a waived finding, and the rest of it was not judged")
+		notes = append(notes, "the run stopped at a waived finding, and the rest of it was not judged")
 	}
 	for _, outcome := range result.Checks {
 		if outcome.Status != verdict.NotJudged {
 			e.judged[outcome.Check] = true
 		} else if !outcome.Routine && result.Verdict == verdict.Pass {
-			remarks = append(remarks, fmt.Sprintf("%s was not judged: %s", outcome.Check, outcome.Reason))
+			notes = append(notes, fmt.Sprintf("%s was not judged: %s", outcome.Check, outcome.Reason))
 		}
 	}
-	for _, remark := range remarks {
-		e.remarks[remark] = append(e.remarks[remark], p.name)
+	for _, note := range notes {
+		e.notes[note] = append(e.notes[note], p.name)
 	}
 }
 
@@ -43,11 +43,11 @@ func (e *exploration) keepWaived(finding verdict.Finding) {
 	}
 }
 
-// concludeChecks widens the outcomes and notes of the scenario as written to those of all its plans.
+// concludeChecks merges the outcomes and notes of the plans into those of the scenario as written.
 func (e *exploration) concludeChecks() {
-	for _, remark := range slices.Sorted(maps.Keys(e.remarks)) {
-		if plans := e.remarks[remark]; !slices.Contains(e.result.Notes, remark) {
-			e.note(fmt.Sprintf("in %d of the plans, such as %q: %s", len(plans), slices.Min(plans), remark))
+	for _, note := range slices.Sorted(maps.Keys(e.notes)) {
+		if plans := e.notes[note]; !slices.Contains(e.result.Notes, note) {
+			e.note(fmt.Sprintf("in %d of the plans, such as %q: %s", len(plans), slices.Min(plans), note))
 		}
 	}
 	written := e.result.Checks

@@ -21,7 +21,7 @@ type plan struct {
 	seed    *int64
 	// probes asks for the idempotent check's pass.
 	probes bool
-	// control is a plan that, if it fails the repairs check too, shows that nothing was owed.
+	// control is a second plan. If it fails the check `repairs` too, the child was not meant to come back.
 	control *plan
 }
 

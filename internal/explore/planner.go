@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/check/model"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -34,15 +34,15 @@ func (e *exploration) newPlanner(ctx context.Context) (*planner, error) {
 	if p.written, err = e.survey(ctx, e.original, nil); err != nil {
 		return nil, err
 	}
-	p.written.timetable = e.timetableOf(ctx, p.written)
+	p.written.timers = e.measureTimers(ctx, p.written)
 	tolerant := tolerate(p.written)
 	if reflect.DeepEqual(tolerant, e.original) {
 		p.tolerant = p.written
 	} else if p.tolerant, err = e.survey(ctx, tolerant, p.written); err != nil {
 		return nil, err
 	}
-	if p.tolerant.spoilt {
-		e.note("no faults were tried, because it does not reach its end once its timetable shifts")
+	if p.tolerant.incomplete {
+		e.note("no faults were tried, because it does not reach its end once its timers shift")
 	} else if ending := p.tolerant.finalDeletion(); len(ending) > 0 {
 		deleting := plan{base: tolerant, keep: len(tolerant.Steps), ending: ending}
 		if p.deleting, err = e.survey(ctx, deleting.scenario(), p.written); err != nil {
@@ -52,7 +52,7 @@ func (e *exploration) newPlanner(ctx context.Context) (*planner, error) {
 	return p, nil
 }
 
-// survey runs a scenario with no added fault. Unless it can borrow from an earlier survey, it runs
+// survey runs a scenario with no added fault. Unless an earlier survey has done so, it runs
 // it under a second seed too, to learn which names are the same in every run.
 func (e *exploration) survey(ctx context.Context, s *scenario.Scenario, earlier *survey) (*survey, error) {
 	job := verdict.Job{Scenario: s, Seed: e.options.Seed, SkipProbes: true, KeepHistory: true}
@@ -69,19 +69,19 @@ func (e *exploration) survey(ctx context.Context, s *scenario.Scenario, earlier 
 		return nil, errors.New("a run without faults gave nothing to plan from: " + cmp.Or(first.Reason, "it has no history"))
 	}
 	h := first.History
-	surveyed := &survey{scenario: s, history: h, inventory: check.Inventory(h), groups: groupsOf(h), spoilt: first.StoppedEarly || slices.ContainsFunc(first.Findings, spoilsRun)}
+	surveyed := &survey{scenario: s, history: h, inventory: model.Inventory(h), ambiguous: ambiguousKinds(h), incomplete: first.StoppedEarly || slices.ContainsFunc(first.Findings, endsRun)}
 	if earlier != nil {
-		surveyed.steady = earlier.steady
+		surveyed.stable = earlier.stable
 	} else {
-		surveyed.steady = steadyNames(h, cmp.Or(second.History, h))
+		surveyed.stable = stableNames(h, cmp.Or(second.History, h))
 	}
 	return surveyed, nil
 }
 
 // plans returns the first three tiers, cheapest and likeliest first.
 func (p *planner) plans() []plan {
-	if p.tolerant.spoilt {
-		return p.written.variations()
+	if p.tolerant.incomplete {
+		return p.written.variationPlans()
 	}
 	var all []plan
 	if s := p.tolerant; hasStep(s.scenario, func(step scenario.Step) bool { return isFault(step) || step.Restore != nil }) {
@@ -89,10 +89,10 @@ func (p *planner) plans() []plan {
 	}
 	calls, watches := append(p.tolerant.callFaults(history.BeforeSteps), p.tolerant.readFaults()...), p.tolerant.watchFaults()
 	all = append(all, calls...)
-	if p.deleting != nil && !p.deleting.spoilt {
+	if p.deleting != nil && !p.deleting.incomplete {
 		all = append(all, p.deleting.callFaults(len(p.tolerant.scenario.Steps))...)
 	}
-	all = slices.Concat(all, watches, p.written.variations())
+	all = slices.Concat(all, watches, p.written.variationPlans())
 	p.pool = slices.DeleteFunc(slices.Concat(calls, watches), func(p plan) bool { return len(p.inserts) == 0 })
 	return all
 }

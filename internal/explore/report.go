@@ -18,19 +18,19 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// report turns each suspect into a finding with a replay, in the order of the plans.
+// report turns each failure into a finding with a replay, in the order of the plans.
 func (e *exploration) report(ctx context.Context) {
-	suspects := slices.SortedFunc(maps.Values(e.suspects), func(a, b *suspect) int {
-		first, other := a.witnesses[0], b.witnesses[0]
+	failures := slices.SortedFunc(maps.Values(e.failures), func(a, b *failure) int {
+		first, other := a.occurrences[0], b.occurrences[0]
 		return cmp.Or(cmp.Compare(first.order, other.order), cmp.Compare(first.finding.Cause, other.finding.Cause))
 	})
-	if first := slices.IndexFunc(suspects, (*suspect).isError); first >= 0 && e.options.FailFast {
-		suspects = suspects[:first+1]
+	if first := slices.IndexFunc(failures, (*failure).isError); first >= 0 && e.options.FailFast {
+		failures = failures[:first+1]
 	}
-	findings := make([]verdict.Finding, len(suspects))
+	findings := make([]verdict.Finding, len(failures))
 	var workers errgroup.Group
 	workers.SetLimit(e.options.Parallel)
-	for i, s := range suspects {
+	for i, s := range failures {
 		workers.Go(func() error {
 			findings[i] = e.replay(ctx, s)
 			return e.save(findings[i])
@@ -38,7 +38,7 @@ func (e *exploration) report(ctx context.Context) {
 	}
 	err := workers.Wait()
 	e.result.Findings = append(e.result.Findings, findings...)
-	if slices.ContainsFunc(suspects, (*suspect).isError) {
+	if slices.ContainsFunc(failures, (*failure).isError) {
 		e.result.Verdict = verdict.Fail
 	}
 	if err != nil {
@@ -47,21 +47,21 @@ func (e *exploration) report(ctx context.Context) {
 	slices.SortStableFunc(e.result.Waived, func(a, b verdict.Finding) int { return cmp.Compare(a.Cause, b.Cause) })
 }
 
-func (s *suspect) isError() bool { return s.witnesses[0].finding.Severity == verdict.SeverityError }
+func (s *failure) isError() bool { return isError(s.occurrences[0].finding) }
 
-// replay confirms a suspect by a rerun, and shrinks the plan that confirmed it.
-func (e *exploration) replay(ctx context.Context, s *suspect) verdict.Finding {
-	first := s.witnesses[0]
-	best, confirmed := specimen{e.pinned(first.plan), first.finding, first.history}, false
-	for attempt := 0; attempt < keptWitnesses && !confirmed && ctx.Err() == nil; attempt++ {
-		w := s.witnesses[attempt%len(s.witnesses)]
-		var again specimen
+// replay confirms a failure by a rerun, to tell a flaky one, and shrinks the plan that confirmed it.
+func (e *exploration) replay(ctx context.Context, s *failure) verdict.Finding {
+	first := s.occurrences[0]
+	best, confirmed := reproduction{e.pinned(first.plan), first.finding, first.history}, false
+	for attempt := 0; attempt < keptOccurrences && !confirmed && ctx.Err() == nil; attempt++ {
+		w := s.occurrences[attempt%len(s.occurrences)]
+		var again reproduction
 		if again, confirmed = e.reproduce(ctx, e.pinned(w.plan), w.finding); confirmed {
 			best = e.shrink(ctx, again)
 		}
 	}
 	finding, saved := best.finding, *best.scenario
-	story := tell(best.history, finding)
+	story := summarize(best.history, finding)
 	saved.Name = fmt.Sprintf("%s (%s %08x)", e.original.Name, finding.Check, e.fingerprint(finding))
 	saved.Description = strings.Join(story, "; ")
 	finding.Replay = &verdict.Replay{Story: story, Scenario: &saved, Unconfirmed: !confirmed, Plans: s.plans, History: best.history}

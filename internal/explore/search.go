@@ -15,23 +15,23 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// suspect is a cause that some plans ran into.
-type suspect struct {
-	// witnesses are the earliest of those plans.
-	witnesses []witness
-	plans     int
+// failure is a cause of findings that some plans ran into.
+type failure struct {
+	// occurrences are the earliest of those plans.
+	occurrences []occurrence
+	plans       int
 }
 
-// witness is one plan's run into a cause.
-type witness struct {
+// occurrence is one plan's finding.
+type occurrence struct {
 	order   int
 	plan    plan
 	finding verdict.Finding
 	history *history.History
 }
 
-// keptWitnesses bounds the memory that a cause takes, however many plans run into it.
-const keptWitnesses = 3
+// keptOccurrences bounds the memory that a cause takes, however many plans run into it.
+const keptOccurrences = 3
 
 // holds reports whether a plan is in the shard. It goes by the plan's name rather than its place,
 // so shards agree even if their fault-free runs went in different orders.
@@ -57,7 +57,7 @@ func (e *exploration) search(ctx context.Context, planner *planner) {
 		if p := planner.random(n); e.options.Shard.holds(p) {
 			workers.Go(func() error {
 				if !e.over(ctx) {
-					e.tally(func(progress *Progress) { progress.Plans++ })
+					e.updateProgress(func(progress *Progress) { progress.Plans++ })
 					e.try(ctx, len(plans)+n, p)
 				}
 				return nil
@@ -77,19 +77,19 @@ func (e *exploration) stopsEarly() bool {
 	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	for _, s := range e.suspects {
-		if s.witnesses[0].finding.Severity == verdict.SeverityError {
+	for _, s := range e.failures {
+		if s.isError() {
 			return true
 		}
 	}
 	return false
 }
 
-func (e *exploration) tally(count func(*Progress)) {
+func (e *exploration) updateProgress(count func(*Progress)) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	count(&e.progress)
-	e.progress.Findings = len(e.suspects)
+	e.progress.Findings = len(e.failures)
 	if e.options.Progress != nil {
 		e.options.Progress(e.progress)
 	}
@@ -104,9 +104,9 @@ func (e *exploration) try(ctx context.Context, order int, p plan) {
 	ran := !undecided(result) && !p.misfired(result)
 	var found []verdict.Finding
 	if ran {
-		found = e.unexcused(ctx, p, e.news(result.Findings))
+		found = e.withoutControlFindings(ctx, p, e.newFindings(result.Findings))
 	}
-	e.tally(func(progress *Progress) {
+	e.updateProgress(func(progress *Progress) {
 		progress.Done++
 		if undecided(result) {
 			e.undecided = append(e.undecided, p.name+": "+result.Reason)
@@ -114,12 +114,12 @@ func (e *exploration) try(ctx context.Context, order int, p plan) {
 		if !ran && !result.StoppedEarly {
 			return
 		}
-		e.keepRemarks(p, result)
+		e.keepNotes(p, result)
 		if ran {
 			progress.Ran++
 		}
 		for _, finding := range found {
-			e.suspect(witness{order, p, finding, result.History})
+			e.recordFailure(occurrence{order, p, finding, result.History})
 		}
 		for _, finding := range result.Waived {
 			e.keepWaived(finding)
@@ -131,6 +131,8 @@ func undecided(result verdict.Result) bool {
 	return result.Verdict == verdict.Error && !result.BadInput && !result.StoppedEarly
 }
 
+func isError(finding verdict.Finding) bool { return finding.Severity == verdict.SeverityError }
+
 func sameCause(as verdict.Finding) func(verdict.Finding) bool {
 	return func(other verdict.Finding) bool { return other.Cause == as.Cause }
 }
@@ -141,42 +143,41 @@ func (p plan) misfired(result verdict.Result) bool {
 		return true
 	}
 	return slices.ContainsFunc(result.Findings, func(finding verdict.Finding) bool {
-		// To exit when start-up fails is sound: the pod starts again.
+		// A controller may exit when its start-up fails, since its pod restarts.
 		if check.IsExit(finding) && finding.Step == history.BeforeSteps {
 			return true
 		}
 		// The server refused a step of the variation, or its object had gone.
-		return len(p.ending) > 0 && finding.Check == scenario.CheckExpect && finding.Severity == verdict.SeverityError && !check.IsUnanswered(finding)
+		return len(p.ending) > 0 && finding.Check == scenario.CheckExpect && isError(finding) && !check.IsUnanswered(finding)
 	})
 }
 
-// news picks the findings of a plan's run that tell something new. A state that did not recover
-// follows from any other error, and one such difference stands for the rest.
-func (e *exploration) news(findings []verdict.Finding) []verdict.Finding {
+// newFindings picks the findings of a plan's run that the scenario as written does not have. It keeps
+// only one of `recovers`, and none beside another error, which is the likely cause.
+func (e *exploration) newFindings(findings []verdict.Finding) []verdict.Finding {
 	var fresh, unrecovered []verdict.Finding
 	explained := false
 	for _, finding := range findings {
-		isError := finding.Severity == verdict.SeverityError
 		switch {
 		case e.known[finding.Cause], slices.ContainsFunc(fresh, sameCause(finding)):
-		case !isError && finding.Check == scenario.CheckExpect:
+		case !isError(finding) && finding.Check == scenario.CheckExpect:
 			// A plan drops steps, and so makes absences true that the scenario as written has tested.
-		case !isError && (finding.Check == scenario.CheckSettles || finding.Check == scenario.CheckIdempotent):
-			// Retrying is the right answer to a stranger's object or a missing fixture.
+		case !isError(finding) && (finding.Check == scenario.CheckSettles || finding.Check == scenario.CheckIdempotent):
+			// Retrying is the right answer to a foreign object or a missing fixture.
 		case finding.Check == scenario.CheckRecovers:
 			unrecovered = append(unrecovered, finding)
 		default:
-			fresh, explained = append(fresh, finding), explained || isError
+			fresh, explained = append(fresh, finding), explained || isError(finding)
 		}
 	}
 	if explained || len(unrecovered) == 0 {
 		return fresh
 	}
-	return append(fresh, unrecovered[0])
+	return append(fresh, unrecovered[max(0, slices.IndexFunc(unrecovered, isError))])
 }
 
-// unexcused drops the findings that a plan's control shows too.
-func (e *exploration) unexcused(ctx context.Context, p plan, found []verdict.Finding) []verdict.Finding {
+// withoutControlFindings drops the findings that a plan's control shows too.
+func (e *exploration) withoutControlFindings(ctx context.Context, p plan, found []verdict.Finding) []verdict.Finding {
 	if len(found) == 0 || p.control == nil {
 		return found
 	}
@@ -186,15 +187,15 @@ func (e *exploration) unexcused(ctx context.Context, p plan, found []verdict.Fin
 	})
 }
 
-// suspect books a witness. The caller holds the mutex.
-func (e *exploration) suspect(w witness) {
-	s := e.suspects[w.finding.Cause]
+// recordFailure adds an occurrence to the failure of its cause. The caller holds the mutex.
+func (e *exploration) recordFailure(w occurrence) {
+	s := e.failures[w.finding.Cause]
 	if s == nil {
-		s = &suspect{}
-		e.suspects[w.finding.Cause] = s
+		s = &failure{}
+		e.failures[w.finding.Cause] = s
 	}
 	s.plans++
-	s.witnesses = append(s.witnesses, w)
-	slices.SortFunc(s.witnesses, func(a, b witness) int { return cmp.Compare(a.order, b.order) })
-	s.witnesses = slices.Delete(s.witnesses, min(len(s.witnesses), keptWitnesses), len(s.witnesses))
+	s.occurrences = append(s.occurrences, w)
+	slices.SortFunc(s.occurrences, func(a, b occurrence) int { return cmp.Compare(a.order, b.order) })
+	s.occurrences = slices.Delete(s.occurrences, min(len(s.occurrences), keptOccurrences), len(s.occurrences))
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// specimen is a scenario with a run of it that shows a finding.
-type specimen struct {
+// reproduction is a scenario with a run of it that shows a finding.
+type reproduction struct {
 	scenario *scenario.Scenario
 	finding  verdict.Finding
 	history  *history.History
@@ -19,29 +19,29 @@ type specimen struct {
 
 // reproduce runs a scenario, and reports whether it shows a finding of the same cause. It does not
 // count if the scenario is broken in itself, by a step that cannot work or a fault that never fires.
-func (e *exploration) reproduce(ctx context.Context, s *scenario.Scenario, like verdict.Finding) (specimen, bool) {
+func (e *exploration) reproduce(ctx context.Context, s *scenario.Scenario, like verdict.Finding) (reproduction, bool) {
 	result := e.run(ctx, verdict.Job{Scenario: s, Seed: e.options.Seed, SkipProbes: like.Check != scenario.CheckIdempotent, KeepHistory: true})
 	i := slices.IndexFunc(result.Findings, sameCause(like))
 	broken := slices.ContainsFunc(result.Findings, func(finding verdict.Finding) bool {
 		return finding.Check == scenario.CheckExpect && like.Check != scenario.CheckExpect
 	})
 	if i < 0 || broken || result.Unfired || result.History == nil {
-		return specimen{}, false
+		return reproduction{}, false
 	}
-	return specimen{s, result.Findings[i], result.History}, true
+	return reproduction{s, result.Findings[i], result.History}, true
 }
 
-// shrinker takes parts out of a specimen for as long as its finding stays.
+// shrinker takes parts out of a reproduction for as long as its finding stays.
 type shrinker struct {
 	*exploration
-	best     specimen
+	best     reproduction
 	deadline time.Time
 }
 
 // longestShrink bounds the shrinking of one finding, which on the real clock could take minutes.
 const longestShrink = 20 * time.Second
 
-func (e *exploration) shrink(ctx context.Context, confirmed specimen) specimen {
+func (e *exploration) shrink(ctx context.Context, confirmed reproduction) reproduction {
 	limit := longestShrink
 	if e.options.Budget > 0 {
 		limit = min(limit, max(e.options.Budget/2, time.Second))
@@ -83,7 +83,7 @@ func (s *shrinker) attempt(ctx context.Context, smaller *scenario.Scenario) bool
 		return false
 	}
 	shown, same := s.reproduce(ctx, smaller, s.best.finding)
-	if same && s.fair(ctx, shown) {
+	if same && s.stillValid(ctx, shown) {
 		s.best = shown
 		return true
 	}
@@ -108,9 +108,9 @@ func wellFormed(s *scenario.Scenario) bool {
 	return stopped == 0 && (last.Fault == nil || last.Fault.Do == scenario.FaultRewind)
 }
 
-// fair reports whether a failed expectation is still the controller's doing, rather than that of a
+// stillValid reports whether a failed expectation is still the controller's doing, rather than that of a
 // step which was taken out.
-func (s *shrinker) fair(ctx context.Context, shown specimen) bool {
+func (s *shrinker) stillValid(ctx context.Context, shown reproduction) bool {
 	finding := shown.finding
 	if finding.Check != scenario.CheckExpect && finding.Check != scenario.CheckRecovers {
 		return true
@@ -120,11 +120,11 @@ func (s *shrinker) fair(ctx context.Context, shown specimen) bool {
 			return true // It comes from a comparison, which has its own fault-free runs.
 		}
 	}
-	calm := *shown.scenario
-	calm.Steps, calm.Checks = slices.DeleteFunc(slices.Clone(calm.Steps), isFault), nil
-	if len(calm.Steps) == len(shown.scenario.Steps) {
-		calm.Seed = s.original.Seed
+	faultFree := *shown.scenario
+	faultFree.Steps, faultFree.Checks = slices.DeleteFunc(slices.Clone(faultFree.Steps), isFault), nil
+	if len(faultFree.Steps) == len(shown.scenario.Steps) {
+		faultFree.Seed = s.original.Seed
 	}
-	result := s.run(ctx, verdict.Job{Scenario: &calm, Seed: s.options.Seed, SkipProbes: true})
-	return result.Verdict != verdict.Error && !slices.ContainsFunc(result.Findings, spoilsRun)
+	result := s.run(ctx, verdict.Job{Scenario: &faultFree, Seed: s.options.Seed, SkipProbes: true})
+	return result.Verdict != verdict.Error && !slices.ContainsFunc(result.Findings, endsRun)
 }

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/rehearse/rehearse/internal/apiserver"
-	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/check/model"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -22,19 +22,19 @@ type survey struct {
 	scenario *scenario.Scenario
 	history  *history.History
 	// inventory holds the objects at each step's checkpoint.
-	inventory map[int][]check.Holding
-	// steady holds the portable keys that name the same object in every run.
-	steady map[kube.Key]bool
-	groups map[string]sets.Set[string]
-	// spoilt says that the run did not tell its story to the end.
-	spoilt bool
-	// timetable is known only of the scenario as it is written.
-	timetable
+	inventory map[int][]model.Item
+	// stable holds the portable keys that name the same object in every run.
+	stable    map[kube.Key]bool
+	ambiguous sets.Set[string]
+	// incomplete says that the run did not reach its end.
+	incomplete bool
+	// timers is measured only for the scenario as it is written.
+	timers
 }
 
 const namespaceVariable = "${NAMESPACE}"
 
-// portable writes a text of one run so that it holds in another.
+// portable writes a text of one run so that it is valid in another.
 func portable(h *history.History, text string) string {
 	if h.Namespace == "" {
 		return text
@@ -47,13 +47,13 @@ func portableKey(h *history.History, key kube.Key) kube.Key {
 	return key
 }
 
-// steadyNames returns the names that two runs with different seeds both used.
-func steadyNames(one, other *history.History) map[kube.Key]bool {
-	steady, others := namesIn(one), namesIn(other)
-	for key := range steady {
-		steady[key] = steady[key] && others[key]
+// stableNames returns the names that two runs with different seeds both used.
+func stableNames(one, other *history.History) map[kube.Key]bool {
+	stable, others := namesIn(one), namesIn(other)
+	for key := range stable {
+		stable[key] = stable[key] && others[key]
 	}
-	return steady
+	return stable
 }
 
 // namesIn holds true for each name that a run used, and false for those that the server generated.
@@ -61,7 +61,7 @@ func namesIn(h *history.History) map[kube.Key]bool {
 	names := map[kube.Key]bool{}
 	for i := range h.Entries {
 		if change := h.Entries[i].Change; change != nil {
-			names[portableKey(h, kube.KeyOf(change.Object))] = check.GeneratedPrefix(change.Object) == ""
+			names[portableKey(h, kube.KeyOf(change.Object))] = model.GeneratedPrefix(change.Object) == ""
 		} else if request := h.Entries[i].Request; request != nil {
 			if _, seen := names[portableKey(h, request.Key)]; !seen {
 				names[portableKey(h, request.Key)] = true
@@ -76,35 +76,31 @@ var builtInKinds = sync.OnceValue(func() *kube.Catalog { return apiserver.Catalo
 // kindName writes a kind, with its group if it could be taken for another.
 func (s *survey) kindName(kind schema.GroupKind) string {
 	builtIn, err := builtInKinds().Resolve(kind.Kind)
-	if err == nil && builtIn.GroupKind() != kind || err != nil && len(s.groups[kind.Kind]) > 1 {
+	if err == nil && builtIn.GroupKind() != kind || err != nil && s.ambiguous.Has(kind.Kind) {
 		return kind.String()
 	}
 	return kind.Kind
 }
 
-// groupsOf returns the groups in which a run knew each kind's name.
-func groupsOf(h *history.History) map[string]sets.Set[string] {
-	groups := map[string]sets.Set[string]{}
-	note := func(kind schema.GroupKind) {
-		if groups[kind.Kind] == nil {
-			groups[kind.Kind] = sets.New[string]()
-		}
-		groups[kind.Kind].Insert(kind.Group)
-	}
+// ambiguousKinds returns the names of the kinds that a run knew in more than one group.
+func ambiguousKinds(h *history.History) sets.Set[string] {
+	kinds := slices.Concat(slices.Collect(maps.Values(h.Reconciles))...)
 	for key := range namesIn(h) {
-		note(key.GroupKind())
+		kinds = append(kinds, key.GroupKind())
 	}
-	for _, kinds := range h.Reconciles {
-		for _, kind := range kinds {
-			note(kind)
+	seen, ambiguous := sets.New[string](), sets.New[string]()
+	for kind := range sets.New(kinds...) {
+		if seen.Has(kind.Kind) {
+			ambiguous.Insert(kind.Kind)
 		}
+		seen.Insert(kind.Kind)
 	}
-	return groups
+	return ambiguous
 }
 
-// steadyName returns an object's name if that is the same in every run, or "".
-func (s *survey) steadyName(key kube.Key) string {
-	if key = portableKey(s.history, key); s.steady[key] {
+// stableName returns an object's name if that is the same in every run, or "".
+func (s *survey) stableName(key kube.Key) string {
+	if key = portableKey(s.history, key); s.stable[key] {
 		return key.Name
 	}
 	return ""
@@ -113,8 +109,8 @@ func (s *survey) steadyName(key kube.Key) string {
 // ref names an object for a step, if any name will find it in another run.
 func (s *survey) ref(object *kube.Object) (ref scenario.Ref, found bool) {
 	key := kube.KeyOf(object)
-	ref = scenario.Ref{Kind: strings.ToLower(s.kindName(key.GroupKind())), Name: s.steadyName(key)}
-	if prefix := check.GeneratedPrefix(object); prefix != "" {
+	ref = scenario.Ref{Kind: strings.ToLower(s.kindName(key.GroupKind())), Name: s.stableName(key)}
+	if prefix := model.GeneratedPrefix(object); prefix != "" {
 		ref.Name = portable(s.history, prefix) + "*"
 	}
 	if key.Namespace != s.history.Namespace {
@@ -134,8 +130,8 @@ func (s *survey) eachEntry(visit func(act int, entry *history.Entry)) {
 	}
 }
 
-// rests returns, in order, the steps after which everything was running and at rest.
-func (s *survey) rests() []int {
+// checkpoints returns, in order, the steps after which everything was running and at rest.
+func (s *survey) checkpoints() []int {
 	var steps []int
 	stopped := map[string]bool{}
 	s.eachEntry(func(_ int, entry *history.Entry) {

@@ -10,14 +10,14 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// timetable is what a controller's own timers do to a scenario.
-type timetable struct {
-	// transient is the first acting step whose state at rest would pass by itself, as when a controller
-	// waits out a refusal; or else the number of steps. A fault shifts the timetable, so a correct
-	// controller may never show such a state.
+// timers is what a controller's own timers do to a scenario.
+type timers struct {
+	// transient is the first acting step whose state at rest later changes by itself, as after a
+	// RequeueAfter; or else the number of steps. A fault shifts the timers, so a correct controller
+	// may never show such a state.
 	transient int
-	// patience is a wait that outlasts the timers which the scenario is about.
-	patience time.Duration
+	// longWait is a wait that outlasts the timers which the scenario is about.
+	longWait time.Duration
 }
 
 const (
@@ -27,8 +27,8 @@ const (
 	periodicRounds = 3
 )
 
-// timetableOf plays a scenario with a long wait after each step, and notes what moves meanwhile.
-func (e *exploration) timetableOf(ctx context.Context, written *survey) timetable {
+// measureTimers plays a scenario with a long wait after each step, and notes what moves meanwhile.
+func (e *exploration) measureTimers(ctx context.Context, written *survey) timers {
 	s := written.scenario
 	var waits time.Duration
 	for _, step := range s.Steps {
@@ -40,25 +40,25 @@ func (e *exploration) timetableOf(ctx context.Context, written *survey) timetabl
 	if written.history.Clock == history.Real {
 		longest = max(waits, time.Second)
 	}
-	found := timetable{transient: len(s.Steps), patience: longest}
+	found := timers{transient: len(s.Steps), longWait: longest}
 
-	lingering := *s
-	lingering.Steps, lingering.Checks = nil, nil
-	lingersAfter := map[int]int{}
+	slowed := *s
+	slowed.Steps, slowed.Checks = nil, nil
+	waitsAfter := map[int]int{}
 	for i, step := range s.Steps {
-		lingering.Steps = append(lingering.Steps, step)
+		slowed.Steps = append(slowed.Steps, step)
 		if act := actOf(s.Steps, i); act >= 0 && !s.Steps[act].NoSettle && i+1 == endOfAct(s.Steps, act) {
-			lingersAfter[len(lingering.Steps)] = act
-			lingering.Steps = append(lingering.Steps, scenario.Step{At: step.At, Wait: &longest})
+			waitsAfter[len(slowed.Steps)] = act
+			slowed.Steps = append(slowed.Steps, scenario.Step{At: step.At, Wait: &longest})
 		}
 	}
-	result := e.run(ctx, verdict.Job{Scenario: &lingering, Seed: e.options.Seed, SkipProbes: true, KeepHistory: true})
+	result := e.run(ctx, verdict.Job{Scenario: &slowed, Seed: e.options.Seed, SkipProbes: true, KeepHistory: true})
 	if result.History == nil {
 		return found
 	}
-	for i := range lingering.Steps {
-		act, lingers := lingersAfter[i]
-		if !lingers {
+	for i := range slowed.Steps {
+		act, isWait := waitsAfter[i]
+		if !isWait {
 			continue
 		}
 		rounds := roundsIn(result.History, i)
@@ -68,7 +68,7 @@ func (e *exploration) timetableOf(ctx context.Context, written *survey) timetabl
 		found.transient = act
 		// Work that recurs for ever cannot be outlasted, and hours of it would slow every plan.
 		if len(rounds) > 2*periodicRounds && rounds[len(rounds)-1] > longest*3/4 {
-			found.patience = max(waits, ((rounds[periodicRounds-1] + rounds[periodicRounds]) / 2).Round(time.Second))
+			found.longWait = max(waits, ((rounds[periodicRounds-1] + rounds[periodicRounds]) / 2).Round(time.Second))
 		}
 		break
 	}

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -58,8 +59,8 @@ func (p pass) note(value string) error {
 	return p.Update(p, p.root)
 }
 
-// guard adds a finalizer, or removes it once finalize has worked.
-func (p pass) guard(finalize func() error) error {
+// withFinalizer adds a finalizer, or removes it once finalize has worked.
+func (p pass) withFinalizer(finalize func() error) error {
 	change := controllerutil.AddFinalizer
 	if p.root.DeletionTimestamp != nil {
 		if err := finalize(); err != nil {
@@ -73,13 +74,13 @@ func (p pass) guard(finalize func() error) error {
 	return p.Update(p, p.root)
 }
 
-// picky plays only the plans with some text in them, and the runs that plans are made from.
-type picky struct {
+// filtered plays only the plans with some text in them, and the runs that plans are made from.
+type filtered struct {
 	engine verdict.Judge
 	text   string
 }
 
-func (p picky) Judge(ctx context.Context, job verdict.Job) verdict.Result {
+func (p filtered) Judge(ctx context.Context, job verdict.Job) verdict.Result {
 	if text, err := scenario.Marshal(job.Scenario); err != nil || job.KeepHistory || strings.Contains(string(text), p.text) {
 		return p.engine.Judge(ctx, job)
 	}
@@ -115,7 +116,7 @@ func exploreReal(t *testing.T, only, steps string, each func(pass) error) verdic
 		t.Fatal(err)
 	}
 	whole := engine.New(engine.Config{Backend: fakes.Backend(), Operators: map[string]*operator.Operator{"shop": loaded}})
-	return explore.Scenario(t.Context(), picky{whole, only}, parsed[0], explore.Options{Seed: 1})
+	return explore.Scenario(t.Context(), filtered{whole, only}, parsed[0], explore.Options{Seed: 1})
 }
 
 const (
@@ -138,6 +139,16 @@ func TestPlansFindTheirBugs(t *testing.T) {
 			}
 			return nil
 		}},
+		"a field named like one of the cluster's, lost in a crash": {"crash-after", applyRoot, scenario.CheckRecovers, func(p pass) error {
+			if err := p.read(&corev1.Secret{ObjectMeta: p.meta("a")}); !apierrors.IsNotFound(err) {
+				return err
+			}
+			metav1.SetMetaDataAnnotation(&p.root.ObjectMeta, "nodeName", "one")
+			if err := keepSecret(p); err != nil {
+				return err
+			}
+			return p.Update(p, p.root)
+		}},
 		"a refused list taken for an empty one": {"verb: list", applyRoot, scenario.CheckRecovers, func(p pass) error {
 			var all corev1.SecretList
 			if _ = p.live.List(p, &all); len(all.Items) > 0 {
@@ -159,14 +170,14 @@ func TestPlansFindTheirBugs(t *testing.T) {
 			return p.note(fmt.Sprint(slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Status == corev1.ConditionFalse })))
 		}},
 		"a finalizer that needs a child": {"stop:", applyRoot, scenario.CheckCleanup, func(p pass) error {
-			return errors.Join(keepSecret(p), p.guard(func() error { return p.read(&corev1.Secret{ObjectMeta: p.meta("a")}) }))
+			return errors.Join(keepSecret(p), p.withFinalizer(func() error { return p.read(&corev1.Secret{ObjectMeta: p.meta("a")}) }))
 		}},
 		"a finalizer that comes second": {"times:", applyRoot, scenario.CheckCleanup, func(p pass) error {
 			role := &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "a"}}
 			if p.root.DeletionTimestamp == nil {
 				_ = p.Create(p, role)
 			}
-			return p.guard(func() error { return client.IgnoreNotFound(p.Delete(p, role)) })
+			return p.withFinalizer(func() error { return client.IgnoreNotFound(p.Delete(p, role)) })
 		}},
 		"a blind delete of a kind that is never made": {"name: old", applyRoot, scenario.CheckOwnership, func(p pass) error {
 			return client.IgnoreNotFound(p.Delete(p, &corev1.Service{ObjectMeta: p.meta("old")}))
@@ -208,6 +219,15 @@ func TestPlansRaiseNoFalseAlarm(t *testing.T) {
 			}
 			return p.note("warm")
 		}},
+		"copies of times, versions and addresses": {"recovers", applyRoot, func(p pass) error {
+			service := &corev1.Service{ObjectMeta: p.meta("a"), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeNodePort, Ports: []corev1.ServicePort{{Port: 80}}}}
+			if err := errors.Join(p.makeChild(service.DeepCopy()), p.read(service)); err != nil {
+				return err
+			}
+			made := service.CreationTimestamp.UTC()
+			return p.note(fmt.Sprintf("%s at %s:%d, resourceVersion %s, from %s to %s", service.UID, service.Spec.ClusterIP, service.Spec.Ports[0].NodePort,
+				service.ResourceVersion, made, made.AddDate(0, 3, 0).Format(time.RFC3339)))
+		}},
 		"a child for every minute": {"stale", applyRoot, func(p pass) error {
 			*p.again = time.Until(time.Now().Truncate(time.Minute).Add(time.Minute))
 			return p.makeChild(&corev1.Secret{ObjectMeta: p.meta(fmt.Sprint("at-", time.Now().Unix()/60))})
@@ -231,8 +251,8 @@ func TestPlansRaiseNoFalseAlarm(t *testing.T) {
 			}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if result := exploreReal(t, c.only, c.steps, c.each); result.Verdict != verdict.Pass || len(result.Notes) > 0 {
-				t.Errorf("got %s %s %q", outcome(result), result.Reason, result.Notes)
+			if result := exploreReal(t, c.only, c.steps, c.each); result.Verdict != verdict.Pass || len(result.Notes)+len(result.Findings) > 0 {
+				t.Errorf("got %s %s %q %+v", outcome(result), result.Reason, result.Notes, result.Findings)
 			}
 		})
 	}

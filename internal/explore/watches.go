@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/check/model"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
@@ -15,8 +15,8 @@ import (
 // settling is the length of a wait that is there only to be followed by settling and a checkpoint.
 const settling = time.Millisecond
 
-// watchFaults is the second tier: for each watched kind at each acting step, a view that lags, has
-// a gap, goes back in time or comes late. It leaves out the faults that have nothing to spoil.
+// watchFaults is the second tier: for each watched kind at each acting step, a cache that is stale, loses
+// events, is rewound or syncs late. It leaves out faults that would change nothing.
 func (s *survey) watchFaults() []plan {
 	delivered := map[int]map[schema.GroupKind]bool{}
 	s.eachEntry(func(act int, entry *history.Entry) {
@@ -30,7 +30,7 @@ func (s *survey) watchFaults() []plan {
 	kinds := s.watchedKinds()
 
 	var lagging, restarting []plan
-	rests := s.rests()
+	checkpoints := s.checkpoints()
 	for act := history.BeforeSteps; act < len(s.scenario.Steps); act++ {
 		for _, kind := range kinds {
 			on := scenario.Trigger{Kind: s.kindName(kind)}
@@ -39,16 +39,16 @@ func (s *survey) watchFaults() []plan {
 				lagging = append(lagging, s.withFault(act, scenario.Fault{When: on, Do: scenario.FaultStale}),
 					s.withFault(act, scenario.Fault{When: on, Do: scenario.FaultDropWatch}))
 			}
-			if !slices.Contains(rests, act) {
+			if !slices.Contains(checkpoints, act) {
 				continue
 			}
 			if moved {
 				restarting = append(restarting, s.endingWith(act, scenario.Fault{When: on, Do: scenario.FaultRewind}))
 			}
-			if slices.ContainsFunc(s.inventory[act], func(h check.Holding) bool { return h.Key.GroupKind() == kind }) {
+			if slices.ContainsFunc(s.inventory[act], func(h model.Item) bool { return h.Key.GroupKind() == kind }) {
 				on.Verb = "list"
 				late := scenario.Fault{When: on, Do: scenario.FaultDelay, For: s.listDelay()}
-				restarting = append(restarting, s.endingWith(act, late, scenario.Step{Restart: &scenario.Lifecycle{}}))
+				restarting = append(restarting, s.endingWith(act, late, restartStep))
 			}
 		}
 	}

@@ -13,9 +13,9 @@ import (
 // longestStory is how many events a story has at most.
 const longestStory = 10
 
-// tell sums up a run as the few events that led to a finding: the scenario's acts, the faults, the
+// summarize reduces a run to the few events that led to a finding: the scenario's acts, the faults, the
 // external effects and the outcome.
-func tell(h *history.History, finding verdict.Finding) []string {
+func summarize(h *history.History, finding verdict.Finding) []string {
 	if h == nil {
 		return []string{finding.Message}
 	}
@@ -23,38 +23,38 @@ func tell(h *history.History, finding verdict.Finding) []string {
 	if finding.Entry >= 0 && finding.Entry < len(entries) {
 		entries = entries[:finding.Entry+1]
 	}
-	n := narrator{effects: map[string]bool{}}
+	s := summary{effects: map[string]bool{}}
 	for i := range entries {
-		n.hear(&entries[i])
+		s.addEntry(&entries[i])
 	}
 	if len(entries) == 0 || entries[len(entries)-1].Call == nil || finding.Mock == "" {
-		n.say(finding.Message)
+		s.add(finding.Message)
 	}
-	if len(n.story) > longestStory {
-		return slices.Concat(n.story[:2], []string{"…"}, n.story[len(n.story)-longestStory+3:])
+	if len(s.story) > longestStory {
+		return slices.Concat(s.story[:2], []string{"…"}, s.story[len(s.story)-longestStory+3:])
 	}
-	return n.story
+	return s.story
 }
 
-type narrator struct {
+type summary struct {
 	story []string
-	// effects holds the effects that were told already.
+	// effects holds the effects that are already in the story.
 	effects map[string]bool
 	crashed bool
 }
 
-func (n *narrator) say(event string) {
-	if len(n.story) == 0 || n.story[len(n.story)-1] != event {
-		n.story = append(n.story, event)
+func (s *summary) add(event string) {
+	if len(s.story) == 0 || s.story[len(s.story)-1] != event {
+		s.story = append(s.story, event)
 	}
 }
 
-func (n *narrator) hear(entry *history.Entry) {
+func (s *summary) addEntry(entry *history.Entry) {
 	if call := entry.Call; call != nil {
-		n.hearCall(call)
+		s.addCall(call)
 	}
 	if request := entry.Request; request != nil && request.Fault != "" {
-		n.say(struck(request.Fault, requestName(request)))
+		s.add(describeFault(request.Fault, requestName(request)))
 	}
 	if entry.Mark == nil {
 		return
@@ -62,42 +62,42 @@ func (n *narrator) hear(entry *history.Entry) {
 	switch mark := entry.Mark; mark.Kind {
 	case history.StepBegan:
 		if verb, _, _ := strings.Cut(mark.Text, " "); slices.Contains([]string{"apply", "patch", "delete", "restart", "stop", "start", "restore"}, verb) {
-			n.say(mark.Text)
+			s.add(mark.Text)
 		}
 	case history.FaultFired:
-		if action, watch, _ := strings.Cut(mark.Text, " at "); scenario.Action(action).OnWatch() {
-			if last := len(n.story) - 1; scenario.Action(action) == scenario.FaultRewind && last >= 0 && n.story[last] == "restart" {
-				n.story = n.story[:last]
+		if mark.Action.OnWatch() {
+			if last := len(s.story) - 1; mark.Action == scenario.FaultRewind && last >= 0 && s.story[last] == "restart" {
+				s.story = s.story[:last]
 			}
-			n.say(struck(scenario.Action(action), watch))
+			s.add(describeFault(mark.Action, strings.TrimPrefix(mark.Text, string(mark.Action)+" at ")))
 		}
 	case history.Crashed:
-		n.crashed = true
+		s.crashed = true
 	case history.Started:
-		if n.crashed {
-			n.say("restart")
+		if s.crashed {
+			s.add("restart")
 		}
-		n.crashed = false
+		s.crashed = false
 	case history.CleanupBegan:
-		n.say("the reconciled objects are deleted")
+		s.add("the reconciled objects are deleted")
 	}
 }
 
-func (n *narrator) hearCall(call *history.Call) {
+func (s *summary) addCall(call *history.Call) {
 	name := call.Mock + " " + call.Route
 	if call.IsEffect() {
 		effect := name + " accepted"
 		if call.Receipt.Mail != nil {
 			effect = "mail accepted"
 		}
-		if n.effects[name] {
+		if s.effects[name] {
 			effect += " again"
 		}
-		n.effects[name] = true
-		n.story = append(n.story, effect)
+		s.effects[name] = true
+		s.story = append(s.story, effect)
 	}
 	if call.Fault != "" {
-		n.say(struck(call.Fault, "the "+call.Route+" call to "+call.Mock))
+		s.add(describeFault(call.Fault, "the "+call.Route+" call to "+call.Mock))
 	}
 }
 
@@ -122,6 +122,6 @@ var faultWording = map[scenario.Action]string{
 	scenario.FaultRewind:      "restart, with %s showing the past",
 }
 
-func struck(action scenario.Action, target string) string {
+func describeFault(action scenario.Action, target string) string {
 	return fmt.Sprintf(faultWording[action], target)
 }

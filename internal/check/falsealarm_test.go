@@ -2,6 +2,7 @@ package check_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
@@ -28,9 +30,9 @@ func TestClaimsBelongToTheirStatefulSet(t *testing.T) {
 	}
 	cases{
 		"its own":        {deletes(shop, "data-a-0"), nil},
-		"a stranger's":   {deletes(user, "data-a-0"), finds("which it did not make")},
+		"another's":      {deletes(user, "data-a-0"), finds("which it did not make")},
 		"a similar name": {deletes(shop, "data-a-b-0"), finds("which it did not make")},
-		"of a namesake's": {func(s *script) {
+		"of a recreated owner": {func(s *script) {
 			s.create(user, "shop/a")
 			s.terminate("shop/a", "example.com/f")
 			old := s.objects["shop/a"]
@@ -44,7 +46,7 @@ func TestClaimsBelongToTheirStatefulSet(t *testing.T) {
 	}.run(t, runChecks)
 }
 
-func TestAMountedClaimCannotBeHurried(t *testing.T) {
+func TestAMountedClaimMayStay(t *testing.T) {
 	deleted := func(pod string) func(*script) {
 		return func(s *script) {
 			s.create(user, "shop/a")
@@ -108,9 +110,11 @@ func comparing(t *testing.T, play func(*script), all cases) {
 	})
 }
 
+// afterFault takes a fault's action, and after a space the verb that it hit.
 func afterFault(fault string, plays ...func(*script)) func(*script) {
 	return func(s *script) {
-		s.mark(history.FaultFired, fault)
+		action, verb, _ := strings.Cut(fault, " ")
+		s.add(history.Entry{Controller: shop, Mark: &history.Mark{Kind: history.FaultFired, Action: scenario.Action(action), Verb: verb}})
 		for _, play := range plays {
 			play(s)
 		}
@@ -135,13 +139,16 @@ func TestWhatAFaultMayLeaveBehind(t *testing.T) {
 		return `{status: {conditions: [{type: Ready, status: "True"}, {type: Degraded, status: "` + status + `"}]}}`
 	}
 	comparing(t, play, cases{
-		"a trouble that has passed":  {then("shop/a", degraded("False")), nil},
-		"a trouble that stays":       {then("shop/a", degraded("True")), finds("status.conditions[type=Degraded]")},
-		"a message of a longer road": {then("shop/a", `{status: {message: "generation 4 took 1m3.5s for 3 pods"}}`), nil},
-		"a message of another end":   {then("shop/a", `{status: {message: "generation 1 took 2s for 2 pods"}}`), finds("status.message")},
-		"a later restart of pods":    {then("statefulset/a", restartedAt(`"2000-01-01T00:00:09Z"`)), nil},
-		"one more restart of pods":   {then("statefulset/b", restartedAt(`"2000-01-01T00:00:09Z"`)), nil},
-		"a lost restart of pods":     {then("statefulset/a", restartedAt("null")), finds("restartedAt")},
+		"an error that has passed": {then("shop/a", degraded("False")), finds("warning recovers")},
+		"an error that stays":      {then("shop/a", degraded("True")), finds("error recovers")},
+		"a message after retries": {afterFault("error", play, func(s *script) {
+			s.now += 2 * time.Minute
+			s.update(shop, "shop/a", `{metadata: {generation: 4}, status: {message: "generation 4 took 1m3.5s for 3 pods"}}`)
+		}), nil},
+		"a message with another count": {then("shop/a", `{status: {message: "generation 1 took 2s for 2 pods"}}`), finds("status.message")},
+		"a later restart of pods":      {then("statefulset/a", restartedAt(`"2000-01-01T00:00:04Z"`)), nil},
+		"one more restart of pods":     {then("statefulset/b", restartedAt(`"2000-01-01T00:00:04Z"`)), finds("warning recovers")},
+		"a lost restart of pods":       {then("statefulset/a", restartedAt("null")), finds("error recovers")},
 		"copies of a password differ": {then("secret/a", `{data: {password: not-base64-x}}`),
 			finds("data.url of configmap/a does not agree with data.password of secret/a")},
 	})
@@ -169,7 +176,7 @@ func TestWorkOnATimerIsNotCompared(t *testing.T) {
 	})
 }
 
-func TestASurplusUnderALaggingCacheIsAWarning(t *testing.T) {
+func TestDuplicatesFromAStaleCacheAreAWarning(t *testing.T) {
 	member := func(name string) func(*script) {
 		return func(s *script) { s.create(shop, "cm/a-"+name, `{metadata: {generateName: a-}}`) }
 	}
@@ -198,18 +205,18 @@ func TestARestoreResetsCopiesOfAGeneration(t *testing.T) {
 	}.run(t, func(s *script) []verdict.Finding { return check.NewBaseline().Restores(s.History) })
 }
 
-func TestASlowListIsNoReasonToDestroy(t *testing.T) {
+func TestASlowListIsNoReasonToRecreate(t *testing.T) {
 	remake := func(s *script) {
 		s.remove(shop, "cm/a")
 		s.create(shop, "cm/a", s.ownedBy("shop/a"))
 	}
-	family := (*script).family
-	comparing(t, family, cases{
-		"a slow list":  {afterFault("delay at watch shop", family, remake), finds("error recovers: while a list was slow, shop deleted configmap/a")},
-		"a slow write": {afterFault("delay at update shop/a", family, remake), nil},
-		"an old view":  {afterFault("rewind at the watch of shop", family, remake), nil},
+	shopWithChild := (*script).shopWithChild
+	comparing(t, shopWithChild, cases{
+		"a slow list":  {afterFault("delay watch", shopWithChild, remake), finds("error recovers: while a list was slow, shop deleted configmap/a")},
+		"a slow write": {afterFault("delay update", shopWithChild, remake), nil},
+		"an old view":  {afterFault("rewind watch", shopWithChild, remake), nil},
 	})
-	comparing(t, func(s *script) { family(s); remake(s) }, cases{
-		"as without the fault": {afterFault("delay at list shop", family, remake), nil},
+	comparing(t, func(s *script) { shopWithChild(s); remake(s) }, cases{
+		"as without the fault": {afterFault("delay list", shopWithChild, remake), nil},
 	})
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/rehearse/rehearse/controllers/faulty/api/v1alpha1"
 )
 
-// The controllers in this file cannot leave well alone.
+// The controllers in this file write when nothing has changed, or fight another writer.
 
 func (r *reconciler) stampTime(ctx context.Context, widget *v1alpha1.Widget) error {
 	since := widget.Status.Since

@@ -9,35 +9,35 @@ import (
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
-// plantBefore puts a stranger's object in place before the steps that led to this point.
-func (p *point) plantBefore(stranger scenario.Manifest) {
-	name := "a stranger first at " + placeOf(stranger)
-	if p.previous == nil {
-		planted := p.add(name, scenario.Step{Wait: new(settling)})
-		planted.keep, planted.given = 0, []scenario.Manifest{stranger}
+// applyBefore applies a foreign object before the steps that led to this checkpoint.
+func (c *checkpoint) applyBefore(foreign scenario.Manifest) {
+	name := placeOf(foreign) + " beforehand"
+	if c.previous == nil {
+		added := c.add(name, scenario.Step{Wait: new(settling)})
+		added.keep, added.given = 0, []scenario.Manifest{foreign}
 		return
 	}
-	from := endOfAct(p.scenario.Steps, p.previous.act)
-	ending := []scenario.Step{{Apply: []scenario.Manifest{stranger}}}
-	for _, step := range p.scenario.Steps[from : p.act+1] {
+	from := endOfAct(c.scenario.Steps, c.previous.act)
+	ending := []scenario.Step{applyStep(foreign)}
+	for _, step := range c.scenario.Steps[from : c.act+1] {
 		if !step.Expects() && !isFault(step) {
 			ending = append(ending, step)
 		}
 	}
-	planted := p.add(name, ending...)
-	planted.keep, planted.probes = from, p.probesAreCheap()
+	added := c.add(name, ending...)
+	added.keep, added.probes = from, c.probesAreCheap()
 }
 
 func placeOf(manifest scenario.Manifest) string {
 	return manifest.Object.GetNamespace() + "/" + kube.KeyOf(manifest.Object).String()
 }
 
-const strangerData = "a stranger's"
+const foreignData = "foreign"
 
-// stranger returns an object like the model, under a given name, that bears no sign of any
-// controller. It has none of the model's data, which may be secret and would be saved.
-func (s *survey) stranger(model *kube.Object, key kube.Key) scenario.Manifest {
-	fields, _ := s.portableValue(model.Object).(map[string]any)
+// foreignObject returns an object like the template, under a given name, with no owner, label or
+// annotation. It has none of the template's data, which may be secret and would be saved.
+func (s *survey) foreignObject(template *kube.Object, key kube.Key) scenario.Manifest {
+	fields, _ := s.portableValue(template.Object).(map[string]any)
 	object := &kube.Object{Object: fields}
 	delete(fields, "metadata")
 	delete(fields, "status")
@@ -49,12 +49,12 @@ func (s *survey) stranger(model *kube.Object, key kube.Key) scenario.Manifest {
 	switch key.GroupKind().String() {
 	case "ConfigMap":
 		delete(fields, "binaryData")
-		fields["data"] = map[string]any{"note": strangerData}
+		fields["data"] = map[string]any{"note": foreignData}
 	case "Secret":
 		fields["type"] = "Opaque"
 		data, _ := fields["data"].(map[string]any)
 		for name := range data {
-			data[name] = base64.StdEncoding.EncodeToString([]byte(strangerData))
+			data[name] = base64.StdEncoding.EncodeToString([]byte(foreignData))
 		}
 	case "Service":
 		if address, _, _ := unstructured.NestedString(fields, "spec", "clusterIP"); address != "None" {

@@ -1,0 +1,42 @@
+package check
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// IsUnanswered reports whether a finding is about a call that no mock or server could answer.
+func IsUnanswered(finding verdict.Finding) bool {
+	return finding.Check == scenario.CheckExpect && strings.Contains(finding.Cause, "|"+unansweredCause)
+}
+
+const unansweredCause = "unanswered "
+
+// unanswered reports calls that no mock or backend supports, since a pass would then prove nothing.
+func unanswered(h *history.History, found *findings) {
+	for i := range h.Entries {
+		entry := &h.Entries[i]
+		if call := entry.Call; call != nil && call.Route == "" {
+			address, _, _ := strings.Cut(call.URL, "?")
+			why := "no mock answers for that host"
+			if call.Mock != "" {
+				why = "mock " + call.Mock + " has no such route"
+			}
+			found.add(i, verdict.Finding{
+				Check: scenario.CheckExpect, Cause: unansweredCause + "call", Mock: call.Mock, Verb: call.Method,
+				Message: fmt.Sprintf("%s called %s %s, and %s", entry.Controller, call.Method, address, why),
+			})
+		}
+		if request := entry.Request; request != nil && request.Code == http.StatusNotImplemented && request.Fault == "" {
+			found.add(i, verdict.Finding{
+				Check: scenario.CheckExpect, Cause: unansweredCause + request.Subresource, Object: &request.Key, Verb: request.Verb,
+				Message: fmt.Sprintf("this backend does not support %s's request to %s: %s", entry.Controller, describe(request), firstLine(request.Error)),
+			})
+		}
+	}
+}
