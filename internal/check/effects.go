@@ -25,7 +25,7 @@ type effectLog struct {
 	effects map[route][]effect
 	// checkpoints holds the entry of each step's checkpoint.
 	checkpoints map[int]int
-	// reached is the last phase that the run saw to its end.
+	// reached is the last phase that the run completed.
 	reached int
 }
 

@@ -159,8 +159,8 @@ func (c *ownershipCheck) mayChange(controller string, state *kube.Object) bool {
 	})
 }
 
-// unseenSuccessor returns an object's living ancestor if all that the controller has been shown under
-// that name is a terminating predecessor.
+// unseenSuccessor returns an ancestor of a child that was recreated, if the controller's cache still
+// shows the old, terminating object of that name.
 func (c *ownershipCheck) unseenSuccessor(controller string, child *kube.Object) *model.Record {
 	visited := map[*model.Record]bool{}
 	for owner := c.Parent(child); owner != nil && !visited[owner]; owner = c.Parent(owner.Object) {

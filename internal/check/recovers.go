@@ -57,7 +57,7 @@ func (b *Baseline) Recovers(h *history.History) []verdict.Finding {
 	return found.list
 }
 
-// mismatchFinding words a mismatch: when is such as "after the restore", and reference such as "before".
+// mismatchFinding describes a mismatch. For example, when is "after the restore" and reference is "before".
 func mismatchFinding(m equiv.Mismatch, when, reference string) verdict.Finding {
 	finding := verdict.Finding{Check: scenario.CheckRecovers, Controller: m.Controller, Object: &m.Example}
 	switch {

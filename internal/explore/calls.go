@@ -117,7 +117,7 @@ func (s *survey) trigger(entry *history.Entry) (when scenario.Trigger, isCall bo
 	return when, true
 }
 
-// succeeded leaves out refusals, whose loss would rightly change what a controller does, and calls
+// succeeded leaves out refusals, since a controller acts differently if it never sees one, and calls
 // that the scenario's own faults hit.
 func succeeded(entry *history.Entry) bool {
 	if call := entry.Call; call != nil {
@@ -165,7 +165,7 @@ func (at site) rank() int {
 	return 3
 }
 
-// readFaults refuses each read, which a controller must not take for absence.
+// readFaults fails each read, to find errors that are mistaken for NotFound.
 // It skips start-up, where a controller may exit instead.
 func (s *survey) readFaults() []plan {
 	var all []plan

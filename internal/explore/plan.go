@@ -8,18 +8,18 @@ import (
 
 // plan says how to make a scenario from a base, which it shares with many others.
 type plan struct {
-	// name tells it from every other plan of the exploration.
+	// name is unique within the exploration.
 	name string
 	base *scenario.Scenario
 	// keep is how many of the base's steps are kept.
 	keep int
-	// inserts stand among the kept steps, and ending after them.
+	// inserts go between the kept steps, and ending goes after them.
 	inserts []insert
 	ending  []scenario.Step
 	given   []scenario.Manifest
 	checks  []scenario.Check
 	seed    *int64
-	// probes asks for the idempotent check's pass.
+	// probes asks for the run with forced reconciles, which `idempotent` judges.
 	probes bool
 	// control is a second plan. If it fails the check `repairs` too, the child was not meant to come back.
 	control *plan

@@ -49,7 +49,7 @@ func (e *exploration) report(ctx context.Context) {
 
 func (s *failure) isError() bool { return isError(s.occurrences[0].finding) }
 
-// replay confirms a failure by a rerun, to tell a flaky one, and shrinks the plan that confirmed it.
+// replay reruns a failure to see that it is not flaky, and shrinks the plan that confirmed it.
 func (e *exploration) replay(ctx context.Context, s *failure) verdict.Finding {
 	first := s.occurrences[0]
 	best, confirmed := reproduction{e.pinned(first.plan), first.finding, first.history}, false

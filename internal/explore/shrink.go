@@ -90,7 +90,7 @@ func (s *shrinker) attempt(ctx context.Context, smaller *scenario.Scenario) bool
 	return false
 }
 
-// wellFormed reports whether a scenario with steps taken out would still be one to write: a fault
+// wellFormed reports whether a scenario with steps taken out is still valid: a fault
 // has a step to act on, and each stop is followed by a start.
 func wellFormed(s *scenario.Scenario) bool {
 	stopped := 0

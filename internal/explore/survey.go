@@ -160,7 +160,7 @@ func (s *survey) watchedKinds() []schema.GroupKind {
 }
 
 // compared returns a plan of the whole scenario that is judged against its fault-free runs. Where
-// steps race, a fault may rightly decide the race, so only the expectations judge the outcome.
+// steps race, a fault may decide the race, so only the expectations judge the outcome.
 func (s *survey) compared(name string) plan {
 	p := plan{name: name, base: s.scenario, keep: len(s.scenario.Steps)}
 	if !races(s.scenario) {
@@ -169,7 +169,7 @@ func (s *survey) compared(name string) plan {
 	return p
 }
 
-// races reports whether some step is still at work when another acts. A wait is no such other.
+// races reports whether a step other than a wait acts before an earlier step has settled.
 func races(s *scenario.Scenario) bool {
 	unsettled := false
 	for _, step := range s.Steps {

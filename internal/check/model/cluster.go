@@ -60,7 +60,7 @@ type Record struct {
 
 // Origin is the part of a Record that a restored copy inherits.
 type Origin struct {
-	// Creator is the controller that created it. Given says that the scenario edit.
+	// Creator is the controller that created it. Given says that the scenario did.
 	Creator string
 	Given   bool
 	// AsCreated is its first state, or nil if the cluster created it.
