@@ -20,6 +20,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/controlplane"
+	"github.com/rehearse/rehearse/internal/proc"
 	"github.com/rehearse/rehearse/internal/remote"
 	"github.com/rehearse/rehearse/internal/tool"
 )
@@ -42,7 +43,7 @@ const startTimeout = 3 * time.Minute
 type controlPlane struct {
 	progress    io.Writer
 	dir         string
-	leash       *leash
+	wrapper     *proc.Wrapper
 	environment envtest.ControlPlane
 }
 
@@ -54,7 +55,7 @@ func (p *controlPlane) Start(ctx context.Context) (remote.Access, error) {
 	if p.dir, err = os.MkdirTemp("", "rehearse-envtest-"); err != nil {
 		return remote.Access{}, err
 	}
-	if p.leash, err = newLeash(p.dir); err != nil {
+	if p.wrapper, err = proc.NewWrapper(p.dir); err != nil {
 		return remote.Access{}, err
 	}
 	log, err := os.Create(filepath.Join(p.dir, "log"))
@@ -66,7 +67,7 @@ func (p *controlPlane) Start(ctx context.Context) (remote.Access, error) {
 		return remote.Access{}, err
 	}
 
-	defer context.AfterFunc(ctx, p.leash.pull)()
+	defer context.AfterFunc(ctx, p.wrapper.Kill)()
 	if err := p.environment.Start(); err != nil {
 		if ctx.Err() != nil {
 			return remote.Access{}, ctx.Err()
@@ -84,8 +85,8 @@ func (p *controlPlane) Start(ctx context.Context) (remote.Access, error) {
 }
 
 func (p *controlPlane) configure(binaries controlplane.Binaries, log *os.File) error {
-	etcdPath, etcdErr := p.leash.attach(binaries.Etcd)
-	apiServerPath, apiServerErr := p.leash.attach(binaries.APIServer)
+	etcdPath, etcdErr := p.wrapper.Wrap(binaries.Etcd)
+	apiServerPath, apiServerErr := p.wrapper.Wrap(binaries.APIServer)
 	p.environment = envtest.ControlPlane{
 		Etcd: &envtest.Etcd{
 			Path: etcdPath, DataDir: filepath.Join(p.dir, "data"), Out: log, Err: log, StartTimeout: startTimeout,
@@ -104,10 +105,10 @@ func (p *controlPlane) configure(binaries controlplane.Binaries, log *os.File) e
 }
 
 func (p *controlPlane) Stop() error {
-	if p.leash != nil {
+	if p.wrapper != nil {
 		// Nothing here is worth a graceful shutdown. envtest then only waits for the processes, and
 		// may complain that they are gone.
-		p.leash.pull()
+		p.wrapper.Kill()
 		_ = p.environment.Stop()
 	}
 	return os.RemoveAll(p.dir)

@@ -20,16 +20,19 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/rehearse/rehearse/internal/janitor"
 	"github.com/rehearse/rehearse/internal/nodeimage"
+	"github.com/rehearse/rehearse/internal/proc"
 	"github.com/rehearse/rehearse/internal/tool"
 )
 
-var deletingNodes = janitor.Define("kind", func(ctx context.Context, clusterName string) error {
-	_ = deleteNodes(ctx, clusterName)
-	// A "docker run" that outlived its parent may be yet to make the node.
+// leftovers are what this process would leave if it died now.
+type leftovers struct{ Cluster, TempDir string }
+
+var crashCleanup = proc.RegisterCleanup("kind", func(ctx context.Context, left leftovers) error {
+	_ = deleteNodes(ctx, left.Cluster)
+	// A "docker run" that outlived its parent may still be making the node.
 	time.Sleep(5 * time.Second)
-	return deleteNodes(ctx, clusterName)
+	return errors.Join(deleteNodes(ctx, left.Cluster), os.RemoveAll(left.TempDir))
 })
 
 // With one node there is nobody to elect, and a busy machine would lose the lease. Kubernetes 1.36
@@ -86,7 +89,7 @@ func (c *dockerCluster) create(ctx context.Context, image string) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	if c.janitor, err = deletingNodes.Hire(c.Name); err != nil {
+	if c.watchdog, err = crashCleanup.Start(leftovers{Cluster: c.Name, TempDir: scratch}); err != nil {
 		return err
 	}
 
@@ -101,7 +104,7 @@ func (c *dockerCluster) create(ctx context.Context, image string) error {
 		return explain(err)
 	case <-ctx.Done():
 	}
-	// kind takes no context, but gives up when its node is gone. The node may be yet to come.
+	// kind takes no context, but gives up when its node is gone. The node may not exist yet.
 	for {
 		_ = deleteNodes(context.WithoutCancel(ctx), c.Name)
 		select {
@@ -112,7 +115,7 @@ func (c *dockerCluster) create(ctx context.Context, image string) error {
 	}
 }
 
-// deleteNodes stands in for kind's Delete, which edits a kubeconfig. It tries until none is listed,
+// deleteNodes replaces kind's Delete, which edits a kubeconfig. It tries until none is listed,
 // since the engine may list a container that it is still making and cannot remove yet.
 func deleteNodes(ctx context.Context, clusterName string) error {
 	var refusal error
@@ -155,15 +158,15 @@ func awaitReady(ctx context.Context, config *rest.Config, clusterNodes []nodes.N
 		}
 		return nil
 	}
-	var obstacle error
+	var lastFailure error
 	if err := wait.PollUntilContextTimeout(ctx, 250*time.Millisecond, 4*time.Minute, true, func(ctx context.Context) (bool, error) {
 		err := check(ctx)
 		if ctx.Err() == nil {
-			obstacle = err
+			lastFailure = err
 		}
 		return err == nil, nil
 	}); err != nil {
-		return errors.Join(fmt.Errorf("the cluster did not become ready: %w", err), obstacle)
+		return errors.Join(fmt.Errorf("the cluster did not become ready: %w", err), lastFailure)
 	}
 	return nil
 }

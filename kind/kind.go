@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster"
 
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/janitor"
+	"github.com/rehearse/rehearse/internal/proc"
 	"github.com/rehearse/rehearse/internal/remote"
 	"github.com/rehearse/rehearse/internal/tool"
 )
@@ -57,8 +57,8 @@ func (b withLogs) SaveLogs() (string, error) { return b.cluster.saveLogs() }
 type dockerCluster struct {
 	Options
 	kind *cluster.Provider
-	// janitor is set while there is a cluster that is ours to delete.
-	janitor *janitor.Janitor[string]
+	// watchdog is set while there is a cluster that is ours to delete.
+	watchdog *proc.Watchdog[leftovers]
 }
 
 func (c *dockerCluster) Start(ctx context.Context) (remote.Access, error) {
@@ -85,8 +85,8 @@ func (c *dockerCluster) Start(ctx context.Context) (remote.Access, error) {
 	}
 	access.Disposable = !reused && !c.Keep
 	if !reused && c.Keep {
-		c.janitor.Dismiss()
-		c.janitor = nil
+		c.watchdog.Stop()
+		c.watchdog = nil
 		_, _ = fmt.Fprintf(c.Progress, "cluster %[1]s will be kept; delete it with: kind delete cluster --name %[1]s\n", c.Name)
 	}
 	return access, nil
@@ -113,11 +113,11 @@ func (c *dockerCluster) access(ctx context.Context) (remote.Access, error) {
 }
 
 func (c *dockerCluster) Stop() error {
-	if c.janitor == nil {
+	if c.watchdog == nil {
 		return nil
 	}
-	defer func() { c.janitor = nil }()
-	defer c.janitor.Dismiss()
+	defer func() { c.watchdog = nil }()
+	defer c.watchdog.Stop()
 	return deleteNodes(context.Background(), c.Name)
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/rehearse/rehearse/internal/console"
+	"github.com/rehearse/rehearse/internal/proc"
 )
 
 // drainTime bounds the wait for output that only a process which escaped its group can keep open.
@@ -51,7 +52,7 @@ func findProgram(dir, name string) (string, error) {
 
 // child is a started command whose output is being read.
 type child struct {
-	*group
+	group   *proc.Group
 	command *exec.Cmd
 	pipes   []*os.File
 	reading sync.WaitGroup
@@ -77,9 +78,13 @@ func startChild(command *exec.Cmd, scratch string, stdout, stderr io.Writer) (*c
 		})
 	}
 	var err error
-	c.group, err = startGroup(command, scratch)
+	c.group, err = proc.StartGroup(command, scratch)
 	return c, err
 }
+
+func (c *child) kill() { c.group.Kill() }
+
+func (c *child) busy() bool { return c.group.Busy() }
 
 // wait returns once the command has ended, the rest of its group is killed and its output is read.
 func (c *child) wait() error {

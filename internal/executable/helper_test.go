@@ -18,6 +18,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/proc"
 )
 
 // TestMain lets the test binary play small controllers, and Rehearse itself.
@@ -69,7 +70,7 @@ var roles = map[string]func(args []string) error{
 		for err == nil {
 			running.Busy()
 			fmt.Println("surveyed")
-			time.Sleep(surveyPeriod)
+			time.Sleep(proc.SamplePeriod)
 		}
 		return err
 	},

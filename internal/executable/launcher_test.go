@@ -19,6 +19,7 @@ import (
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/loopback"
 	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/proc"
 )
 
 func wantError(t *testing.T, err error, parts ...string) {
@@ -151,21 +152,16 @@ func TestNothingOutlivesAKilledRehearse(t *testing.T) {
 }
 
 func TestBusyFollowsTheWholeGroup(t *testing.T) {
-	for name, table := range map[string]processTable{"default": newFamily().table, "ps": &psTable{}} {
-		t.Run(name, func(t *testing.T) {
-			flag, watcher := filepath.Join(t.TempDir(), "stop"), newFamilyIn(table)
-			running := launch(t, script(`(echo spinning; until [ -e "$0" ]; do :; done); echo resting; sleep 600`), operator.Wiring{Args: []string{flag}})
-			watcher.group = running.Instance.(*instance).current.family.group
-			busy := func() bool { busy, _ := watcher.survey(); return busy }
-			running.lines(t, 1)
-			eventually(t, "work to show", func() bool { return busy() && running.Busy() })
-			if err := os.WriteFile(flag, nil, 0o600); err != nil {
-				t.Fatal(err)
-			}
-			running.lines(t, 2)
-			eventually(t, "rest to show", func() bool { return !busy() && !running.Busy() })
-		})
+	flag := filepath.Join(t.TempDir(), "stop")
+	running := launch(t, script(`(echo spinning; until [ -e "$0" ]; do :; done); echo resting; sleep 600`), operator.Wiring{Args: []string{flag}})
+	running.lines(t, 1)
+	time.Sleep(proc.SamplePeriod)
+	eventually(t, "work to show", running.Busy)
+	if err := os.WriteFile(flag, nil, 0o600); err != nil {
+		t.Fatal(err)
 	}
+	running.lines(t, 2)
+	eventually(t, "rest to show", func() bool { return !running.Busy() })
 }
 
 func TestARecoveredPanicIsMarkedOnceWhileItRuns(t *testing.T) {

@@ -32,8 +32,8 @@ func (s *server) awaitCollector(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.will.amend(func(e *estate) {
-		e.CRDs, e.Made = append(e.CRDs, crd.Name), []belonging{{Resource: probes, Name: "probe"}}
+	s.watchdog.Update(func(left *leftovers) {
+		left.CRDs, left.Made = append(left.CRDs, crd.Name), []createdObject{{Resource: probes, Name: "probe"}}
 	})
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)

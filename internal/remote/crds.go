@@ -116,7 +116,7 @@ func (d *definitions) install(ctx context.Context, crd *apiextensionsv1.CustomRe
 func (d *definitions) own(name string) {
 	if !slices.Contains(d.installed, name) {
 		d.installed = append(d.installed, name)
-		d.server.will.amend(func(e *estate) { e.CRDs = append(e.CRDs, name) })
+		d.server.watchdog.Update(func(left *leftovers) { left.CRDs = append(left.CRDs, name) })
 	}
 }
 

@@ -11,8 +11,9 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/client-go/util/cert"
+
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/loopback"
 )
 
 // Host is how a cluster reaches this machine.
@@ -32,16 +33,12 @@ type identity struct {
 // lazyIdentity makes a serving certificate when one is first needed.
 func lazyIdentity(host Host) func() (identity, error) {
 	return sync.OnceValues(func() (identity, error) {
-		authority, err := loopback.NewAuthority()
-		if err != nil {
-			return identity{}, err
-		}
-		chain, key, err := authority.Issue(host.Name)
+		chain, key, err := cert.GenerateSelfSignedCertKey(host.Name, nil, nil)
 		if err != nil {
 			return identity{}, err
 		}
 		certificate, err := tls.X509KeyPair(chain, key)
-		return identity{certificate: certificate, caBundle: authority.PEM}, err
+		return identity{certificate: certificate, caBundle: chain}, err
 	})
 }
 

@@ -59,15 +59,15 @@ func (w *world) kindsInUse() []kube.Resource {
 	})
 }
 
-// belonging is an object that a run made outside its namespaces, or one of those namespaces.
-type belonging struct {
+// createdObject is an object that a run made outside its namespaces, or one of those namespaces.
+type createdObject struct {
 	Resource        kube.Resource
 	Namespace, Name string
 	UID             types.UID
 }
 
 // removeAll removes what a run made. Its namespaces are searched for objects of the given kinds.
-func (s *server) removeAll(ctx context.Context, made []belonging, kinds []kube.Resource, changedCRDs []string) error {
+func (s *server) removeAll(ctx context.Context, made []createdObject, kinds []kube.Resource, changedCRDs []string) error {
 	var admission, content, containers []target
 	for _, object := range made {
 		one := target{resource: object.Resource, area: area{namespace: object.Namespace, name: object.Name}, uid: object.UID}

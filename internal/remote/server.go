@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -16,10 +17,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/proc"
 )
 
 var (
@@ -35,8 +38,8 @@ type server struct {
 	transport       http.RoundTripper
 	client          *kube.Client
 	definitions     *definitions
-	// will is nil on a disposable server.
-	will     *will
+	// watchdog is nil on a disposable server.
+	watchdog *proc.Watchdog[leftovers]
 	identity func() (identity, error)
 	// doomed says that the server is about to be thrown away, so that nothing need be removed from it.
 	doomed atomic.Bool
@@ -53,7 +56,7 @@ func connect(ctx context.Context, access Access, realControllers bool) (*server,
 		return nil, fmt.Errorf("%s: %w; check that the server runs and accepts these credentials", s.base, err)
 	}
 	if !access.Disposable {
-		if s.will, err = drawUpWill(access.Kubeconfig); err != nil {
+		if s.watchdog, err = crashCleanup.Start(leftovers{Kubeconfig: access.Kubeconfig}); err != nil {
 			return nil, err
 		}
 	}
@@ -85,7 +88,7 @@ func (s *server) disconnect() error {
 	if s.access.Disposable {
 		return nil
 	}
-	defer s.will.janitor.Dismiss()
+	defer s.watchdog.Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
 	return s.definitions.uninstall(ctx)
@@ -184,22 +187,19 @@ func parseRevision(resourceVersion string) revision {
 
 func revisionOf(object *kube.Object) revision { return parseRevision(object.GetResourceVersion()) }
 
-// retry calls attempt until it succeeds, pausing a little longer each time. When ctx ends first it
-// returns the last failure.
+// retry calls attempt until it succeeds, with exponential back-off. If ctx ends first, it returns
+// the last failure that ctx did not cause.
 func retry(ctx context.Context, attempt func() error) error {
 	var last error
-	for pause := 2 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+	backoff := wait.Backoff{Duration: 2 * time.Millisecond, Factor: 2, Cap: 250 * time.Millisecond, Steps: math.MaxInt}
+	if err := backoff.DelayFunc().Until(ctx, true, true, func(context.Context) (bool, error) {
 		err := attempt()
-		if err == nil {
-			return nil
-		}
 		if last == nil || ctx.Err() == nil {
 			last = err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", ctx.Err(), last)
-		}
+		return err == nil, nil
+	}); err != nil {
+		return fmt.Errorf("%w: %w", err, last)
 	}
+	return nil
 }

@@ -225,8 +225,8 @@ func (w *world) claim(ctx context.Context, f *follower, created *metav1.PartialO
 	key := f.resource.Key(created.Namespace, created.Name)
 	isNamespace := key.GroupKind() == namespaces.GroupKind()
 	w.mutex.Lock()
-	w.made = append(w.made, belonging{Resource: f.resource, Namespace: key.Namespace, Name: key.Name, UID: created.UID})
-	w.server.will.amend(func(e *estate) { e.Made = w.made })
+	w.made = append(w.made, createdObject{Resource: f.resource, Namespace: key.Namespace, Name: key.Name, UID: created.UID})
+	w.server.watchdog.Update(func(left *leftovers) { left.Made = w.made })
 	if isNamespace && !slices.Contains(w.namespaces, key.Name) {
 		w.namespaces = append(w.namespaces, key.Name)
 	}

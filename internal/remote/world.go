@@ -45,7 +45,7 @@ type world struct {
 	// to. made has those among the latter that it created.
 	namespaces []string
 	elsewhere  map[kube.Key]bool
-	made       []belonging
+	made       []createdObject
 	// changedCRDs names the CRDs that the run wrote to.
 	changedCRDs []string
 	exposed     []*http.Server
