@@ -7,16 +7,31 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-func (s *Simulator) reconcileDaemonSet(ctx context.Context, subject *node) error {
+var (
+	daemonSetKind       = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
+	daemonSetController = controller{
+		kind: daemonSetKind, reconcile: (*Simulator).reconcileDaemonSet,
+		watches: watches{nodeKind: (*Simulator).enqueueDaemonSets},
+	}
+)
+
+func (s *Simulator) enqueueDaemonSets(*entry) {
+	for _, set := range s.cache.ofKind[daemonSetKind].sorted() {
+		s.enqueueObject(set)
+	}
+}
+
+func (s *Simulator) reconcileDaemonSet(ctx context.Context, subject *entry) error {
 	set := typed[appsv1.DaemonSet](subject)
-	pods, err := s.claim(ctx, subject, podKind, set.Spec.Selector, nil)
+	pods, err := s.claimChildren(ctx, subject, podKind, set.Spec.Selector, nil)
 	if err != nil {
 		return err
 	}
 	hash, hosts := hashOf(&set.Spec.Template), s.hostsFor(&set.Spec.Template.Spec)
-	updated := func(pod *node) bool { return pod.labels[appsv1.DefaultDaemonSetUniqueLabelKey] == hash }
+	updated := func(pod *entry) bool { return pod.labels[appsv1.DefaultDaemonSetUniqueLabelKey] == hash }
 	replaces := set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
 	occupied := map[string]bool{}
 	for _, pod := range pods {
@@ -41,16 +56,16 @@ func (s *Simulator) reconcileDaemonSet(ctx context.Context, subject *node) error
 		DesiredNumberScheduled: int32(len(hosts)), CurrentNumberScheduled: int32(len(active)), UpdatedNumberScheduled: count(active, updated),
 		NumberReady: ready, NumberAvailable: ready, NumberUnavailable: int32(len(hosts)) - ready,
 	}
-	return s.report(ctx, subject, pods, set, &edited)
+	return s.updateStatus(ctx, subject, pods, set, &edited)
 }
 
 // hostsFor returns the Nodes that a pod's nodeSelector admits, or with no Nodes the simulated one.
 func (s *Simulator) hostsFor(spec *corev1.PodSpec) []string {
-	if len(s.view.ofKind[nodeKind]) == 0 {
+	if len(s.cache.ofKind[nodeKind]) == 0 {
 		return []string{nodeName}
 	}
 	var hosts []string
-	for _, host := range s.view.ofKind[nodeKind].sorted() {
+	for _, host := range s.cache.ofKind[nodeKind].sorted() {
 		if labels.ValidatedSetSelector(spec.NodeSelector).Matches(labels.Set(host.object.GetLabels())) {
 			hosts = append(hosts, host.key.Name)
 		}

@@ -13,42 +13,49 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+)
+
+var (
+	deploymentKind       = schema.GroupKind{Group: "apps", Kind: "Deployment"}
+	deploymentController = controller{kind: deploymentKind, reconcile: (*Simulator).reconcileDeployment}
 )
 
 const revisionAnnotation = "deployment.kubernetes.io/revision"
 
 // rollout is a Deployment with its ReplicaSets.
 type rollout struct {
-	subject    *node
+	subject    *entry
 	deployment *appsv1.Deployment
 	replicas   int32
 	// current has the Deployment's template, and is nil until it is made.
-	current *node
+	current *entry
 	// old holds the others, oldest first.
-	old []*node
+	old []*entry
 }
 
-func replicaSet(n *node) *appsv1.ReplicaSet { return typed[appsv1.ReplicaSet](n) }
+func replicaSet(e *entry) *appsv1.ReplicaSet { return typed[appsv1.ReplicaSet](e) }
 
-func sizeOf(set *node) int32 { return valueOr(replicaSet(set).Spec.Replicas, 1) }
+func sizeOf(set *entry) int32 { return ptr.Deref(replicaSet(set).Spec.Replicas, 1) }
 
-func revisionOf(set *node) int {
+func revisionOf(set *entry) int {
 	revision, _ := strconv.Atoi(replicaSet(set).Annotations[revisionAnnotation])
 	return revision
 }
 
 // reconcileDeployment makes one write towards a finished rollout. A rolling update surges to the
 // full size at once, which reaches the same end as a real one in fewer writes.
-func (s *Simulator) reconcileDeployment(ctx context.Context, subject *node) error {
+func (s *Simulator) reconcileDeployment(ctx context.Context, subject *entry) error {
 	deployment := typed[appsv1.Deployment](subject)
-	sets, err := s.claim(ctx, subject, replicaSetKind, deployment.Spec.Selector, nil)
+	sets, err := s.claimChildren(ctx, subject, replicaSetKind, deployment.Spec.Selector, nil)
 	if err != nil {
 		return err
 	}
-	r := &rollout{subject: subject, deployment: deployment, replicas: valueOr(deployment.Spec.Replicas, 1)}
-	slices.SortStableFunc(sets, func(a, b *node) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })
+	r := &rollout{subject: subject, deployment: deployment, replicas: ptr.Deref(deployment.Spec.Replicas, 1)}
+	slices.SortStableFunc(sets, func(a, b *entry) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })
 	for _, set := range sets {
 		if r.current == nil && sameTemplate(replicaSet(set).Spec.Template, deployment.Spec.Template) {
 			r.current = set
@@ -75,8 +82,8 @@ func sameTemplate(a, b corev1.PodTemplateSpec) bool {
 	return equality.Semantic.DeepEqual(&a, &b)
 }
 
-func (s *Simulator) scalePaused(ctx context.Context, r *rollout, sets []*node) error {
-	if running := filter(sets, func(set *node) bool { return sizeOf(set) > 0 }); len(running) > 0 {
+func (s *Simulator) scalePaused(ctx context.Context, r *rollout, sets []*entry) error {
+	if running := filter(sets, func(set *entry) bool { return sizeOf(set) > 0 }); len(running) > 0 {
 		sets = running
 	}
 	if len(sets) == 0 || sizeOf(sets[len(sets)-1]) == r.replicas {
@@ -85,7 +92,7 @@ func (s *Simulator) scalePaused(ctx context.Context, r *rollout, sets []*node) e
 	return s.resize(ctx, sets[len(sets)-1], r.replicas)
 }
 
-func (s *Simulator) resize(ctx context.Context, set *node, replicas int32) error {
+func (s *Simulator) resize(ctx context.Context, set *entry, replicas int32) error {
 	return s.patch(ctx, set, fields{"spec": fields{"replicas": replicas}})
 }
 
@@ -95,9 +102,9 @@ func (s *Simulator) advance(ctx context.Context, r *rollout) error {
 			if sizeOf(set) > 0 {
 				return s.resize(ctx, set, 0)
 			}
-			if leaving := s.view.controlled(set, podKind); slices.ContainsFunc(leaving, func(pod *node) bool { return !podFinished(pod) }) {
+			if leaving := s.cache.controlled(set, podKind); slices.ContainsFunc(leaving, func(pod *entry) bool { return !podFinished(pod) }) {
 				for _, pod := range leaving {
-					s.await(pod.key, task{deployments, r.subject.key})
+					s.await(pod.key, task{r.subject.worker, r.subject.key})
 				}
 				return nil
 			}
@@ -117,12 +124,12 @@ func (s *Simulator) advance(ctx context.Context, r *rollout) error {
 	case sizeOf(r.current) != r.replicas:
 		return s.resize(ctx, r.current, r.replicas)
 	}
-	return s.retireOld(ctx, r)
+	return s.scaleDownOld(ctx, r)
 }
 
-// retireOld keeps only the old pods that stand in for new ones that are not available yet, and
-// only as many empty ReplicaSets as the history limit allows.
-func (s *Simulator) retireOld(ctx context.Context, r *rollout) error {
+// scaleDownOld scales old ReplicaSets down as new pods become available, and deletes empty ones beyond
+// the history limit.
+func (s *Simulator) scaleDownOld(ctx context.Context, r *rollout) error {
 	needed := max(r.replicas-replicaSet(r.current).Status.AvailableReplicas, 0)
 	for _, set := range slices.Backward(r.old) {
 		keep := min(sizeOf(set), replicaSet(set).Status.AvailableReplicas, needed)
@@ -131,8 +138,8 @@ func (s *Simulator) retireOld(ctx context.Context, r *rollout) error {
 		}
 		needed -= keep
 	}
-	empty := filter(r.old, func(set *node) bool { return sizeOf(set) == 0 && !set.terminating() })
-	excess := len(empty) - int(valueOr(r.deployment.Spec.RevisionHistoryLimit, 10))
+	empty := filter(r.old, func(set *entry) bool { return sizeOf(set) == 0 && !set.terminating() })
+	excess := len(empty) - int(ptr.Deref(r.deployment.Spec.RevisionHistoryLimit, 10))
 	return s.deleteAll(ctx, empty[:min(max(excess, 0), len(empty))])
 }
 
@@ -142,11 +149,11 @@ func (s *Simulator) newReplicaSet(r *rollout, revision int) *appsv1.ReplicaSet {
 		return deployment.Name[:min(len(deployment.Name), validation.DNS1123SubdomainMaxLength-1-len(hash))] + "-" + hash
 	}
 	hash := hashOf(&deployment.Spec.Template)
-	for s.view.objects[keyOf(replicaSetKind, deployment.Namespace, nameFor(hash))] != nil {
+	for s.cache.objects[keyOf(replicaSetKind, deployment.Namespace, nameFor(hash))] != nil {
 		hash = hashOf(hash)
 	}
 	hashLabel := labels.Set{appsv1.DefaultDeploymentUniqueLabelKey: hash}
-	template, selector := deployment.Spec.Template, valueOr(deployment.Spec.Selector, metav1.LabelSelector{})
+	template, selector := deployment.Spec.Template, ptr.Deref(deployment.Spec.Selector, metav1.LabelSelector{})
 	template.Labels, selector.MatchLabels = labels.Merge(template.Labels, hashLabel), labels.Merge(selector.MatchLabels, hashLabel)
 	annotations := labels.Merge(deployment.Annotations, labels.Set{revisionAnnotation: strconv.Itoa(revision)})
 	delete(annotations, corev1.LastAppliedConfigAnnotation)
@@ -159,8 +166,8 @@ func (s *Simulator) newReplicaSet(r *rollout, revision int) *appsv1.ReplicaSet {
 	}
 }
 
-func (s *Simulator) reportRollout(ctx context.Context, r *rollout, sets []*node) error {
-	reported := slices.ContainsFunc(sets, func(set *node) bool { return replicaSet(set).Status.ObservedGeneration > 0 })
+func (s *Simulator) reportRollout(ctx context.Context, r *rollout, sets []*entry) error {
+	reported := slices.ContainsFunc(sets, func(set *entry) bool { return replicaSet(set).Status.ObservedGeneration > 0 })
 	if !s.reportsStatus(r.subject, reported) {
 		return nil
 	}
@@ -176,7 +183,7 @@ func (s *Simulator) reportRollout(ctx context.Context, r *rollout, sets []*node)
 	return s.update(ctx, r.subject, &edited, "status")
 }
 
-func (r *rollout) status(sets []*node) *appsv1.DeploymentStatus {
+func (r *rollout) status(sets []*entry) *appsv1.DeploymentStatus {
 	status := &appsv1.DeploymentStatus{
 		ObservedGeneration: r.deployment.Generation, Conditions: slices.Clone(r.deployment.Status.Conditions),
 		CollisionCount: r.deployment.Status.CollisionCount,

@@ -10,7 +10,7 @@ import (
 )
 
 // A real server validates every write of the simulator, and reports changes late.
-func TestStoriesOnEnvtest(t *testing.T) {
+func TestCasesOnEnvtest(t *testing.T) {
 	server := envtest.Backend(envtest.Options{})
 	t.Cleanup(func() {
 		if err := server.Stop(); err != nil {
@@ -20,5 +20,5 @@ func TestStoriesOnEnvtest(t *testing.T) {
 	if err := server.Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	eachStory(t, func(t *testing.T, story func(*stage)) { story(newStage(t, server, cluster.Options{}, nil)) })
+	eachCase(t, func(t *testing.T, test func(*fixture)) { test(newFixture(t, server, cluster.Options{}, nil)) })
 }

@@ -10,22 +10,29 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 )
 
-func (s *Simulator) reconcileJob(ctx context.Context, subject *node) error {
+var (
+	jobKind       = schema.GroupKind{Group: "batch", Kind: "Job"}
+	jobController = controller{kind: jobKind, reconcile: (*Simulator).reconcileJob}
+)
+
+func (s *Simulator) reconcileJob(ctx context.Context, subject *entry) error {
 	job := typed[batchv1.Job](subject)
-	if valueOr(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName {
+	if ptr.Deref(job.Spec.ManagedBy, batchv1.JobControllerName) != batchv1.JobControllerName {
 		return nil
 	}
 	if slices.ContainsFunc(job.Status.Conditions, endsJob) {
-		if valueOr(job.Spec.TTLSecondsAfterFinished, 1) == 0 {
+		if ptr.Deref(job.Spec.TTLSecondsAfterFinished, 1) == 0 {
 			return s.delete(ctx, subject, metav1.DeletePropagationForeground)
 		}
 		return nil
 	}
-	pods := s.view.controlled(subject, podKind)
-	inPhase := func(phase corev1.PodPhase) []*node {
-		return filter(pods, func(pod *node) bool { return podPhase(pod) == phase })
+	pods := s.cache.controlled(subject, podKind)
+	inPhase := func(phase corev1.PodPhase) []*entry {
+		return filter(pods, func(pod *entry) bool { return podPhase(pod) == phase })
 	}
 	active, succeeded := filter(pods, podActive), inPhase(corev1.PodSucceeded)
 	status := job.Status.DeepCopy()
@@ -38,22 +45,22 @@ func (s *Simulator) reconcileJob(ctx context.Context, subject *node) error {
 		status.CompletedIndexes = formatIndexes(indexesOf(succeeded))
 	}
 
-	suspended := valueOr(job.Spec.Suspend, false)
-	failed := status.Failed > valueOr(job.Spec.BackoffLimit, 6)
-	remaining := valueOr(job.Spec.Completions, 1) - status.Succeeded
-	wanted := max(min(valueOr(job.Spec.Parallelism, 1), remaining), 0)
+	suspended := ptr.Deref(job.Spec.Suspend, false)
+	failed := status.Failed > ptr.Deref(job.Spec.BackoffLimit, 6)
+	remaining := ptr.Deref(job.Spec.Completions, 1) - status.Succeeded
+	wanted := max(min(ptr.Deref(job.Spec.Parallelism, 1), remaining), 0)
 	switch {
 	case suspended || failed:
 		wanted = 0
 	case job.Spec.Completions == nil && remaining > 0:
-		wanted = valueOr(job.Spec.Parallelism, 1)
+		wanted = ptr.Deref(job.Spec.Parallelism, 1)
 	case job.Spec.Completions == nil:
 		// In a work queue, the first success lets the others finish and starts no more.
 		wanted = status.Active
 	}
 	switch missing := min(int(wanted-status.Active), max(maxPods-len(pods), 0)); {
 	case missing < 0:
-		return s.deleteAll(ctx, leastValuedFirst(active)[:-missing])
+		return s.deleteAll(ctx, scaleDownOrder(active)[:-missing])
 	case missing > 0 && isIndexed(job):
 		return s.createIndexedPod(ctx, subject, indexesOf(append(succeeded, active...)))
 	case missing > 0:
@@ -70,7 +77,7 @@ func (s *Simulator) reconcileJob(ctx context.Context, subject *node) error {
 	}
 	edited := *job
 	edited.Status = *status
-	return s.report(ctx, subject, pods, job, &edited)
+	return s.updateStatus(ctx, subject, pods, job, &edited)
 }
 
 func endsJob(condition batchv1.JobCondition) bool {
@@ -103,11 +110,11 @@ func followSuspension(status *batchv1.JobStatus, suspended bool) {
 }
 
 func isIndexed(job *batchv1.Job) bool {
-	return valueOr(job.Spec.CompletionMode, batchv1.NonIndexedCompletion) == batchv1.IndexedCompletion
+	return ptr.Deref(job.Spec.CompletionMode, batchv1.NonIndexedCompletion) == batchv1.IndexedCompletion
 }
 
 // indexesOf returns the pods' completion indexes, in order and each once.
-func indexesOf(pods []*node) []int {
+func indexesOf(pods []*entry) []int {
 	var indexes []int
 	for _, pod := range pods {
 		if index, err := strconv.Atoi(pod.labels[batchv1.JobCompletionIndexAnnotation]); err == nil {
@@ -138,7 +145,7 @@ func formatIndexes(indexes []int) string {
 }
 
 // createIndexedPod creates the pod for the lowest index that is not taken.
-func (s *Simulator) createIndexedPod(ctx context.Context, subject *node, taken []int) error {
+func (s *Simulator) createIndexedPod(ctx context.Context, subject *entry, taken []int) error {
 	free := 0
 	for free < len(taken) && taken[free] == free {
 		free++

@@ -10,7 +10,7 @@ import (
 )
 
 // Real controllers and a real kubelet must reach every state that the simulator is held to.
-func TestStoriesOnKind(t *testing.T) {
+func TestCasesOnKind(t *testing.T) {
 	nodes := kind.Backend(kind.Options{})
 	defer func() {
 		if err := nodes.Stop(); err != nil {
@@ -20,7 +20,7 @@ func TestStoriesOnKind(t *testing.T) {
 	if err := nodes.Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	for name, story := range stories {
-		t.Run(name, func(t *testing.T) { story(newStage(t, nodes, cluster.Options{}, nil)) })
+	for name, test := range cases {
+		t.Run(name, func(t *testing.T) { test(newFixture(t, nodes, cluster.Options{}, nil)) })
 	}
 }

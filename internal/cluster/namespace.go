@@ -7,23 +7,39 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
+var (
+	namespaceKind       = schema.GroupKind{Kind: "Namespace"}
+	serviceAccountKind  = schema.GroupKind{Kind: "ServiceAccount"}
+	namespaceController = controller{
+		kind: namespaceKind, reconcile: (*Simulator).reconcileNamespace, handlesDeletion: true,
+		watches: watches{serviceAccountKind: (*Simulator).enqueueNamespaceOf},
+	}
+)
+
 const defaultServiceAccount = "default"
 
+func (s *Simulator) enqueueNamespaceOf(account *entry) {
+	if account.key.Name == defaultServiceAccount {
+		s.enqueueKey(keyOf(namespaceKind, "", account.key.Namespace))
+	}
+}
+
 // reconcileNamespace gives a namespace its ServiceAccount, or empties a deleted one and lets it go.
-func (s *Simulator) reconcileNamespace(ctx context.Context, subject *node) error {
+func (s *Simulator) reconcileNamespace(ctx context.Context, subject *entry) error {
 	name := subject.key.Name
 	if !subject.deleting {
-		if subject.deleteSent || s.view.objects[keyOf(serviceAccountKind, name, defaultServiceAccount)] != nil {
+		if subject.deleteSent || s.cache.objects[keyOf(serviceAccountKind, name, defaultServiceAccount)] != nil {
 			return nil
 		}
 		return s.create(ctx, serviceAccountKind, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: defaultServiceAccount}})
 	}
-	if contents := s.view.inNamespace[name]; len(contents) > 0 {
+	if contents := s.cache.inNamespace[name]; len(contents) > 0 {
 		// One object that cannot be deleted does not save the others.
 		var failures []error
 		for _, object := range contents.sorted() {

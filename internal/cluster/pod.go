@@ -6,8 +6,16 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/rehearse/rehearse/internal/kube"
+)
+
+var (
+	podKind       = schema.GroupKind{Kind: "Pod"}
+	nodeKind      = schema.GroupKind{Kind: "Node"}
+	podController = controller{kind: podKind, reconcile: (*Simulator).reconcilePod, handlesDeletion: true}
 )
 
 // The one machine that pods run on. It has no Node object.
@@ -16,37 +24,37 @@ const (
 	nodeAddress = "10.240.0.2"
 )
 
-func podPhase(pod *node) corev1.PodPhase { return typed[corev1.Pod](pod).Status.Phase }
+func podPhase(pod *entry) corev1.PodPhase { return typed[corev1.Pod](pod).Status.Phase }
 
-func podFinished(pod *node) bool {
+func podFinished(pod *entry) bool {
 	return podPhase(pod) == corev1.PodSucceeded || podPhase(pod) == corev1.PodFailed
 }
 
-func podActive(pod *node) bool { return !pod.terminating() && !podFinished(pod) }
+func podActive(pod *entry) bool { return !pod.terminating() && !podFinished(pod) }
 
-func podReady(pod *node) bool {
-	return podActive(pod) && holds(typed[corev1.Pod](pod).Status.Conditions, corev1.PodReady)
+func podReady(pod *entry) bool {
+	return podActive(pod) && conditionIsTrue(typed[corev1.Pod](pod).Status.Conditions, corev1.PodReady)
 }
 
 // podStarted reports whether a kubelet, or someone in its place, has written the pod's status.
-func podStarted(pod *node) bool {
+func podStarted(pod *entry) bool {
 	status := &typed[corev1.Pod](pod).Status
 	return status.Phase != corev1.PodPending && status.Phase != "" || len(status.ContainerStatuses) > 0 ||
 		slices.ContainsFunc(status.Conditions, func(condition corev1.PodCondition) bool { return condition.Type == corev1.PodReady })
 }
 
-func holds(conditions []corev1.PodCondition, wanted corev1.PodConditionType) bool {
+func conditionIsTrue(conditions []corev1.PodCondition, wanted corev1.PodConditionType) bool {
 	return slices.ContainsFunc(conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == wanted && condition.Status == corev1.ConditionTrue
 	})
 }
 
-// reconcilePod plays scheduler and kubelet. It starts a pod once, so a status that someone else
+// reconcilePod acts as the scheduler and the kubelet. It starts a pod once, so a status that someone else
 // writes, such as a crash loop, stays.
-func (s *Simulator) reconcilePod(ctx context.Context, subject *node) error {
+func (s *Simulator) reconcilePod(ctx context.Context, subject *entry) error {
 	pod := typed[corev1.Pod](subject)
 	switch {
-	case subject.deleting && valueOr(pod.DeletionGracePeriodSeconds, 0) > 0:
+	case subject.deleting && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0:
 		return s.delete(ctx, subject, "")
 	case subject.terminating(), s.options.ManualWorkloads, len(pod.Spec.SchedulingGates) > 0:
 		return nil
@@ -60,13 +68,13 @@ func (s *Simulator) reconcilePod(ctx context.Context, subject *node) error {
 	return s.updatePodStatus(ctx, subject, status)
 }
 
-func (s *Simulator) updatePodStatus(ctx context.Context, subject *node, status *corev1.PodStatus) error {
+func (s *Simulator) updatePodStatus(ctx context.Context, subject *entry, status *corev1.PodStatus) error {
 	edited := *typed[corev1.Pod](subject)
 	edited.Status = *status
 	return s.update(ctx, subject, &edited, "status")
 }
 
-func (s *Simulator) schedule(ctx context.Context, pod *node) error {
+func (s *Simulator) schedule(ctx context.Context, pod *entry) error {
 	binding := &kube.Object{Object: fields{
 		"apiVersion": "v1", "kind": "Binding",
 		"metadata": fields{"namespace": pod.key.Namespace, "name": pod.key.Name, "uid": string(pod.uid)},
@@ -90,7 +98,7 @@ func (s *Simulator) startedStatus(pod *corev1.Pod, completed bool) *corev1.PodSt
 	status.HostIP, status.HostIPs = nodeAddress, []corev1.HostIP{{IP: nodeAddress}}
 	status.PodIP, status.PodIPs = address, []corev1.PodIP{{IP: address}}
 	for _, container := range pod.Spec.InitContainers {
-		sidecar := valueOr(container.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
+		sidecar := ptr.Deref(container.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
 		result := containerStatus(container, completed || !sidecar)
 		result.Ready = !sidecar || !completed
 		status.InitContainerStatuses = append(status.InitContainerStatuses, result)
@@ -150,14 +158,14 @@ const gatesClosedReason = "ReadinessGatesNotReady"
 
 func gatesOpen(pod *corev1.Pod) bool {
 	return !slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
-		return !holds(pod.Status.Conditions, gate.ConditionType)
+		return !conditionIsTrue(pod.Status.Conditions, gate.ConditionType)
 	})
 }
 
-func (s *Simulator) followReadinessGates(ctx context.Context, subject *node) error {
+func (s *Simulator) followReadinessGates(ctx context.Context, subject *entry) error {
 	pod := typed[corev1.Pod](subject)
 	open := gatesOpen(pod)
-	if len(pod.Spec.ReadinessGates) == 0 || !holds(pod.Status.Conditions, corev1.ContainersReady) || open == podReady(subject) {
+	if len(pod.Spec.ReadinessGates) == 0 || !conditionIsTrue(pod.Status.Conditions, corev1.ContainersReady) || open == podReady(subject) {
 		return nil
 	}
 	status, reason := pod.Status.DeepCopy(), gatesClosedReason

@@ -18,6 +18,16 @@ func (t task) compare(other task) int {
 
 func (s *Simulator) enqueue(to worker, key kube.Key) { s.queues[to].push(key) }
 
+// enqueueObject has an object reconciled, if its kind is simulated.
+func (s *Simulator) enqueueObject(e *entry) {
+	if e.worker != collector {
+		s.enqueue(e.worker, e.key)
+	}
+}
+
+// enqueueKey has an object of a simulated kind reconciled, whether or not it is cached yet.
+func (s *Simulator) enqueueKey(key kube.Key) { s.enqueue(s.controllers.workerOf[key.GroupKind()], key) }
+
 // queue is first in, first out, and holds each key once.
 type queue struct {
 	order  []kube.Key

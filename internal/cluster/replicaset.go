@@ -7,20 +7,27 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 )
 
-func (s *Simulator) reconcileReplicaSet(ctx context.Context, subject *node) error {
+var (
+	replicaSetKind       = schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}
+	replicaSetController = controller{kind: replicaSetKind, reconcile: (*Simulator).reconcileReplicaSet}
+)
+
+func (s *Simulator) reconcileReplicaSet(ctx context.Context, subject *entry) error {
 	set := typed[appsv1.ReplicaSet](subject)
-	pods, err := s.claim(ctx, subject, podKind, set.Spec.Selector, nil)
+	pods, err := s.claimChildren(ctx, subject, podKind, set.Spec.Selector, nil)
 	if err != nil {
 		return err
 	}
 	active := filter(pods, podActive)
-	switch missing := min(int(valueOr(set.Spec.Replicas, 1)), maxPods) - len(active); {
+	switch missing := min(int(ptr.Deref(set.Spec.Replicas, 1)), maxPods) - len(active); {
 	case missing > 0:
 		return s.createPods(ctx, newPod(subject, &set.Spec.Template, nil), missing)
 	case missing < 0:
-		return s.deleteAll(ctx, leastValuedFirst(active)[:-missing])
+		return s.deleteAll(ctx, scaleDownOrder(active)[:-missing])
 	}
 	ready := count(active, podReady)
 	templateLabels := labels.ValidatedSetSelector(set.Spec.Template.Labels)
@@ -28,9 +35,9 @@ func (s *Simulator) reconcileReplicaSet(ctx context.Context, subject *node) erro
 	edited.Status = appsv1.ReplicaSetStatus{
 		ObservedGeneration: set.Generation, Conditions: set.Status.Conditions,
 		Replicas: int32(len(active)), ReadyReplicas: ready, AvailableReplicas: ready,
-		FullyLabeledReplicas: count(active, func(pod *node) bool { return templateLabels.Matches(labels.Set(pod.labels)) }),
+		FullyLabeledReplicas: count(active, func(pod *entry) bool { return templateLabels.Matches(labels.Set(pod.labels)) }),
 	}
-	return s.report(ctx, subject, pods, set, &edited)
+	return s.updateStatus(ctx, subject, pods, set, &edited)
 }
 
 func (s *Simulator) createPods(ctx context.Context, pod *corev1.Pod, copies int) error {
@@ -42,9 +49,9 @@ func (s *Simulator) createPods(ctx context.Context, pod *corev1.Pod, copies int)
 	return nil
 }
 
-// leastValuedFirst orders pods for scaling down: those that are not ready, then the youngest.
-func leastValuedFirst(pods []*node) []*node {
-	slices.SortStableFunc(pods, func(a, b *node) int {
+// scaleDownOrder orders pods for scaling down: those that are not ready, then the youngest.
+func scaleDownOrder(pods []*entry) []*entry {
+	slices.SortStableFunc(pods, func(a, b *entry) int {
 		switch {
 		case podReady(a) == podReady(b):
 			return typed[corev1.Pod](b).CreationTimestamp.Compare(typed[corev1.Pod](a).CreationTimestamp.Time)

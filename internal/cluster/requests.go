@@ -18,18 +18,18 @@ import (
 
 var errNotServed = errors.New("the server does not serve the kind")
 
-// staleError says that the server has a later state of an object than the view.
+// staleError says that the server has a later state of an object than the cache.
 type staleError struct{ key kube.Key }
 
 func (e *staleError) Error() string { return "a change to " + e.key.String() + " has yet to arrive" }
 
-// send makes one write to the object that key names, and absorbs the reply if there is one.
+// send makes one write to the object that key names, and handles the reply if there is one.
 func (s *Simulator) send(key kube.Key, write func(kube.Resource) (*kube.Object, error)) error {
 	resource, served := s.catalog().ForKind(key.GroupKind())
 	if !served {
 		return fmt.Errorf("%w %s", errNotServed, key.GroupKind())
 	}
-	known := s.view.objects[key]
+	known := s.cache.objects[key]
 	if known != nil {
 		// Asking at another version than the one reported could need a conversion webhook.
 		if reported, err := s.catalog().ForVersion(known.object.GroupVersionKind()); err == nil {
@@ -44,7 +44,7 @@ func (s *Simulator) send(key kube.Key, write func(kube.Resource) (*kube.Object, 
 	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err) && key.Name != "", apierrors.IsNotFound(err) && known != nil:
 		return &staleError{key}
 	case err == nil && reply != nil:
-		s.absorb(kube.Change{Type: watch.Modified, Object: reply}, true)
+		s.handleChange(kube.Change{Type: watch.Modified, Object: reply}, true)
 	}
 	return err
 }
@@ -56,7 +56,7 @@ func (s *Simulator) create(ctx context.Context, kind schema.GroupKind, object ku
 }
 
 // update replaces an object or a subresource with an edited shallow copy of its known state.
-func (s *Simulator) update(ctx context.Context, target *node, edited kube.Builtin, subresource string) error {
+func (s *Simulator) update(ctx context.Context, target *entry, edited kube.Builtin, subresource string) error {
 	// They are costly to send, and the server keeps them when an update leaves them out.
 	edited.SetManagedFields(nil)
 	return s.send(target.key, func(resource kube.Resource) (*kube.Object, error) {
@@ -68,7 +68,7 @@ func (s *Simulator) update(ctx context.Context, target *node, edited kube.Builti
 type fields = map[string]any
 
 // patch merges changes into an object, provided that it is still in its known state.
-func (s *Simulator) patch(ctx context.Context, target *node, changes fields) error {
+func (s *Simulator) patch(ctx context.Context, target *entry, changes fields) error {
 	metadata, _ := changes["metadata"].(fields)
 	if metadata == nil {
 		metadata = fields{}
@@ -84,14 +84,14 @@ func (s *Simulator) patch(ctx context.Context, target *node, changes fields) err
 	})
 }
 
-func (s *Simulator) setOwners(ctx context.Context, target *node, owners []metav1.OwnerReference) error {
+func (s *Simulator) setOwners(ctx context.Context, target *entry, owners []metav1.OwnerReference) error {
 	if len(owners) == 0 {
 		owners = nil
 	}
 	return s.patch(ctx, target, fields{"metadata": fields{"ownerReferences": owners}})
 }
 
-func (s *Simulator) removeFinalizer(ctx context.Context, target *node, finalizer string) error {
+func (s *Simulator) removeFinalizer(ctx context.Context, target *entry, finalizer string) error {
 	var kept []string
 	for _, name := range target.finalizers {
 		if name != finalizer {
@@ -103,7 +103,7 @@ func (s *Simulator) removeFinalizer(ctx context.Context, target *node, finalizer
 
 // delete deletes an object, provided that it is still in its known state. With no policy, the
 // object's own finalizers decide. A pod gets no grace period, as it has no process to stop.
-func (s *Simulator) delete(ctx context.Context, target *node, policy metav1.DeletionPropagation) error {
+func (s *Simulator) delete(ctx context.Context, target *entry, policy metav1.DeletionPropagation) error {
 	options := metav1.DeleteOptions{
 		Preconditions: &metav1.Preconditions{UID: &target.uid, ResourceVersion: new(target.object.GetResourceVersion())},
 	}
@@ -120,7 +120,7 @@ func (s *Simulator) delete(ctx context.Context, target *node, policy metav1.Dele
 	return err
 }
 
-func (s *Simulator) deleteAll(ctx context.Context, targets []*node) error {
+func (s *Simulator) deleteAll(ctx context.Context, targets []*entry) error {
 	for _, target := range targets {
 		if err := s.delete(ctx, target, metav1.DeletePropagationBackground); err != nil {
 			return err

@@ -36,6 +36,9 @@ type Simulator struct {
 	client  *kube.Client
 	catalog func() *kube.Catalog
 	options Options
+	// controllers is a field because the controllers' own code uses it, which would otherwise be an
+	// initialization cycle.
+	controllers *registry
 
 	mu       sync.Mutex
 	inbox    []kube.Change
@@ -43,11 +46,11 @@ type Simulator struct {
 	stepping bool
 
 	// The rest belongs to the running Step, or between steps to whoever holds mu.
-	view   *view
-	queues [workerCount]queue
-	// behind holds tasks that lost a race, until the change that beat them arrives.
-	behind map[kube.Key][]task
-	// refused holds tasks that the server turned down, until anything else changes.
+	cache  *cache
+	queues []queue
+	// waiting holds tasks that met a conflict, until the newer state of that object arrives.
+	waiting map[kube.Key][]task
+	// refused holds tasks that the server rejected, until anything else changes.
 	refused   map[task]error
 	requests  int
 	addresses uint32
@@ -56,8 +59,8 @@ type Simulator struct {
 // New returns a simulator that writes through client. catalog gives the kinds served at the time.
 func New(client *kube.Client, catalog func() *kube.Catalog, options Options) *Simulator {
 	return &Simulator{
-		client: client, catalog: catalog, options: options,
-		view: newView(), behind: map[kube.Key][]task{}, refused: map[task]error{},
+		client: client, catalog: catalog, options: options, controllers: controllers, queues: make([]queue, len(controllers.byWorker)),
+		cache: newCache(), waiting: map[kube.Key][]task{}, refused: map[task]error{},
 	}
 }
 
@@ -82,7 +85,7 @@ func (s *Simulator) Pending() bool {
 	if s.stepping {
 		return true
 	}
-	s.absorbInbox()
+	s.drainInbox()
 	_, found := s.nextWorker()
 	return found
 }
@@ -136,7 +139,7 @@ func (s *Simulator) begin() (task, bool) {
 	if s.stepping {
 		return task{}, false
 	}
-	s.absorbInbox()
+	s.drainInbox()
 	next, found := s.nextWorker()
 	if !found {
 		return task{}, false
@@ -152,7 +155,7 @@ func (s *Simulator) end() {
 }
 
 func (s *Simulator) nextWorker() (worker, bool) {
-	for candidate := range workerCount {
+	for candidate := range worker(len(s.queues)) {
 		if !s.queues[candidate].empty() && (candidate != collector || !s.paused) {
 			return candidate, true
 		}
@@ -162,7 +165,7 @@ func (s *Simulator) nextWorker() (worker, bool) {
 
 func (s *Simulator) run(ctx context.Context, current task) error {
 	delete(s.refused, current)
-	subject := s.view.objects[current.key]
+	subject := s.cache.objects[current.key]
 	if subject == nil {
 		return nil
 	}
@@ -186,21 +189,21 @@ func (s *Simulator) run(ctx context.Context, current task) error {
 
 // await runs a task again once the object that key names changes.
 func (s *Simulator) await(key kube.Key, waiting task) {
-	if !slices.Contains(s.behind[key], waiting) {
-		s.behind[key] = append(s.behind[key], waiting)
+	if !slices.Contains(s.waiting[key], waiting) {
+		s.waiting[key] = append(s.waiting[key], waiting)
 	}
 }
 
-func (s *Simulator) absorbInbox() {
-	news := false
+func (s *Simulator) drainInbox() {
+	changed := false
 	for _, change := range s.inbox {
-		if key, isNew := s.absorb(change, false); isNew && !key.IsChatter() {
-			news = true
+		if key, isNew := s.handleChange(change, false); isNew && !key.IsChatter() {
+			changed = true
 		}
 	}
 	clear(s.inbox)
 	s.inbox = s.inbox[:0]
-	if news && len(s.refused) > 0 {
+	if changed && len(s.refused) > 0 {
 		for _, stuck := range slices.SortedFunc(maps.Keys(s.refused), task.compare) {
 			s.enqueue(stuck.worker, stuck.key)
 		}

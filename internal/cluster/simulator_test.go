@@ -17,134 +17,134 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
-func eachStory(t *testing.T, play func(*testing.T, func(*stage))) {
-	for _, book := range []map[string]func(*stage){stories, simulatedStories} {
-		for name, story := range book {
-			t.Run(name, func(t *testing.T) { play(t, story) })
+func eachCase(t *testing.T, run func(*testing.T, func(*fixture))) {
+	for _, table := range []map[string]func(*fixture){cases, simulatorOnlyCases} {
+		for name, test := range table {
+			t.Run(name, func(t *testing.T) { run(t, test) })
 		}
 	}
 }
 
-func onFake(t *testing.T, options cluster.Options) *stage {
-	return newStage(t, fakes.Backend(), options, nil)
+func onFake(t *testing.T, options cluster.Options) *fixture {
+	return newFixture(t, fakes.Backend(), options, nil)
 }
 
-func TestStoriesAlwaysGiveTheSameWrites(t *testing.T) {
-	eachStory(t, func(t *testing.T, story func(*stage)) {
+func TestCasesAlwaysGiveTheSameWrites(t *testing.T) {
+	eachCase(t, func(t *testing.T, test func(*fixture)) {
 		var first []string
 		for run := range 3 {
 			synctest.Test(t, func(t *testing.T) {
-				s := onFake(t, cluster.Options{})
-				if story(s); run == 0 {
-					first = s.writes
-				} else if !slices.Equal(s.writes, first) {
-					t.Fatalf("one run wrote\n%v\nand another\n%v", first, s.writes)
+				f := onFake(t, cluster.Options{})
+				if test(f); run == 0 {
+					first = f.writes
+				} else if !slices.Equal(f.writes, first) {
+					t.Fatalf("one run wrote\n%v\nand another\n%v", first, f.writes)
 				}
 			})
 		}
 	})
 }
 
-func TestStoriesHoldWhenChangesArriveLate(t *testing.T) {
-	eachStory(t, func(t *testing.T, story func(*stage)) {
+func TestCasesHoldWhenChangesArriveLate(t *testing.T) {
+	eachCase(t, func(t *testing.T, test func(*fixture)) {
 		for seed := range uint64(10) {
-			story(newStage(t, fakes.Backend(), cluster.Options{}, rand.New(rand.NewPCG(seed, 0))))
+			test(newFixture(t, fakes.Backend(), cluster.Options{}, rand.New(rand.NewPCG(seed, 0))))
 		}
 	})
 }
 
 func TestARolloutTakesThreeWritesAndTwoForEachPod(t *testing.T) {
-	s := onFake(t, cluster.Options{})
-	s.settle()
-	s.writes = nil
-	s.workload("deployment", "replicas: 3")
-	if s.settle(); len(s.writes) != 3+2*3 {
-		t.Errorf("writes:\n%s", strings.Join(s.writes, "\n"))
+	f := onFake(t, cluster.Options{})
+	f.settle()
+	f.writes = nil
+	f.workload("deployment", "replicas: 3")
+	if f.settle(); len(f.writes) != 3+2*3 {
+		t.Errorf("writes:\n%s", strings.Join(f.writes, "\n"))
 	}
 }
 
 func TestAHugeWorkloadGetsAThousandPods(t *testing.T) {
-	s := onFake(t, cluster.Options{ManualWorkloads: true})
-	s.workload("deployment", "replicas: 2147483647")
-	if s.settle(); len(s.list("pods")) != 1000 {
-		t.Errorf("%d pods", len(s.list("pods")))
+	f := onFake(t, cluster.Options{ManualWorkloads: true})
+	f.workload("deployment", "replicas: 2147483647")
+	if f.settle(); len(f.list("pods")) != 1000 {
+		t.Errorf("%d pods", len(f.list("pods")))
 	}
 }
 
 func TestAPausedCollectorKeepsItsWork(t *testing.T) {
-	s := onFake(t, cluster.Options{})
-	root := s.note("root")
-	s.note("leaf", reference(root, true))
-	s.simulator.PauseCollector(true)
-	s.Delete(root, background)
-	s.expect("cm", "leaf <root")
-	s.simulator.PauseCollector(false)
-	s.expect("cm")
+	f := onFake(t, cluster.Options{})
+	root := f.configMap("root")
+	f.configMap("leaf", reference(root, true))
+	f.simulator.PauseCollector(true)
+	f.Delete(root, background)
+	f.expect("cm", "leaf <root")
+	f.simulator.PauseCollector(false)
+	f.expect("cm")
 }
 
 func TestManualWorkloadsFollowTheirPods(t *testing.T) {
 	const ready = "status: {phase: Running, conditions: [{type: Ready, status: 'True'}]}"
-	s := onFake(t, cluster.Options{ManualWorkloads: true})
-	s.workload("statefulset", "replicas: 2")
-	s.job("backoffLimit: 1")
-	s.expect("sts jobs pods", "web replicas=0", "run", "run-* <run phase=Pending task", "web-0 <web phase=Pending "+oldImage)
-	s.patch(s.list("pods")[1], "status", ready)
-	s.expect("sts", "web replicas=2 readyReplicas=1 currentReplicas=2 updatedReplicas=2")
+	f := onFake(t, cluster.Options{ManualWorkloads: true})
+	f.workload("statefulset", "replicas: 2")
+	f.job("backoffLimit: 1")
+	f.expect("sts jobs pods", "web replicas=0", "run", "run-* <run phase=Pending task", "web-0 <web phase=Pending "+oldImage)
+	f.patch(f.list("pods")[1], "status", ready)
+	f.expect("sts", "web replicas=2 readyReplicas=1 currentReplicas=2 updatedReplicas=2")
 	for _, want := range []string{"run active=1 failed=1", "run failed=2 Failed FailureTarget"} {
-		for _, pod := range s.list("pods") {
+		for _, pod := range f.list("pods") {
 			if strings.HasPrefix(pod.GetName(), "run") {
-				s.patch(pod, "status", "status: {phase: Failed}")
+				f.patch(pod, "status", "status: {phase: Failed}")
 			}
 		}
-		s.expect("jobs", want)
+		f.expect("jobs", want)
 	}
 }
 
 func TestManualWorkloadsKeepAStatusThatWasWritten(t *testing.T) {
-	s := onFake(t, cluster.Options{ManualWorkloads: true})
-	web := s.workload("deployment", "replicas: 1")
-	s.expect("deploy", "web generation=1")
-	s.patch(web, "status", "status: {replicas: 5, readyReplicas: 5, availableReplicas: 5}")
-	s.patch(s.list("pods")[0], "status", "status: {phase: Running}")
-	s.expect("deploy", "web generation=1 replicas=5 availableReplicas=5")
+	f := onFake(t, cluster.Options{ManualWorkloads: true})
+	web := f.workload("deployment", "replicas: 1")
+	f.expect("deploy", "web generation=1")
+	f.patch(web, "status", "status: {replicas: 5, readyReplicas: 5, availableReplicas: 5}")
+	f.patch(f.list("pods")[0], "status", "status: {phase: Running}")
+	f.expect("deploy", "web generation=1 replicas=5 availableReplicas=5")
 }
 
 func TestAPodThatWasMadeUnreadyStaysSo(t *testing.T) {
-	s := onFake(t, cluster.Options{})
-	s.workload("deployment", "replicas: 1")
-	s.settle()
-	s.patch(s.list("pods")[0], "status", "status: {conditions: [{type: Ready, status: 'False'}]}")
-	s.expect("deploy", "web revision=1 generation=1 observedGeneration=1 replicas=1 updatedReplicas=1 Progressing")
+	f := onFake(t, cluster.Options{})
+	f.workload("deployment", "replicas: 1")
+	f.settle()
+	f.patch(f.list("pods")[0], "status", "status: {conditions: [{type: Ready, status: 'False'}]}")
+	f.expect("deploy", "web revision=1 generation=1 observedGeneration=1 replicas=1 updatedReplicas=1 Progressing")
 }
 
 func TestDaemonSetsFollowNodes(t *testing.T) {
-	s := onFake(t, cluster.Options{})
-	s.patch(s.workload("daemonset", "minReadySeconds: 0"), "", "spec: {template: {spec: {nodeSelector: {disk: fast}}}}")
+	f := onFake(t, cluster.Options{})
+	f.patch(f.workload("daemonset", "minReadySeconds: 0"), "", "spec: {template: {spec: {nodeSelector: {disk: fast}}}}")
 	for name, disk := range map[string]string{"a": "fast", "b": "fast", "c": "slow"} {
-		s.Create("node", fmt.Sprintf("metadata: {name: %s, labels: {disk: %s}}", name, disk))
+		f.Create("node", fmt.Sprintf("metadata: {name: %s, labels: {disk: %s}}", name, disk))
 	}
-	s.expect("ds", "web desiredNumberScheduled=2 updatedNumberScheduled=2 numberAvailable=2")
+	f.expect("ds", "web desiredNumberScheduled=2 updatedNumberScheduled=2 numberAvailable=2")
 }
 
 func TestRefusedWorkWaitsForAChange(t *testing.T) {
-	s := onFake(t, cluster.Options{})
-	s.patch(s.workload("deployment", "replicas: 1"), "", "spec: {template: {spec: {priorityClassName: urgent}}}")
-	s.Must(s.simulator.Settle(t.Context()))
-	if err := s.simulator.Refused(); err == nil || !strings.Contains(err.Error(), "no PriorityClass with name urgent") {
+	f := onFake(t, cluster.Options{})
+	f.patch(f.workload("deployment", "replicas: 1"), "", "spec: {template: {spec: {priorityClassName: urgent}}}")
+	f.Must(f.simulator.Settle(t.Context()))
+	if err := f.simulator.Refused(); err == nil || !strings.Contains(err.Error(), "no PriorityClass with name urgent") {
 		t.Errorf("refused: %v", err)
 	}
-	s.Create("priorityclass", "{metadata: {name: urgent}, value: 1}")
-	s.expect("pods", pods(1, oldImage)...)
+	f.Create("priorityclass", "{metadata: {name: urgent}, value: 1}")
+	f.expect("pods", pods(1, oldImage)...)
 }
 
 func TestWorkSurvivesAServerThatCannotBeReached(t *testing.T) {
-	s := onFake(t, cluster.Options{})
+	f := onFake(t, cluster.Options{})
 	ended, end := context.WithCancel(t.Context())
 	end()
-	if err := s.simulator.Step(ended); err == nil {
+	if err := f.simulator.Step(ended); err == nil {
 		t.Error("a step succeeded with no server")
 	}
-	s.expect("sa", "default")
+	f.expect("sa", "default")
 }
 
 // BenchmarkDeployments rolls Deployments out and collects them, server included.

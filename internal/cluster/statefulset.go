@@ -14,63 +14,73 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
-// members is a StatefulSet with its pods.
-type members struct {
-	subject *node
+var (
+	statefulSetKind       = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	revisionKind          = schema.GroupKind{Group: "apps", Kind: "ControllerRevision"}
+	statefulSetController = controller{kind: statefulSetKind, reconcile: (*Simulator).reconcileStatefulSet}
+)
+
+// statefulSetState is a StatefulSet with its pods.
+type statefulSetState struct {
+	subject *entry
 	set     *appsv1.StatefulSet
-	pods    map[int]*node
+	pods    map[int]*entry
 	// The set wants the ordinals from first up to, and not including, end.
 	first, end int
 	// current and update name ControllerRevisions.
 	current, update string
 }
 
-func (s *Simulator) reconcileStatefulSet(ctx context.Context, subject *node) error {
+func (s *Simulator) reconcileStatefulSet(ctx context.Context, subject *entry) error {
 	set := typed[appsv1.StatefulSet](subject)
-	m := &members{subject: subject, set: set, pods: map[int]*node{}, update: set.Name + "-" + hashOf(&set.Spec.Template)}
-	m.first = int(valueOr(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
-	m.end = m.first + min(int(valueOr(set.Spec.Replicas, 1)), maxPods)
-	m.current = cmp.Or(set.Status.CurrentRevision, m.update)
-	if err := s.keepRevision(ctx, m); err != nil {
+	state := &statefulSetState{subject: subject, set: set, pods: map[int]*entry{}, update: set.Name + "-" + hashOf(&set.Spec.Template)}
+	state.first = int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+	state.end = state.first + min(int(ptr.Deref(set.Spec.Replicas, 1)), maxPods)
+	state.current = cmp.Or(set.Status.CurrentRevision, state.update)
+	if err := s.ensureRevision(ctx, state); err != nil {
 		return err
 	}
-	pods, err := s.claim(ctx, subject, podKind, set.Spec.Selector, func(pod *node) bool { return m.ordinalOf(pod) >= 0 })
+	pods, err := s.claimChildren(ctx, subject, podKind, set.Spec.Selector, func(pod *entry) bool { return state.ordinalOf(pod) >= 0 })
 	if err != nil {
 		return err
 	}
 	for _, pod := range pods {
-		m.pods[m.ordinalOf(pod)] = pod
+		state.pods[state.ordinalOf(pod)] = pod
 	}
 	before := s.requests
-	if err := s.arrange(ctx, m); err != nil || s.requests != before {
+	if err := s.syncPods(ctx, state); err != nil || s.requests != before {
 		return err
 	}
 	edited := *set
-	edited.Status = *m.status(pods)
-	return s.report(ctx, subject, pods, set, &edited)
+	edited.Status = *state.status(pods)
+	return s.updateStatus(ctx, subject, pods, set, &edited)
 }
 
 // ordinalOf returns the number in a pod's name, or -1 when the name is not one of the set's.
-func (m *members) ordinalOf(pod *node) int {
-	suffix, found := strings.CutPrefix(pod.key.Name, m.set.Name+"-")
+func (state *statefulSetState) ordinalOf(pod *entry) int {
+	suffix, found := strings.CutPrefix(pod.key.Name, state.set.Name+"-")
 	if ordinal, err := strconv.Atoi(suffix); found && err == nil {
 		return ordinal
 	}
 	return -1
 }
 
-func (m *members) podName(ordinal int) string { return m.set.Name + "-" + strconv.Itoa(ordinal) }
-
-func (m *members) partition() int {
-	return m.first + int(valueOr(valueOr(m.set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0))
+func (state *statefulSetState) podName(ordinal int) string {
+	return state.set.Name + "-" + strconv.Itoa(ordinal)
 }
 
-func (m *members) retention() appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy {
-	return valueOr(m.set.Spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
+func (state *statefulSetState) partition() int {
+	return state.first + int(ptr.Deref(ptr.Deref(state.set.Spec.UpdateStrategy.RollingUpdate, appsv1.RollingUpdateStatefulSetStrategy{}).Partition, 0))
+}
+
+func (state *statefulSetState) retention() appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy {
+	return ptr.Deref(state.set.Spec.PersistentVolumeClaimRetentionPolicy, appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{})
 }
 
 // revisionData is what a ControllerRevision holds.
@@ -80,53 +90,53 @@ type revisionData struct {
 	} `json:"spec"`
 }
 
-// keepRevision stores the set's template, from which pods below a partition are later remade.
-func (s *Simulator) keepRevision(ctx context.Context, m *members) error {
-	if stored := s.view.objects[keyOf(revisionKind, m.set.Namespace, m.update)]; stored != nil {
-		return s.adopt(ctx, m.subject, stored)
+// ensureRevision stores the set's template, from which pods below a partition are later remade.
+func (s *Simulator) ensureRevision(ctx context.Context, state *statefulSetState) error {
+	if stored := s.cache.objects[keyOf(revisionKind, state.set.Namespace, state.update)]; stored != nil {
+		return s.adopt(ctx, state.subject, stored)
 	}
 	var data revisionData
-	data.Spec.Template = m.set.Spec.Template
+	data.Spec.Template = state.set.Spec.Template
 	raw, err := json.Marshal(&data)
 	if err != nil {
 		return err
 	}
 	return s.create(ctx, revisionKind, &appsv1.ControllerRevision{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: m.set.Namespace, Name: m.update, Labels: m.set.Spec.Template.Labels,
-			OwnerReferences: []metav1.OwnerReference{m.subject.asController()},
+			Namespace: state.set.Namespace, Name: state.update, Labels: state.set.Spec.Template.Labels,
+			OwnerReferences: []metav1.OwnerReference{state.subject.asController()},
 		},
 		Data:     runtime.RawExtension{Raw: raw},
-		Revision: int64(len(s.view.controlled(m.subject, revisionKind)) + 1),
+		Revision: int64(len(s.cache.controlled(state.subject, revisionKind)) + 1),
 	})
 }
 
-// arrange creates missing pods upwards, removes surplus ones downwards, then replaces outdated
+// syncPods creates missing pods upwards, removes surplus ones downwards, then replaces outdated
 // ones downwards. Unless the set is Parallel, each move waits for the pods before it.
-func (s *Simulator) arrange(ctx context.Context, m *members) error {
-	ordered := m.set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-	for ordinal := m.first; ordinal < m.end; ordinal++ {
-		if err := s.keepMember(ctx, m, ordinal); err != nil {
+func (s *Simulator) syncPods(ctx context.Context, state *statefulSetState) error {
+	ordered := state.set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	for ordinal := state.first; ordinal < state.end; ordinal++ {
+		if err := s.ensurePod(ctx, state, ordinal); err != nil {
 			return err
 		}
-		if pod := m.pods[ordinal]; ordered && (pod == nil || !podReady(pod)) {
+		if pod := state.pods[ordinal]; ordered && (pod == nil || !podReady(pod)) {
 			return nil
 		}
 	}
-	for _, ordinal := range slices.Backward(slices.Sorted(maps.Keys(m.pods))) {
-		if ordinal >= m.first && ordinal < m.end {
+	for _, ordinal := range slices.Backward(slices.Sorted(maps.Keys(state.pods))) {
+		if ordinal >= state.first && ordinal < state.end {
 			continue
 		}
-		if err := s.removeMember(ctx, m, ordinal); err != nil || ordered {
+		if err := s.removePod(ctx, state, ordinal); err != nil || ordered {
 			return err
 		}
 	}
-	if m.set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
+	if state.set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
 		return nil
 	}
-	for ordinal := min(m.end, m.first+len(m.pods)) - 1; ordinal >= m.partition(); ordinal-- {
-		pod := m.pods[ordinal]
-		if pod != nil && !pod.terminating() && pod.labels[appsv1.StatefulSetRevisionLabel] != m.update {
+	for ordinal := min(state.end, state.first+len(state.pods)) - 1; ordinal >= state.partition(); ordinal-- {
+		pod := state.pods[ordinal]
+		if pod != nil && !pod.terminating() && pod.labels[appsv1.StatefulSetRevisionLabel] != state.update {
 			return s.delete(ctx, pod, "")
 		}
 		if pod == nil || !podReady(pod) {
@@ -136,74 +146,74 @@ func (s *Simulator) arrange(ctx context.Context, m *members) error {
 	return nil
 }
 
-func (s *Simulator) keepMember(ctx context.Context, m *members, ordinal int) error {
-	pod := m.pods[ordinal]
+func (s *Simulator) ensurePod(ctx context.Context, state *statefulSetState, ordinal int) error {
+	pod := state.pods[ordinal]
 	if pod != nil && !pod.terminating() && podFinished(pod) {
 		return s.delete(ctx, pod, "")
 	}
-	for i := range m.set.Spec.VolumeClaimTemplates {
-		if err := s.keepClaim(ctx, m, &m.set.Spec.VolumeClaimTemplates[i], ordinal); err != nil {
+	for i := range state.set.Spec.VolumeClaimTemplates {
+		if err := s.ensureClaim(ctx, state, &state.set.Spec.VolumeClaimTemplates[i], ordinal); err != nil {
 			return err
 		}
 	}
 	if pod != nil {
 		return nil
 	}
-	return s.create(ctx, podKind, s.newMember(m, ordinal))
+	return s.create(ctx, podKind, s.newStatefulPod(state, ordinal))
 }
 
-func (m *members) claimKey(template *corev1.PersistentVolumeClaim, ordinal int) kube.Key {
-	return keyOf(claimKind, m.set.Namespace, template.Name+"-"+m.podName(ordinal))
+func (state *statefulSetState) claimKey(template *corev1.PersistentVolumeClaim, ordinal int) kube.Key {
+	return keyOf(claimKind, state.set.Namespace, template.Name+"-"+state.podName(ordinal))
 }
 
-// keepClaim makes the claim of a pod that is about to be created, and keeps the set as its owner
+// ensureClaim makes the claim of a pod that is about to be created, and keeps the set as its owner
 // exactly while the retention policy says that they go together.
-func (s *Simulator) keepClaim(ctx context.Context, m *members, template *corev1.PersistentVolumeClaim, ordinal int) error {
-	key, podMissing := m.claimKey(template, ordinal), m.pods[ordinal] == nil
-	owned := m.retention().WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
-	switch stored := s.view.objects[key]; {
+func (s *Simulator) ensureClaim(ctx context.Context, state *statefulSetState, template *corev1.PersistentVolumeClaim, ordinal int) error {
+	key, podMissing := state.claimKey(template, ordinal), state.pods[ordinal] == nil
+	owned := state.retention().WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+	switch stored := s.cache.objects[key]; {
 	case stored == nil && podMissing:
 		claim := &corev1.PersistentVolumeClaim{
 			ObjectMeta: metav1.ObjectMeta{
 				Namespace: key.Namespace, Name: key.Name, Annotations: template.Annotations,
-				Labels: labels.Merge(template.Labels, valueOr(m.set.Spec.Selector, metav1.LabelSelector{}).MatchLabels),
+				Labels: labels.Merge(template.Labels, ptr.Deref(state.set.Spec.Selector, metav1.LabelSelector{}).MatchLabels),
 			},
 			Spec: template.Spec,
 		}
 		if owned {
-			claim.OwnerReferences = []metav1.OwnerReference{m.subject.asController()}
+			claim.OwnerReferences = []metav1.OwnerReference{state.subject.asController()}
 		}
 		return s.create(ctx, claimKind, claim)
 	case stored == nil:
 	case stored.terminating() && podMissing:
 		return &staleError{key}
 	case owned:
-		return s.adopt(ctx, m.subject, stored)
-	case stored.controller().UID == m.subject.uid:
-		return s.setOwners(ctx, stored, stored.ownersExcept(m.subject.uid))
+		return s.adopt(ctx, state.subject, stored)
+	case stored.controller().UID == state.subject.uid:
+		return s.setOwners(ctx, stored, stored.ownersExcept(state.subject.uid))
 	}
 	return nil
 }
 
-func (s *Simulator) newMember(m *members, ordinal int) *corev1.Pod {
-	template, revision := &m.set.Spec.Template, m.update
-	if stored := s.view.objects[keyOf(revisionKind, m.set.Namespace, m.current)]; stored != nil && ordinal < m.partition() {
+func (s *Simulator) newStatefulPod(state *statefulSetState, ordinal int) *corev1.Pod {
+	template, revision := &state.set.Spec.Template, state.update
+	if stored := s.cache.objects[keyOf(revisionKind, state.set.Namespace, state.current)]; stored != nil && ordinal < state.partition() {
 		var data revisionData
 		if err := json.Unmarshal(typed[appsv1.ControllerRevision](stored).Data.Raw, &data); err == nil {
-			template, revision = &data.Spec.Template, m.current
+			template, revision = &data.Spec.Template, state.current
 		}
 	}
-	name := m.podName(ordinal)
-	pod := newPod(m.subject, template, labels.Set{
+	name := state.podName(ordinal)
+	pod := newPod(state.subject, template, labels.Set{
 		appsv1.StatefulSetRevisionLabel: revision, appsv1.StatefulSetPodNameLabel: name, appsv1.PodIndexLabel: strconv.Itoa(ordinal),
 	})
-	pod.Name, pod.Spec.Hostname, pod.Spec.Subdomain, pod.Spec.Volumes = name, name, m.set.Spec.ServiceName, nil
+	pod.Name, pod.Spec.Hostname, pod.Spec.Subdomain, pod.Spec.Volumes = name, name, state.set.Spec.ServiceName, nil
 	claimed := map[string]bool{}
-	for i := range m.set.Spec.VolumeClaimTemplates {
-		claim := &m.set.Spec.VolumeClaimTemplates[i]
+	for i := range state.set.Spec.VolumeClaimTemplates {
+		claim := &state.set.Spec.VolumeClaimTemplates[i]
 		claimed[claim.Name] = true
 		pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{
-			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: m.claimKey(claim, ordinal).Name},
+			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: state.claimKey(claim, ordinal).Name},
 		}})
 	}
 	for _, volume := range template.Spec.Volumes {
@@ -214,31 +224,31 @@ func (s *Simulator) newMember(m *members, ordinal int) *corev1.Pod {
 	return pod
 }
 
-func (s *Simulator) removeMember(ctx context.Context, m *members, ordinal int) error {
-	var doomed []*node
-	if m.retention().WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
-		for i := range m.set.Spec.VolumeClaimTemplates {
-			doomed = append(doomed, s.view.objects[m.claimKey(&m.set.Spec.VolumeClaimTemplates[i], ordinal)])
+func (s *Simulator) removePod(ctx context.Context, state *statefulSetState, ordinal int) error {
+	var toDelete []*entry
+	if state.retention().WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+		for i := range state.set.Spec.VolumeClaimTemplates {
+			toDelete = append(toDelete, s.cache.objects[state.claimKey(&state.set.Spec.VolumeClaimTemplates[i], ordinal)])
 		}
 	}
 	// Claims go first, since nothing would remember them once the pod is gone.
-	return s.deleteAll(ctx, filter(append(doomed, m.pods[ordinal]), func(n *node) bool { return n != nil && !n.terminating() }))
+	return s.deleteAll(ctx, filter(append(toDelete, state.pods[ordinal]), func(e *entry) bool { return e != nil && !e.terminating() }))
 }
 
-func (m *members) status(pods []*node) *appsv1.StatefulSetStatus {
+func (state *statefulSetState) status(pods []*entry) *appsv1.StatefulSetStatus {
 	atRevision := func(revision string) int32 {
-		return count(pods, func(pod *node) bool {
+		return count(pods, func(pod *entry) bool {
 			return !pod.terminating() && pod.labels[appsv1.StatefulSetRevisionLabel] == revision
 		})
 	}
 	ready := count(pods, podReady)
 	status := &appsv1.StatefulSetStatus{
-		ObservedGeneration: m.set.Generation, Conditions: m.set.Status.Conditions, CollisionCount: new(int32(0)),
+		ObservedGeneration: state.set.Generation, Conditions: state.set.Status.Conditions, CollisionCount: new(int32(0)),
 		Replicas: int32(len(pods)), ReadyReplicas: ready, AvailableReplicas: ready,
-		CurrentRevision: m.current, UpdateRevision: m.update, UpdatedReplicas: atRevision(m.update),
+		CurrentRevision: state.current, UpdateRevision: state.update, UpdatedReplicas: atRevision(state.update),
 	}
-	if wanted := int32(m.end - m.first); status.UpdatedReplicas == wanted && ready == wanted && status.Replicas == wanted {
-		status.CurrentRevision = m.update
+	if wanted := int32(state.end - state.first); status.UpdatedReplicas == wanted && ready == wanted && status.Replicas == wanted {
+		status.CurrentRevision = state.update
 	}
 	status.CurrentReplicas = atRevision(status.CurrentRevision)
 	return status

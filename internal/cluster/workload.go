@@ -22,21 +22,21 @@ import (
 // maxPods is the most pods that one workload gets, so that a huge number cannot exhaust memory.
 const maxPods = 1000
 
-// claim returns the Pods or ReplicaSets that a workload controls. It first adopts those that match
+// claimChildren returns the Pods or ReplicaSets that a workload controls. It first adopts those that match
 // its selector, have no controller and are eligible (nil: all), and releases those that do not match.
-func (s *Simulator) claim(ctx context.Context, owner *node, kind schema.GroupKind, wanted *metav1.LabelSelector, eligible func(*node) bool) ([]*node, error) {
+func (s *Simulator) claimChildren(ctx context.Context, owner *entry, kind schema.GroupKind, wanted *metav1.LabelSelector, eligible func(*entry) bool) ([]*entry, error) {
 	selector, err := metav1.LabelSelectorAsSelector(wanted)
 	if valid := err == nil && wanted != nil && !selector.Empty(); !valid {
-		return s.view.controlled(owner, kind), nil
+		return s.cache.controlled(owner, kind), nil
 	}
-	for _, child := range s.view.controlled(owner, kind) {
+	for _, child := range s.cache.controlled(owner, kind) {
 		if !child.terminating() && !selector.Matches(labels.Set(child.labels)) {
 			if err := s.setOwners(ctx, child, child.ownersExcept(owner.uid)); err != nil {
 				return nil, err
 			}
 		}
 	}
-	for _, candidate := range s.view.selected(kind, owner.key.Namespace, wanted.MatchLabels, selector) {
+	for _, candidate := range s.cache.selected(kind, owner.key.Namespace, wanted.MatchLabels, selector) {
 		if eligible != nil && !eligible(candidate) {
 			continue
 		}
@@ -44,11 +44,11 @@ func (s *Simulator) claim(ctx context.Context, owner *node, kind schema.GroupKin
 			return nil, err
 		}
 	}
-	return s.view.controlled(owner, kind), nil
+	return s.cache.controlled(owner, kind), nil
 }
 
 // adopt makes owner the controller of an object that has none.
-func (s *Simulator) adopt(ctx context.Context, owner, orphan *node) error {
+func (s *Simulator) adopt(ctx context.Context, owner, orphan *entry) error {
 	if orphan.terminating() || orphan.controller().UID != "" {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (s *Simulator) adopt(ctx context.Context, owner, orphan *node) error {
 }
 
 // newPod returns a workload's pod, already scheduled where that saves a write.
-func newPod(owner *node, template *corev1.PodTemplateSpec, extraLabels map[string]string) *corev1.Pod {
+func newPod(owner *entry, template *corev1.PodTemplateSpec, extraLabels map[string]string) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: owner.key.Namespace, GenerateName: owner.key.Name + "-",
@@ -73,12 +73,12 @@ func newPod(owner *node, template *corev1.PodTemplateSpec, extraLabels map[strin
 
 // reportsStatus says whether the simulator writes a workload's status. Under ManualWorkloads it
 // starts once there is something to report, and stops for good when someone else writes it.
-func (s *Simulator) reportsStatus(workload *node, somethingToReport bool) bool {
-	return !s.options.ManualWorkloads || somethingToReport && !workload.statusTaken
+func (s *Simulator) reportsStatus(workload *entry, somethingToReport bool) bool {
+	return !s.options.ManualWorkloads || somethingToReport && !workload.statusOverridden
 }
 
-// report writes a workload's status if that of the edited copy differs.
-func (s *Simulator) report(ctx context.Context, workload *node, pods []*node, stored, edited kube.Builtin) error {
+// updateStatus writes a workload's status if that of the edited copy differs.
+func (s *Simulator) updateStatus(ctx context.Context, workload *entry, pods []*entry, stored, edited kube.Builtin) error {
 	written, _ := workload.object.Object["status"].(map[string]any)
 	begun := written["observedGeneration"] != nil || written["startTime"] != nil
 	if !s.reportsStatus(workload, begun || slices.ContainsFunc(pods, podStarted)) || equality.Semantic.DeepEqual(stored, edited) {
@@ -98,16 +98,9 @@ func hashOf(value any) string {
 // now returns the time as precisely as the API stores it.
 func now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second)) }
 
-func valueOr[T any](pointer *T, fallback T) T {
-	if pointer == nil {
-		return fallback
-	}
-	return *pointer
-}
-
-func filter(nodes []*node, keep func(*node) bool) []*node {
-	var kept []*node
-	for _, candidate := range nodes {
+func filter(entries []*entry, keep func(*entry) bool) []*entry {
+	var kept []*entry
+	for _, candidate := range entries {
 		if keep(candidate) {
 			kept = append(kept, candidate)
 		}
@@ -115,4 +108,6 @@ func filter(nodes []*node, keep func(*node) bool) []*node {
 	return kept
 }
 
-func count(nodes []*node, counts func(*node) bool) int32 { return int32(len(filter(nodes, counts))) }
+func count(entries []*entry, counts func(*entry) bool) int32 {
+	return int32(len(filter(entries, counts)))
+}

@@ -9,7 +9,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+var (
+	serviceKind       = schema.GroupKind{Kind: "Service"}
+	endpointSliceKind = schema.GroupKind{Group: "discovery.k8s.io", Kind: "EndpointSlice"}
+	serviceController = controller{kind: serviceKind, reconcile: (*Simulator).reconcileService, podSelector: serviceSelector}
 )
 
 const (
@@ -18,9 +25,17 @@ const (
 	sliceCapacity = 1000
 )
 
+func serviceSelector(service *entry) (labels.Selector, map[string]string) {
+	required := typed[corev1.Service](service).Spec.Selector
+	if len(required) == 0 {
+		return nil, nil
+	}
+	return labels.ValidatedSetSelector(required), required
+}
+
 // reconcileService keeps the EndpointSlices of a Service that has a selector.
-func (s *Simulator) reconcileService(ctx context.Context, subject *node) error {
-	stored := filter(s.view.controlled(subject, endpointSliceKind), func(slice *node) bool {
+func (s *Simulator) reconcileService(ctx context.Context, subject *entry) error {
+	stored := filter(s.cache.controlled(subject, endpointSliceKind), func(slice *entry) bool {
 		return !slice.terminating() && typed[discoveryv1.EndpointSlice](slice).Labels[discoveryv1.LabelManagedBy] == sliceManager
 	})
 	wanted := s.slicesFor(subject)
@@ -42,7 +57,7 @@ func (s *Simulator) reconcileService(ctx context.Context, subject *node) error {
 }
 
 // slicesFor groups a Service's pods by the ports that they serve. With no pods, one slice is empty.
-func (s *Simulator) slicesFor(subject *node) []*discoveryv1.EndpointSlice {
+func (s *Simulator) slicesFor(subject *entry) []*discoveryv1.EndpointSlice {
 	service := typed[corev1.Service](subject)
 	if subject.selector == nil || service.Spec.Type == corev1.ServiceTypeExternalName {
 		return nil
@@ -55,7 +70,7 @@ func (s *Simulator) slicesFor(subject *node) []*discoveryv1.EndpointSlice {
 		meta.Labels[corev1.IsHeadlessService] = ""
 	}
 	var wanted []*discoveryv1.EndpointSlice
-	for _, member := range s.view.podsOf(subject) {
+	for _, member := range s.cache.podsOf(subject) {
 		pod := typed[corev1.Pod](member)
 		if pod.Status.PodIP == "" || podFinished(member) {
 			continue
@@ -76,7 +91,7 @@ func (s *Simulator) slicesFor(subject *node) []*discoveryv1.EndpointSlice {
 }
 
 func endpointOf(service *corev1.Service, pod *corev1.Pod) discoveryv1.Endpoint {
-	serving, terminating := holds(pod.Status.Conditions, corev1.PodReady), pod.DeletionTimestamp != nil
+	serving, terminating := conditionIsTrue(pod.Status.Conditions, corev1.PodReady), pod.DeletionTimestamp != nil
 	endpoint := discoveryv1.Endpoint{
 		Addresses: []string{pod.Status.PodIP},
 		Conditions: discoveryv1.EndpointConditions{

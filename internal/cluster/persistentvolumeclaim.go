@@ -6,21 +6,33 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// Admission adds these finalizers, and only a controller removes them.
-const (
-	claimProtection  = "kubernetes.io/pvc-protection"
-	volumeProtection = "kubernetes.io/pv-protection"
+var (
+	claimKind       = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	claimController = controller{
+		kind: claimKind, reconcile: (*Simulator).reconcileClaim, handlesDeletion: true,
+		watches: watches{podKind: (*Simulator).enqueueClaimsOf},
+	}
 )
+
+// claimProtection is a finalizer that admission adds, and only a controller removes.
+const claimProtection = "kubernetes.io/pvc-protection"
+
+func (s *Simulator) enqueueClaimsOf(pod *entry) {
+	for _, name := range pod.claimNames() {
+		s.enqueueKey(keyOf(claimKind, pod.key.Namespace, name))
+	}
+}
 
 // reconcileClaim binds a claim, grows it on request, and lets it go once no pod uses it.
-func (s *Simulator) reconcileClaim(ctx context.Context, subject *node) error {
+func (s *Simulator) reconcileClaim(ctx context.Context, subject *entry) error {
 	if subject.terminating() {
 		if !slices.Contains(subject.finalizers, claimProtection) {
 			return nil
 		}
-		for pod := range s.view.mounting[subject.key] {
+		for pod := range s.cache.mounting[subject.key] {
 			if typed[corev1.Pod](pod).Spec.NodeName != "" {
 				return nil
 			}
@@ -28,7 +40,7 @@ func (s *Simulator) reconcileClaim(ctx context.Context, subject *node) error {
 		return s.removeFinalizer(ctx, subject, claimProtection)
 	}
 	claim := typed[corev1.PersistentVolumeClaim](subject)
-	if subject.statusTaken || claim.Status.Phase == corev1.ClaimLost {
+	if subject.statusOverridden || claim.Status.Phase == corev1.ClaimLost {
 		return nil
 	}
 	if claim.Spec.VolumeName == "" {
@@ -46,12 +58,4 @@ func (s *Simulator) reconcileClaim(ctx context.Context, subject *node) error {
 	edited := *claim
 	edited.Status = *status
 	return s.update(ctx, subject, &edited, "status")
-}
-
-// reconcileVolume lets a deleted PersistentVolume go unless it is bound.
-func (s *Simulator) reconcileVolume(ctx context.Context, subject *node) error {
-	if !slices.Contains(subject.finalizers, volumeProtection) || typed[corev1.PersistentVolume](subject).Status.Phase == corev1.VolumeBound {
-		return nil
-	}
-	return s.removeFinalizer(ctx, subject, volumeProtection)
 }

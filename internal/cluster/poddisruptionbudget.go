@@ -8,13 +8,30 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 )
+
+var (
+	budgetKind       = schema.GroupKind{Group: "policy", Kind: "PodDisruptionBudget"}
+	budgetController = controller{kind: budgetKind, reconcile: (*Simulator).reconcileBudget, podSelector: budgetSelector}
+)
+
+func budgetSelector(budget *entry) (labels.Selector, map[string]string) {
+	given := typed[policyv1.PodDisruptionBudget](budget).Spec.Selector
+	selector, err := metav1.LabelSelectorAsSelector(given)
+	if err != nil || given == nil {
+		return nil, nil
+	}
+	return selector, given.MatchLabels
+}
 
 // reconcileBudget keeps the status of a PodDisruptionBudget, without which every eviction of its
 // pods is refused.
-func (s *Simulator) reconcileBudget(ctx context.Context, subject *node) error {
-	budget, pods := typed[policyv1.PodDisruptionBudget](subject), s.view.podsOf(subject)
+func (s *Simulator) reconcileBudget(ctx context.Context, subject *entry) error {
+	budget, pods := typed[policyv1.PodDisruptionBudget](subject), s.cache.podsOf(subject)
 	status := &policyv1.PodDisruptionBudgetStatus{
 		ObservedGeneration: budget.Generation, Conditions: slices.Clone(budget.Status.Conditions), CurrentHealthy: count(pods, podReady),
 	}
@@ -42,19 +59,19 @@ func (s *Simulator) reconcileBudget(ctx context.Context, subject *node) error {
 	meta.SetStatusCondition(&status.Conditions, allowed)
 	edited := *budget
 	edited.Status = *status
-	return s.report(ctx, subject, pods, budget, &edited)
+	return s.updateStatus(ctx, subject, pods, budget, &edited)
 }
 
 // intendedSize adds up the replicas of the pods' workloads. A pod of any other controller counts as one.
-func (s *Simulator) intendedSize(pods []*node) (total int32) {
-	counted := map[*node]bool{}
+func (s *Simulator) intendedSize(pods []*entry) (total int32) {
+	counted := map[*entry]bool{}
 	for _, pod := range pods {
-		switch owner := s.view.owner(pod, pod.controller()); {
+		switch owner := s.cache.owner(pod, pod.controller()); {
 		case owner == nil, counted[owner]:
 		case owner.key.GroupKind() == replicaSetKind:
 			counted[owner], total = true, total+sizeOf(owner)
 		case owner.key.GroupKind() == statefulSetKind:
-			counted[owner], total = true, total+valueOr(typed[appsv1.StatefulSet](owner).Spec.Replicas, 1)
+			counted[owner], total = true, total+ptr.Deref(typed[appsv1.StatefulSet](owner).Spec.Replicas, 1)
 		default:
 			total++
 		}

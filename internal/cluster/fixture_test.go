@@ -25,8 +25,8 @@ import (
 	"github.com/rehearse/rehearse/internal/remote/remotetest"
 )
 
-// stage is a world on any backend, with the simulator or with real controllers.
-type stage struct {
+// fixture is a run on any backend, with the simulator or with real controllers.
+type fixture struct {
 	*remotetest.Run
 	t         *testing.T
 	simulator *cluster.Simulator
@@ -34,92 +34,94 @@ type stage struct {
 	lag     *rand.Rand
 	delayed []kube.Change
 	// writes are the simulator's.
-	writes []string
+	writes       []string
+	changedKinds map[string]bool
 }
 
-// observed is a backend whose changes also reach a stage.
+// observed is a backend whose changes also reach a fixture.
 type observed struct {
 	backend.Backend
-	stage *stage
+	fixture *fixture
 }
 
 func (o observed) Open(ctx context.Context, setup backend.Setup) (backend.World, error) {
 	record := setup.OnChange
 	setup.OnChange = func(change kube.Change) {
 		record(change)
+		o.fixture.changedKinds[change.Object.GetKind()] = true
 		if change.Typed != nil {
-			o.stage.wantUnchanged(change.Typed)
+			o.fixture.wantUnchanged(change.Typed)
 		}
-		if o.stage.lag != nil {
-			o.stage.delayed = append(o.stage.delayed, change)
-		} else if o.stage.simulator != nil {
-			o.stage.simulator.Observe(change)
+		if o.fixture.lag != nil {
+			o.fixture.delayed = append(o.fixture.delayed, change)
+		} else if o.fixture.simulator != nil {
+			o.fixture.simulator.Observe(change)
 		}
 	}
 	return o.Backend.Open(ctx, setup)
 }
 
 // wantUnchanged fails the test if it ends with one of the server's own objects changed in place.
-func (s *stage) wantUnchanged(shared runtime.Object) {
-	pristine := shared.DeepCopyObject()
-	s.t.Cleanup(func() {
-		if !reflect.DeepEqual(shared, pristine) {
-			s.t.Errorf("a stored object was changed from %v to %v", pristine, shared)
+func (f *fixture) wantUnchanged(shared runtime.Object) {
+	original := shared.DeepCopyObject()
+	f.t.Cleanup(func() {
+		if !reflect.DeepEqual(shared, original) {
+			f.t.Errorf("a stored object was changed from %v to %v", original, shared)
 		}
 	})
 }
 
-func newStage(t *testing.T, b backend.Backend, options cluster.Options, lag *rand.Rand) *stage {
-	s := &stage{t: t, lag: lag}
+func newFixture(t *testing.T, b backend.Backend, options cluster.Options, lag *rand.Rand) *fixture {
+	f := &fixture{t: t, lag: lag, changedKinds: map[string]bool{}}
 	if !b.Traits().RealControllers {
-		s.simulator = cluster.New(&kube.Client{Transport: s, Manager: cluster.Manager}, func() *kube.Catalog { return s.Catalog() }, options)
+		f.simulator = cluster.New(&kube.Client{Transport: f, Manager: cluster.Manager}, func() *kube.Catalog { return f.Catalog() }, options)
 	}
-	s.Run = remotetest.Open(t, observed{b, s})
-	return s
+	f.Run = remotetest.Open(t, observed{b, f})
+	return f
 }
 
-func (s *stage) RoundTrip(request *http.Request) (*http.Response, error) {
+func (f *fixture) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodGet {
-		s.writes = append(s.writes, request.Method+" "+request.URL.Path)
+		f.writes = append(f.writes, request.Method+" "+request.URL.Path)
 	}
-	if len(s.writes) > 2000 {
-		s.t.Fatalf("the simulator spins: %v", s.writes[1990:])
+	if len(f.writes) > 2000 {
+		f.t.Fatalf("the simulator spins: %v", f.writes[1990:])
 	}
-	return s.Transport().RoundTrip(request)
+	return f.Transport().RoundTrip(request)
 }
 
-func (s *stage) settle() {
-	s.t.Helper()
-	ctx := s.t.Context()
-	if s.simulator == nil {
-		remotetest.Eventually(s.t, "the cluster is at rest", func() bool { return s.Sync(ctx) == nil && s.Pending() == "" })
+func (f *fixture) settle() {
+	f.t.Helper()
+	ctx := f.t.Context()
+	if f.simulator == nil {
+		remotetest.Eventually(f.t, "the cluster is at rest", func() bool { return f.Sync(ctx) == nil && f.Pending() == "" })
 		return
 	}
-	for s.Must(s.Sync(ctx)); s.simulator.Pending() || len(s.delayed) > 0; s.Must(s.Sync(ctx)) {
-		if s.lag == nil || s.lag.IntN(3) == 0 {
-			s.Must(s.simulator.Settle(ctx))
-		} else if s.lag.IntN(2) == 0 {
-			s.Must(s.simulator.Step(ctx))
+	for f.Must(f.Sync(ctx)); f.simulator.Pending() || len(f.delayed) > 0; f.Must(f.Sync(ctx)) {
+		if f.lag == nil || f.lag.IntN(3) == 0 {
+			f.Must(f.simulator.Settle(ctx))
+		} else if f.lag.IntN(2) == 0 {
+			f.Must(f.simulator.Step(ctx))
 		}
-		if len(s.delayed) > 0 {
-			kind := s.delayed[s.lag.IntN(len(s.delayed))].Object.GetKind()
-			oldest := slices.IndexFunc(s.delayed, func(change kube.Change) bool { return change.Object.GetKind() == kind })
-			s.simulator.Observe(s.delayed[oldest])
-			s.delayed = slices.Delete(s.delayed, oldest, oldest+1)
+		if len(f.delayed) > 0 {
+			kind := f.delayed[f.lag.IntN(len(f.delayed))].Object.GetKind()
+			oldest := slices.IndexFunc(f.delayed, func(change kube.Change) bool { return change.Object.GetKind() == kind })
+			f.simulator.Observe(f.delayed[oldest])
+			f.delayed = slices.Delete(f.delayed, oldest, oldest+1)
 		}
 	}
-	s.Must(s.simulator.Refused())
+	f.Must(f.simulator.Refused())
 }
 
 // expect settles, and compares the objects of some kinds with their descriptions, in any order.
-func (s *stage) expect(kinds string, want ...string) {
-	s.t.Helper()
+func (f *fixture) expect(kinds string, want ...string) {
+	f.t.Helper()
 	slices.Sort(want)
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
-		s.settle()
+		f.settle()
 		var got []string
 		for kind := range strings.FieldsSeq(kinds) {
-			for _, object := range s.list(kind) {
+			for _, object := range f.list(kind) {
 				if object.GetName() != "kube-root-ca.crt" {
 					got = append(got, describe(object))
 				}
@@ -128,44 +130,44 @@ func (s *stage) expect(kinds string, want ...string) {
 		if slices.Sort(got); slices.Equal(got, want) {
 			return
 		}
-		if s.simulator != nil || time.Now().After(deadline) {
-			s.t.Fatalf("%s (-want +got):\n%s", kinds, cmp.Diff(want, got))
+		if f.simulator != nil || time.Now().After(deadline) {
+			f.t.Fatalf("%s (-want +got):\n%s", kinds, cmp.Diff(want, got))
 		}
 	}
 }
 
-func (s *stage) list(kind string) []*kube.Object {
-	s.t.Helper()
-	objects, err := s.Client.List(s.t.Context(), s.Resource(kind), s.Namespace(), "")
-	s.Must(err)
+func (f *fixture) list(kind string) []*kube.Object {
+	f.t.Helper()
+	objects, err := f.Client.List(f.t.Context(), f.Resource(kind), f.Namespace(), "")
+	f.Must(err)
 	return objects
 }
 
 // patch merges YAML into an object or a subresource.
-func (s *stage) patch(object *kube.Object, subresource, text string) {
-	s.t.Helper()
+func (f *fixture) patch(object *kube.Object, subresource, text string) {
+	f.t.Helper()
 	body, err := yaml.YAMLToJSON([]byte(text))
-	s.Must(err)
-	_, err = s.Client.Patch(s.t.Context(), s.Resource(object.GetKind()), object.GetNamespace(), object.GetName(),
+	f.Must(err)
+	_, err = f.Client.Patch(f.t.Context(), f.Resource(object.GetKind()), object.GetNamespace(), object.GetName(),
 		kube.Patch{Type: types.MergePatchType, Body: body, Subresource: subresource})
-	s.Must(err)
+	f.Must(err)
 }
 
 func reference(owner *kube.Object, blocks bool) string {
 	return fmt.Sprintf("{apiVersion: %s, kind: %s, name: %s, uid: %s, blockOwnerDeletion: %t}", owner.GetAPIVersion(), owner.GetKind(), owner.GetName(), owner.GetUID(), blocks)
 }
 
-// note makes a ConfigMap. One whose name starts with "held" has a finalizer.
-func (s *stage) note(name string, owners ...string) *kube.Object {
-	s.t.Helper()
+// configMap makes a ConfigMap. One whose name starts with "held" has a finalizer.
+func (f *fixture) configMap(name string, owners ...string) *kube.Object {
+	f.t.Helper()
 	finalizers := ""
 	if strings.HasPrefix(name, "held") {
 		finalizers = "example.com/hold"
 	}
-	return s.Create("configmap", fmt.Sprintf("metadata: {name: %s, finalizers: [%s], ownerReferences: [%s]}", name, finalizers, strings.Join(owners, ",")))
+	return f.Create("configmap", fmt.Sprintf("metadata: {name: %s, finalizers: [%s], ownerReferences: [%s]}", name, finalizers, strings.Join(owners, ",")))
 }
 
-func (s *stage) release(object *kube.Object) { s.patch(object, "", "metadata: {finalizers: null}") }
+func (f *fixture) release(object *kube.Object) { f.patch(object, "", "metadata: {finalizers: null}") }
 
 const (
 	background = metav1.DeletePropagationBackground
