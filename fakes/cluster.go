@@ -38,7 +38,7 @@ type Cluster struct {
 // NewCluster returns a cluster that holds only the system namespaces and the given CRDs.
 func NewCluster(options Options) (*Cluster, error) {
 	var shipped operator.Operator
-	if err := (operator.Files{CRDs: options.CRDs}).ReadInto(&shipped); err != nil {
+	if err := (operator.Files{CRDs: options.CRDs}).ReadInto(&shipped, apiserver.Catalog); err != nil {
 		return nil, err
 	}
 	c := &Cluster{namespaces: map[string]bool{}}

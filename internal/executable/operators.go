@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/apiserver"
 	"github.com/rehearse/rehearse/internal/deployed"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
@@ -87,7 +88,7 @@ func (s *source) load(ctx context.Context, l *launcher) (*operator.Operator, err
 		}
 		files, err := s.files(ctx)
 		if err == nil {
-			err = files.ReadInto(op)
+			err = files.ReadInto(op, apiserver.Catalog)
 		}
 		op.Setup = append(op.Setup, s.SetupObjects...)
 		if op.Namespace == "" {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/rehearse/rehearse/internal/apiserver"
 	"github.com/rehearse/rehearse/internal/mock"
 	"github.com/rehearse/rehearse/internal/operator"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -69,7 +70,7 @@ func Load(controller Controller) (*operator.Operator, error) {
 		RBAC: controller.RBAC, Webhooks: controller.Webhooks, Manifests: controller.Manifests,
 		Setup: controller.Setup, Reconciles: controller.Reconciles,
 	}
-	if err := files.ReadInto(loaded); err != nil {
+	if err := files.ReadInto(loaded, apiserver.Catalog); err != nil {
 		return nil, fmt.Errorf("controller %q: %w", controller.Name, err)
 	}
 	adoptGlobals()

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/rehearse/rehearse/internal/apiserver"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
@@ -76,7 +75,7 @@ func mergeCRDs(earlier, later []*crd) []*crd {
 	return append(kept, later...)
 }
 
-func (r *reader) reconciled(own, all []*crd) []schema.GroupKind {
+func (r *reader) reconciled(own, all []*crd, catalogOf CatalogFunc) []schema.GroupKind {
 	var kinds []schema.GroupKind
 	if len(r.Reconciles) == 0 {
 		for _, definition := range own {
@@ -84,7 +83,7 @@ func (r *reader) reconciled(own, all []*crd) []schema.GroupKind {
 		}
 		return kinds
 	}
-	catalog := apiserver.Catalog(all)
+	catalog := catalogOf(all)
 	for _, name := range r.Reconciles {
 		resource, err := catalog.Resolve(name)
 		if err != nil {

@@ -58,9 +58,12 @@ var (
 	}}
 )
 
+// CatalogFunc returns the kinds that an API server with these CRDs serves.
+type CatalogFunc func([]*apiextensionsv1.CustomResourceDefinition) *kube.Catalog
+
 // ReadInto fills in the operator's CRDs, roles, webhooks, setup objects and reconciled kinds. The
 // error lists every mistake.
-func (f Files) ReadInto(op *Operator) error {
+func (f Files) ReadInto(op *Operator, catalogOf CatalogFunc) error {
 	r := &reader{Files: f}
 	manifests := slices.Concat(r.all("manifests", f.Manifests), f.Rendered)
 
@@ -72,7 +75,7 @@ func (f Files) ReadInto(op *Operator) error {
 	op.Manifests = objectsOf(manifests)
 	op.Setup = objectsOf(r.all("setup", f.Setup))
 	if len(r.mistakes) == 0 {
-		op.Reconciles = r.reconciled(own, op.CRDs)
+		op.Reconciles = r.reconciled(own, op.CRDs, catalogOf)
 	}
 	return errors.Join(r.mistakes...)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/rehearse/rehearse/internal/apiserver"
 	"github.com/rehearse/rehearse/internal/operator"
 )
 
@@ -53,7 +54,7 @@ func read(t *testing.T, files operator.Files) *operator.Operator {
 	t.Helper()
 	op := &operator.Operator{}
 	files.FS, files.Dir = shipped, "config"
-	if err := files.ReadInto(op); err != nil {
+	if err := files.ReadInto(op, apiserver.Catalog); err != nil {
 		t.Fatal(err)
 	}
 	return op
@@ -107,7 +108,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		`did you mean "store"`:                    {CRDs: []string{"crd"}, Reconciles: []string{"stoer"}},
 	} {
 		files.FS, files.Dir = shipped, "config"
-		if err := files.ReadInto(&operator.Operator{}); err == nil || !strings.Contains(err.Error(), want) {
+		if err := files.ReadInto(&operator.Operator{}, apiserver.Catalog); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/rehearse/rehearse/fakes/mailgun"
 	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/mock/mailgun"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/vars"
 	"github.com/rehearse/rehearse/internal/yamlfile"
@@ -20,7 +20,7 @@ func (r *reader) mock(field yamlfile.Field, file mockFile) mock.Definition {
 		if len(routes) > 0 {
 			r.Add(file.Source.Locate(field.At, "routes"), "a mock has a type or routes, not both")
 		}
-		definition := mailgun.Mock()
+		definition := mailgun.Options{}.Mock()
 		for _, host := range hosts {
 			if !slices.Contains(definition.Hosts, host) {
 				definition.Hosts = append(definition.Hosts, host)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/rehearse/rehearse/fakes"
+	"github.com/rehearse/rehearse/internal/apiserver"
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/operator"
@@ -116,7 +117,7 @@ func (*controller) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 func shop(t *testing.T) *operator.Operator {
 	op := &operator.Operator{Name: "My Shop"}
 	files := operator.Files{FS: fstest.MapFS{"all.yaml": {Data: []byte(manifests)}}, Manifests: []string{"all.yaml"}}
-	if err := files.ReadInto(op); err != nil {
+	if err := files.ReadInto(op, apiserver.Catalog); err != nil {
 		t.Fatal(err)
 	}
 	return op

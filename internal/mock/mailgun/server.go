@@ -1,8 +1,4 @@
-// Package mailgun is a mock of Mailgun's sending and events APIs.
-//
-// A [Server] is an http.RoundTripper for code in the same process, and an http.Handler for
-// everything else. It opens no socket and touches no global client, so it also works on a virtual
-// clock. Like Mailgun, it never removes duplicates: a mail offered twice is in its ledger twice.
+// Package mailgun implements the Mailgun mock, for project files and for the public fakes/mailgun.
 package mailgun
 
 import (
@@ -19,6 +15,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/suggest"
 )
 
@@ -52,7 +49,7 @@ type Server struct {
 	mutex          sync.Mutex
 	ledger         []Message
 	requests       []Request
-	scripts        map[string][]Reply
+	scripts        map[string][]scenario.Reply
 	lag, retention time.Duration
 }
 
@@ -71,7 +68,7 @@ type Request struct {
 func New(options Options) *Server {
 	s := &Server{
 		options: options, transport: httpmock.NewMockTransport(),
-		scripts: map[string][]Reply{}, lag: defaultLag, retention: defaultRetention,
+		scripts: map[string][]scenario.Reply{}, lag: defaultLag, retention: defaultRetention,
 	}
 	s.transport.RegisterRegexpResponder(http.MethodPost, sendPath, s.responder(RouteSend, s.send))
 	s.transport.RegisterRegexpResponder(http.MethodGet, eventsPath, s.responder(RouteEvents, s.events))
@@ -127,7 +124,7 @@ func (s *Server) serve(writer http.ResponseWriter, request *http.Request) {
 
 // Script sets a route's replies from here on. They are given in turn, and the last one repeats.
 // With none, the route behaves normally again.
-func (s *Server) Script(route string, replies ...Reply) error {
+func (s *Server) Script(route string, replies ...scenario.Reply) error {
 	if !slices.Contains(routes, route) {
 		return fmt.Errorf("the Mailgun mock has no route %q%s", route, suggest.Hint(route, routes))
 	}

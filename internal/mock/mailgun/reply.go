@@ -15,28 +15,13 @@ import (
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
-// Reply is one scripted answer, with the fields of a scenario's mock step. The zero Reply is the
-// route's ordinary success. Lag and Retention, on either route, hold from the first call that gets
-// the reply until another reply changes them.
-type Reply = scenario.Reply
-
-// The values of a Reply's Break.
-const (
-	// Drop closes the connection with no reply.
-	Drop = scenario.BreakDrop
-	// Hang never replies, until the caller gives up.
-	Hang = scenario.BreakHang
-	// Cut ends the connection in the middle of the body.
-	Cut = scenario.BreakCut
-)
-
 // rateLimitWindow is how far off the reset of a scripted 429 is, unless the reply sets the header.
 const rateLimitWindow = 2 * time.Second
 
 // exchange is what one call's responder shares with its caller.
 type exchange struct {
 	accept func(mock.Receipt)
-	reply  Reply
+	reply  scenario.Reply
 }
 
 type exchangeKey struct{}
@@ -81,12 +66,12 @@ func (s *Server) responder(route string, handle func(*http.Request) *http.Respon
 	}
 }
 
-func (s *Server) nextReply(route string) Reply {
+func (s *Server) nextReply(route string) scenario.Reply {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	script := s.scripts[route]
 	if len(script) == 0 {
-		return Reply{}
+		return scenario.Reply{}
 	}
 	if len(script) > 1 {
 		s.scripts[route] = script[1:]
@@ -102,7 +87,7 @@ func (s *Server) nextReply(route string) Reply {
 }
 
 // scripted lays a reply over the route's ordinary response.
-func scripted(reply Reply, response *http.Response) *http.Response {
+func scripted(reply scenario.Reply, response *http.Response) *http.Response {
 	status := max(reply.Status, http.StatusOK)
 	switch {
 	case reply.JSON != nil:

@@ -5,13 +5,10 @@ import (
 	"slices"
 
 	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/scenario"
 )
 
-// Mock describes the mock for a controller's Mocks. Each run gets an account of its own, which
-// takes any domain and key. It answers at the mock's URL and for Mailgun's US and EU hosts.
-func Mock() mock.Definition { return Options{}.Mock() }
-
-// Mock is like the function [Mock], for an account with these options.
+// Mock describes the mock for a controller's Mocks. Each run gets its own account with these options.
 func (o Options) Mock() mock.Definition {
 	return mock.Definition{
 		Hosts:  []string{"api.mailgun.net", "api.eu.mailgun.net"},
@@ -38,6 +35,6 @@ func (m runMock) Call(request *http.Request, accept func(mock.Receipt)) (*http.R
 	return m.server.call(request, accept)
 }
 
-func (m runMock) Script(route string, replies []Reply) error {
+func (m runMock) Script(route string, replies []scenario.Reply) error {
 	return m.server.Script(route, replies...)
 }
