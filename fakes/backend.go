@@ -33,7 +33,7 @@ func (inMemory) Open(ctx context.Context, setup backend.Setup) (backend.World, e
 	if err != nil {
 		return nil, err
 	}
-	opened := &world{server: server, catalog: server.Catalog()}
+	opened := &run{server: server, catalog: server.Catalog()}
 	namespaces, _ := opened.catalog.ForPlural("", "namespaces")
 	namespace := &kube.Object{}
 	namespace.SetName(runNamespace)
@@ -43,26 +43,26 @@ func (inMemory) Open(ctx context.Context, setup backend.Setup) (backend.World, e
 	return opened, nil
 }
 
-type world struct {
+type run struct {
 	server  *apiserver.Server
 	catalog *kube.Catalog
 }
 
-func (w *world) Transport() http.RoundTripper { return w.server }
+func (r *run) Transport() http.RoundTripper { return r.server }
 
-func (w *world) Catalog() *kube.Catalog { return w.catalog }
+func (r *run) Catalog() *kube.Catalog { return r.catalog }
 
-func (*world) Namespace() string { return runNamespace }
+func (*run) Namespace() string { return runNamespace }
 
-func (*world) Sync(context.Context) error { return nil }
+func (*run) Sync(context.Context) error { return nil }
 
-func (*world) Pending() string { return "" }
+func (*run) Pending() string { return "" }
 
-func (w *world) Expose(handler http.Handler) (backend.Endpoint, error) {
-	return backend.Endpoint{URL: w.server.Expose(handler)}, nil
+func (r *run) Expose(handler http.Handler) (backend.Endpoint, error) {
+	return backend.Endpoint{URL: r.server.Expose(handler)}, nil
 }
 
-func (w *world) Close(context.Context) error {
-	w.server.Close()
+func (r *run) Close(context.Context) error {
+	r.server.Close()
 	return nil
 }

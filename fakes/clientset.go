@@ -138,7 +138,7 @@ func (a *attachment) takeOver() error {
 // move seeds the objects of one kind that the old tracker holds.
 func (a *attachment) move(kind *goKind) error {
 	resources := []schema.GroupVersionResource{kind.resource}
-	// The stock tracker files seeded objects under a guessed plural.
+	// client-go's tracker files seeded objects under a guessed plural.
 	if guessed, _ := meta.UnsafeGuessKindToResource(kind.kind); guessed != kind.resource {
 		resources = append(resources, guessed)
 	}

@@ -246,7 +246,7 @@ func TestInformersFollowSelectorsAndLeaveNoGoroutine(t *testing.T) {
 		factory.Start(ctx.Done())
 		factory.WaitForCacheSync(ctx.Done())
 
-		// The stock watcher panics at 100 unread events.
+		// client-go's watcher panics at 100 unread events.
 		for i := range 300 {
 			configMap := &corev1.ConfigMap{ObjectMeta: named("n" + strconv.Itoa(i))}
 			configMap.Labels = map[string]string{[]string{"shown", "hidden"}[i%2]: ""}

@@ -85,7 +85,7 @@ func uidOf(key kube.Key) types.UID {
 	return types.UID(fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16]))
 }
 
-// openNamespace makes a namespace that has never existed, since tests written for the stock fakes
+// openNamespace makes a namespace that has never existed, since tests written for client-go's fakes
 // do not make theirs. One that was deleted stays so.
 func (c *Cluster) openNamespace(name string) error {
 	c.mu.Lock()

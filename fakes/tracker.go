@@ -89,7 +89,7 @@ func (t *tracker) addList(list runtime.Object) error {
 	if err != nil {
 		return err
 	}
-	// The stock tracker lists in the order of a map.
+	// client-go's tracker lists in the order of a map.
 	name := func(item runtime.Object) string {
 		if object, isObject := item.(metav1.Object); isObject {
 			return object.GetNamespace() + "/" + object.GetName()

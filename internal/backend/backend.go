@@ -1,4 +1,4 @@
-// Package backend is the seam between the engine and the API servers that scenarios run on.
+// Package backend is the interface between the engine and the API servers that scenarios run on.
 package backend
 
 import (
@@ -17,7 +17,7 @@ type Backend interface {
 	Name() string
 	// Traits says what it can do. It may be called before Start.
 	Traits() Traits
-	// Start makes it ready. The error gives the cause and the cure.
+	// Start makes it ready. The error gives the cause and how to fix it.
 	Start(ctx context.Context) error
 	// Open begins a run. Unless the backend is Isolated, it waits until the last World is closed.
 	Open(ctx context.Context, setup Setup) (World, error)
@@ -85,9 +85,9 @@ type LogSaver interface {
 	SaveLogs() (string, error)
 }
 
-// BackstageLabel marks the objects that run a controller. Close removes them like any others, but
+// InstallLabel marks the objects that install a controller as a pod. Close removes them like any others, but
 // they are not reported to OnChange and never count as pending.
-const BackstageLabel = "rehearse/backstage"
+const InstallLabel = "rehearse/backstage"
 
 // Nodes is a World that can run a controller as a pod.
 type Nodes interface {

@@ -22,7 +22,7 @@ import (
 // installedByEngine are the kinds that every controller gets, however it is run.
 var installedByEngine = []string{"CustomResourceDefinition", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
 
-// install creates the manifests' objects, the Deployment last. All but it stay for later lives.
+// install creates the manifests' objects, the Deployment last. The others stay for later instances.
 func (i *instance) install(ctx context.Context) error {
 	if err := i.rewire(); err != nil {
 		return err
@@ -60,7 +60,7 @@ func (i *instance) install(ctx context.Context) error {
 	return nil
 }
 
-// certificates stands in for cert-manager: each Secret that the pod needs as a volume gets a serving
+// certificates does cert-manager's job: each Secret that the pod needs as a volume gets a serving
 // certificate, unless the Secret is there already.
 func (i *instance) certificates() ([]runtime.Object, error) {
 	authority, err := loopback.NewAuthority()
@@ -87,22 +87,22 @@ func (i *instance) create(ctx context.Context, object *kube.Object) error {
 	if resource.Kind == "Namespace" && object.GetName() == i.workload.manifest.GetNamespace() {
 		return i.labelNamespace(ctx, resource, object)
 	}
-	i.rehome(resource, object)
+	i.moveToNamespace(resource, object)
 	run, labels := i.wiring.World.Namespace(), object.GetLabels()
 	if labels == nil {
 		labels = map[string]string{}
 	}
-	labels[backend.BackstageLabel] = run
+	labels[backend.InstallLabel] = run
 	object.SetLabels(labels)
 
 	_, err = i.client.Create(ctx, resource, object)
 	if !apierrors.IsAlreadyExists(err) {
 		return err
 	}
-	// An earlier life made it, or the run's setup objects have one to take its place. Anything else
+	// An earlier instance made it, or the run's setup objects have one to take its place. Anything else
 	// belongs to another installation, which must be neither changed nor joined.
 	present, err := i.client.Get(ctx, resource, object.GetNamespace(), object.GetName())
-	if err != nil || present.GetLabels()[backend.BackstageLabel] == run {
+	if err != nil || present.GetLabels()[backend.InstallLabel] == run {
 		return err
 	}
 	if object.GetKind() == "Deployment" || !resource.Namespaced && resource.Kind != "Namespace" {
@@ -124,8 +124,8 @@ func (i *instance) labelNamespace(ctx context.Context, resource kube.Resource, m
 	return err
 }
 
-// rehome moves what the manifests put beside the Deployment to the namespace that it runs in.
-func (i *instance) rehome(resource kube.Resource, object *kube.Object) {
+// moveToNamespace moves the objects of the Deployment's own namespace to the one that it runs in.
+func (i *instance) moveToNamespace(resource kube.Resource, object *kube.Object) {
 	isHome := func(namespace string) bool { return namespace == "" || namespace == i.workload.manifest.GetNamespace() }
 	if !resource.Namespaced {
 		object.SetNamespace("")
@@ -141,11 +141,11 @@ func (i *instance) rehome(resource kube.Resource, object *kube.Object) {
 	}
 }
 
-// uninstall deletes this life's Deployment and pods at once. The world's Close takes the rest.
+// uninstall deletes this instance's Deployment and pods at once. The world's Close takes the rest.
 func (i *instance) uninstall(ctx context.Context) {
 	now := metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	ours := metav1.ListOptions{LabelSelector: lifeLabel + "=" + i.id}
-	// A failure here shows when the next life starts, or when the world closes.
+	ours := metav1.ListOptions{LabelSelector: instanceLabel + "=" + i.id}
+	// A failure here shows when the next instance starts, or when the world closes.
 	_ = i.apps.Deployments(i.wiring.Namespace).DeleteCollection(ctx, now, ours)
 	_ = i.apps.ReplicaSets(i.wiring.Namespace).DeleteCollection(ctx, now, ours)
 	_ = i.pods.DeleteCollection(ctx, now, ours)

@@ -24,7 +24,7 @@ import (
 	"github.com/rehearse/rehearse/internal/operator"
 )
 
-// instance is one life of a deployed controller: a Deployment, and all of its pods.
+// instance is one start of a deployed controller: a Deployment, and all of its pods.
 type instance struct {
 	*Launcher
 	wiring   operator.Wiring
@@ -65,11 +65,11 @@ func (i *instance) start(ctx context.Context) error {
 	return nil
 }
 
-// supervise follows the pods' logs, and ends the life when a pod's controller exits or cannot start.
+// supervise follows the pods' logs, and ends the instance when a pod's controller exits or cannot start.
 // A pod that is deleted is only replaced.
 func (i *instance) supervise(ctx context.Context) {
 	logs := map[string]chan struct{}{}
-	ours := metav1.ListOptions{LabelSelector: lifeLabel + "=" + i.id}
+	ours := metav1.ListOptions{LabelSelector: instanceLabel + "=" + i.id}
 	for ctx.Err() == nil {
 		list, err := i.pods.List(ctx, ours)
 		if err != nil {
@@ -95,7 +95,7 @@ func (i *instance) supervise(ctx context.Context) {
 				case <-time.After(2 * time.Second):
 				}
 				i.end(fmt.Sprintf("pod %s ended with exit code %d (%s)", pod.Name, state.Terminated.ExitCode, state.Terminated.Reason))
-			case slices.Contains(hopeless, state.Waiting.Reason):
+			case slices.Contains(fatalReasons, state.Waiting.Reason):
 				i.end(fmt.Sprintf("pod %s cannot start: %s: %s", pod.Name, state.Waiting.Reason, state.Waiting.Message))
 			default:
 				waiting = fmt.Sprintf("pod %s was waiting: %s %s", pod.Name, state.Waiting.Reason, state.Waiting.Message)
@@ -111,8 +111,8 @@ func (i *instance) supervise(ctx context.Context) {
 	}
 }
 
-// hopeless are the reasons for waiting that time will not cure.
-var hopeless = []string{"CreateContainerConfigError", "CreateContainerError", "ErrImageNeverPull", "InvalidImageName"}
+// fatalReasons are the waiting reasons from which a container does not recover.
+var fatalReasons = []string{"CreateContainerConfigError", "CreateContainerError", "ErrImageNeverPull", "InvalidImageName"}
 
 // containerState returns the state of the controller's first container in a pod, ignoring restarts.
 func (i *instance) containerState(pod *corev1.Pod) corev1.ContainerState {

@@ -45,7 +45,7 @@ func (l *Launcher) Launch(ctx context.Context, wiring operator.Wiring) (operator
 	}
 
 	wiring.API = impersonating{next: wiring.API, user: "system:serviceaccount:" + wiring.Namespace + ":" + workload.serviceAccount()}
-	// Each life has new ports, so pods that are slow to die reach nothing.
+	// Each instance has new ports, so pods that are slow to die reach nothing.
 	server, err := loopback.Serve(wiring, loopback.Options{Address: address})
 	if err != nil {
 		return nil, err

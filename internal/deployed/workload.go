@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// lifeLabel tells the pods of one life from those of the last.
-	lifeLabel = "rehearse/life"
+	// instanceLabel tells the pods of one instance from those of the last.
+	instanceLabel = "rehearse/life"
 
 	accountDir     = "/var/run/secrets/kubernetes.io/serviceaccount"
 	certificateDir = "/tmp/k8s-webhook-server/serving-certs"
@@ -102,8 +102,8 @@ func newSecret(name string, data map[string][]byte) *corev1.Secret {
 func (i *instance) rewire() error {
 	deployment, container := i.workload.deployment, i.workload.container
 	for _, meta := range []*metav1.ObjectMeta{&deployment.ObjectMeta, &deployment.Spec.Template.ObjectMeta} {
-		metav1.SetMetaDataLabel(meta, backend.BackstageLabel, i.wiring.World.Namespace())
-		metav1.SetMetaDataLabel(meta, lifeLabel, i.id)
+		metav1.SetMetaDataLabel(meta, backend.InstallLabel, i.wiring.World.Namespace())
+		metav1.SetMetaDataLabel(meta, instanceLabel, i.id)
 	}
 	container.Image, container.ImagePullPolicy = i.Image, corev1.PullNever
 

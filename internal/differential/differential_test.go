@@ -56,7 +56,7 @@ func withRealServer(m *testing.M) error {
 	if realServer, _, err = open(control); err != nil {
 		return err
 	}
-	realServer.patience = 30 * time.Second
+	realServer.untilTimeout = 30 * time.Second
 	m.Run()
 	return nil
 }
@@ -102,7 +102,7 @@ func TestBehaviours(t *testing.T) {
 		t.Fatal(err)
 	}
 	var (
-		score   scoreboard
+		score   totals
 		scoring sync.Mutex
 		running errgroup.Group
 	)
@@ -111,11 +111,11 @@ func TestBehaviours(t *testing.T) {
 		running.Go(func() error {
 			t.Run(b.file+"/"+b.name, func(t *testing.T) {
 				result := judge(t, b)
-				rival := newStock()
-				answers, err := server{transport: rival}.play(t.Context(), result.namespace, b.steps)
+				other := newFakeClient()
+				answers, err := server{transport: other}.play(t.Context(), result.namespace, b.steps)
 				scoring.Lock()
 				defer scoring.Unlock()
-				score.add(b, result, answers, err != nil || rival.beyond.Load())
+				score.add(b, result, answers, err != nil || other.unsupported.Load())
 			})
 			return nil
 		})

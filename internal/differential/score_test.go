@@ -11,16 +11,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// scoreboard counts the behaviours on which each fake agrees with the real server.
-type scoreboard struct {
+// totals counts the behaviours on which each fake agrees with the real server.
+type totals struct {
 	total int
 	ours  [replies + 1]int
 	// callable counts the behaviours that are wholly calls of controller-runtime's client.
-	callable            int
-	oursCallable, stock [replies + 1]int
+	callable             int
+	oursCallable, theirs [replies + 1]int
 }
 
-func (s *scoreboard) add(b *behaviour, result trial, stock []answer, beyondStock bool) {
+func (s *totals) add(b *behaviour, result trial, theirs []answer, unsupported bool) {
 	count := func(counts []int, answers []answer) {
 		for depth := range depth(len(counts)) {
 			if difference(b.steps, result.real, answers, depth) == "" {
@@ -30,14 +30,14 @@ func (s *scoreboard) add(b *behaviour, result trial, stock []answer, beyondStock
 	}
 	s.total++
 	count(s.ours[:], result.fake)
-	if !beyondStock {
+	if !unsupported {
 		s.callable++
 		count(s.oursCallable[:], result.fake)
-		count(s.stock[:], stock)
+		count(s.theirs[:], theirs)
 	}
 }
 
-func (s *scoreboard) table() string {
+func (s *totals) table() string {
 	share := func(count, of int) string { return fmt.Sprintf("%d (%.1f%%)", count, 100*float64(count)/float64(of)) }
 	row := func(name string, of int, counts []int) string {
 		return fmt.Sprintf("| %s | %d | %s | %s |\n", name, of, share(counts[outcomes], of), share(counts[replies], of))
@@ -45,11 +45,11 @@ func (s *scoreboard) table() string {
 	return "| | Behaviours | Same outcomes | Same replies |\n|---|---|---|---|\n" +
 		row("Rehearse, whole suite", s.total, s.ours[:]) +
 		row("Rehearse, client calls only", s.callable, s.oursCallable[:]) +
-		row("controller-runtime's fake, client calls only", s.callable, s.stock[:])
+		row("controller-runtime's fake, client calls only", s.callable, s.theirs[:])
 }
 
 // checkDocs keeps the figures and the list in the manual true.
-func (s *scoreboard) checkDocs(t *testing.T, all []*behaviour) {
+func (s *totals) checkDocs(t *testing.T, all []*behaviour) {
 	const (
 		page  = "../../docs/fidelity.md"
 		begin = "<!-- measured: go test -tags envtest ./internal/differential -update -->\n"

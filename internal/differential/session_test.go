@@ -34,8 +34,8 @@ import (
 type server struct {
 	transport http.RoundTripper
 	hooks     backend.Endpoint
-	// patience is how long @until waits.
-	patience time.Duration
+	// untilTimeout is how long @until waits.
+	untilTimeout time.Duration
 }
 
 // answer is what one step got.
@@ -63,7 +63,7 @@ func (s server) play(ctx context.Context, namespace string, steps []step) ([]ans
 		got, err := playing.do(step)
 		// The real server may reset a request that comes while it swaps a changed CRD's handlers.
 		waiting := func() bool { return step.has("until") && (err != nil || !playing.holds(got, step.options["until"])) }
-		for deadline := time.Now().Add(s.patience); waiting() && time.Now().Before(deadline); {
+		for deadline := time.Now().Add(s.untilTimeout); waiting() && time.Now().Before(deadline); {
 			time.Sleep(100 * time.Millisecond)
 			got, err = playing.do(step)
 		}

@@ -71,7 +71,7 @@ func (m *declaredMock) Script(name string, replies []scenario.Reply) error {
 	return errors.New(yamlfile.Unknown("route", name, names))
 }
 
-// turn is what the state of a route makes of one call.
+// turn is how a route will answer one call.
 type turn struct {
 	// reply is laid over ordinary, the route's declared success.
 	reply, ordinary scenario.Reply

@@ -30,7 +30,7 @@ type Mock interface {
 	Script(route string, replies []scenario.Reply) error
 }
 
-// Receipt is what a mock made of a call that it accepted.
+// Receipt describes a call that a mock accepted.
 type Receipt struct {
 	// Effect marks something that must not happen twice.
 	Effect bool `json:"effect,omitempty"`

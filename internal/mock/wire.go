@@ -15,7 +15,7 @@ import (
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
-// Deliver ends a call: it hands over the response, or spoils the connection as how says.
+// Deliver ends a call: it hands over the response, or breaks the connection as how says.
 func Deliver(request *http.Request, response *http.Response, how scenario.Break) (*http.Response, error) {
 	response.Request = request
 	switch how {

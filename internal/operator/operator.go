@@ -48,13 +48,13 @@ type Launcher interface {
 	InProcess() bool
 	// Prepare does slow work, such as a build. It does so once, however often it is called.
 	Prepare(ctx context.Context) error
-	// Launch starts one life of the controller, without waiting for it to be ready.
+	// Launch starts one instance of the controller, without waiting for it to be ready.
 	Launch(ctx context.Context, wiring Wiring) (Instance, error)
 }
 
-// Wiring connects one life of a controller to its run.
+// Wiring connects one instance of a controller to its run.
 type Wiring struct {
-	// Run is the same for every life in one run, and ends with it. Until then a launcher keeps the
+	// Run is the same for every instance in one run, and ends with it. Until then a launcher keeps the
 	// controller's ports and certificates, which it may have written into objects. It may be nil.
 	Run context.Context
 	// API is the tap. It takes any scheme and host, and needs no credentials. An error from it
@@ -77,13 +77,13 @@ type Wiring struct {
 	Mark func(history.Mark)
 }
 
-// MockEndpoint is the way to one mock.
+// MockEndpoint says how to reach one mock.
 type MockEndpoint struct {
 	Hosts     []string
 	Transport http.RoundTripper
 }
 
-// Instance is one life of a controller.
+// Instance is a controller from one start to its end.
 type Instance interface {
 	// Kill ends it with no chance to clean up, and frees what Launch made. The tap is cut first.
 	Kill()
@@ -92,7 +92,7 @@ type Instance interface {
 	// Err says, once it is done, how it ended, with its last output.
 	Err() error
 	// Busy reports whether it has computed, or waited for a processor, since the last call. It
-	// keeps a loaded machine from looking like rest.
+	// keeps a controller on a loaded machine from looking idle.
 	Busy() bool
 	// Webhooks serves its admission and conversion webhooks, by path, waiting until they are up.
 	Webhooks() http.Handler

@@ -14,8 +14,8 @@ const (
 	aggregateTo = "rbac.authorization.k8s.io/aggregate-to-"
 )
 
-// everyonesRules are what a cluster lets any service account do.
-var everyonesRules = []rbacv1.PolicyRule{
+// defaultRules are what a cluster lets any service account do.
+var defaultRules = []rbacv1.PolicyRule{
 	rule("create", "authorization.k8s.io", "selfsubjectaccessreviews selfsubjectrulesreviews"),
 	rule("create", "authentication.k8s.io", "selfsubjectreviews"),
 	rule(read, "certificates.k8s.io", "clustertrustbundles"),
@@ -77,7 +77,7 @@ func clusterRole(name string, rules ...rbacv1.PolicyRule) document {
 	return document{TypeMeta: metav1.TypeMeta{Kind: "ClusterRole"}, ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: rules}
 }
 
-// userRole takes in the roles labelled for it, and is itself part of the role above it.
+// userRole aggregates the roles labelled for it, and is itself part of the role above it.
 func userRole(name, above string, rules ...rbacv1.PolicyRule) document {
 	role := clusterRole(name, rules...)
 	role.AggregationRule = &rbacv1.AggregationRule{

@@ -154,7 +154,7 @@ func (j *judge) resourceOf(kind schema.GroupVersionKind) kube.Resource {
 // escalation applies the rule that nobody hands out rights that they do not hold.
 func (j *judge) escalation(write history.Write, wanted need) {
 	written := decode(write.After)
-	if write.Before != nil && sameButForCollection(decode(write.Before), written) {
+	if write.Before != nil && onlyOwnersOrFinalizersChanged(decode(write.Before), written) {
 		return
 	}
 	rules := written.Rules
@@ -187,8 +187,8 @@ func (j *judge) escalation(write history.Write, wanted need) {
 	}
 }
 
-// sameButForCollection reports whether a write left all but owners and finalizers as they were.
-func sameButForCollection(before, after document) bool {
+// onlyOwnersOrFinalizersChanged reports whether a write left all but owners and finalizers as they were.
+func onlyOwnersOrFinalizersChanged(before, after document) bool {
 	for _, side := range []*document{&before, &after} {
 		side.ObjectMeta = metav1.ObjectMeta{Labels: side.Labels, Annotations: side.Annotations}
 	}

@@ -69,13 +69,13 @@ func New(op *operator.Operator, runNamespace string) *Role {
 		}
 		var namespaces []string
 		if binding.Kind == "RoleBinding" {
-			namespaces = standIns(binding.Namespace, binding.Subjects[subject].Namespace, cmp.Or(op.Namespace, runNamespace), runNamespace)
+			namespaces = bindingNamespaces(binding.Namespace, binding.Subjects[subject].Namespace, cmp.Or(op.Namespace, runNamespace), runNamespace)
 		}
 		for _, source := range resolve(role.shipped, binding.RoleRef, binding.Namespace) {
 			role.add(source.Rules, namespaces, source.APIVersion == "")
 		}
 	}
-	role.add(everyonesRules, nil, true)
+	role.add(defaultRules, nil, true)
 	return role
 }
 
@@ -87,7 +87,7 @@ func (r *Role) add(rules []rbacv1.PolicyRule, namespaces []string, builtin bool)
 	}
 }
 
-// covers reports whether a binding's subject takes in one of the accounts, or with none any account.
+// covers reports whether a binding's subject includes one of the accounts. With no accounts, any will do.
 func covers(subject rbacv1.Subject, accounts []string) bool {
 	isOurs := func(name string) bool { return len(accounts) == 0 || slices.Contains(accounts, name) }
 	switch subject.Kind {
@@ -104,9 +104,9 @@ func isPlaceholder(namespace string) bool {
 	return namespace == "" || namespace == "system" || namespace == "placeholder"
 }
 
-// standIns says where a RoleBinding holds in a run. One in the namespace of the account that it
-// binds follows the controller to its home.
-func standIns(written, accounts, home, run string) []string {
+// bindingNamespaces says where a RoleBinding holds in a run. One in the namespace of the account that it
+// binds moves with the controller to its namespace.
+func bindingNamespaces(written, accounts, home, run string) []string {
 	switch {
 	case written == "${NAMESPACE}":
 		return []string{run}

@@ -22,7 +22,7 @@ type Provider interface {
 	Stop() error
 }
 
-// Access is the way to a server, and back.
+// Access says how to reach a server, and how the server reaches this machine.
 type Access struct {
 	// Kubeconfig has every right, in its current context.
 	Kubeconfig []byte
@@ -34,7 +34,7 @@ type Access struct {
 	LoadImage func(ctx context.Context, image string) error
 }
 
-// Backend gives runs their turns on one server.
+// Backend runs scenarios on one server, one at a time.
 type Backend struct {
 	name     string
 	traits   backend.Traits
@@ -44,7 +44,7 @@ type Backend struct {
 	mutex   sync.Mutex
 	started bool
 	server  *server
-	open    *world
+	open    *run
 }
 
 // New returns a backend on the server that provider supplies.
@@ -90,7 +90,7 @@ func (b *Backend) Open(ctx context.Context, setup backend.Setup) (backend.World,
 		<-b.turn
 		return nil, fmt.Errorf("backend %s is not started", b.name)
 	}
-	opened := newWorld(server, setup.OnChange, func() { <-b.turn })
+	opened := newRun(server, setup.OnChange, func() { <-b.turn })
 	b.open = opened
 	b.mutex.Unlock()
 
@@ -98,12 +98,12 @@ func (b *Backend) Open(ctx context.Context, setup backend.Setup) (backend.World,
 		return nil, errors.Join(err, opened.Close(ctx))
 	}
 	if server.access.LoadImage != nil {
-		return worldWithNodes{opened}, nil
+		return runWithNodes{opened}, nil
 	}
 	return opened, nil
 }
 
-// Stop implements backend.Backend. It closes a world that is still open.
+// Stop implements backend.Backend. It closes a run that is still open.
 func (b *Backend) Stop() error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
@@ -116,7 +116,7 @@ func (b *Backend) stop() error {
 	}
 	var err error
 	if b.open != nil {
-		b.server.doomed.Store(b.server.access.Disposable)
+		b.server.discarding.Store(b.server.access.Disposable)
 		err = b.open.Close(context.Background())
 	}
 	if b.server != nil {
@@ -126,16 +126,16 @@ func (b *Backend) stop() error {
 	return errors.Join(err, b.provider.Stop())
 }
 
-type worldWithNodes struct{ *world }
+type runWithNodes struct{ *run }
 
-func (w worldWithNodes) HostAddress() (string, error) {
-	host := w.server.access.Host
+func (r runWithNodes) HostAddress() (string, error) {
+	host := r.server.access.Host
 	if host.Listen != host.Name {
 		return "", errors.New("pods have no direct route to this machine, since the container engine runs in a virtual machine")
 	}
 	return host.Listen, nil
 }
 
-func (w worldWithNodes) LoadImage(ctx context.Context, image string) error {
-	return w.server.access.LoadImage(ctx, image)
+func (r runWithNodes) LoadImage(ctx context.Context, image string) error {
+	return r.server.access.LoadImage(ctx, image)
 }

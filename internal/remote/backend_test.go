@@ -11,17 +11,17 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
-// throwaway provides a server that calls itself disposable, and stays for the test to look at.
-type throwaway struct{ url string }
+// disposable provides a server that calls itself disposable, and stays for the test to look at.
+type disposable struct{ url string }
 
-func (p throwaway) Start(context.Context) (Access, error) {
+func (p disposable) Start(context.Context) (Access, error) {
 	const kubeconfig = `{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}]}`
 	return Access{Kubeconfig: fmt.Appendf(nil, kubeconfig, p.url), Disposable: true, Host: Loopback}, nil
 }
 
-func (throwaway) Stop() error { return nil }
+func (disposable) Stop() error { return nil }
 
-func TestStopSpendsNoTimeTidyingAServerThatItThrowsAway(t *testing.T) {
+func TestStopSkipsCleanupOnADisposableServer(t *testing.T) {
 	api, err := apiserver.New(apiserver.Options{})
 	if err != nil {
 		t.Fatal(err)
@@ -29,7 +29,7 @@ func TestStopSpendsNoTimeTidyingAServerThatItThrowsAway(t *testing.T) {
 	listener := httptest.NewServer(api)
 	defer listener.Close()
 	defer api.Close()
-	b := New("throwaway", backend.Traits{}, throwaway{listener.URL})
+	b := New("disposable", backend.Traits{}, disposable{listener.URL})
 	if err := b.Start(t.Context()); err != nil {
 		t.Fatal(err)
 	}

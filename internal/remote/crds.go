@@ -37,8 +37,8 @@ type definitions struct {
 	// installed names those that are ours to change and remove.
 	installed []string
 	catalog   *kube.Catalog
-	// uncollected says that the garbage collector may not know every kind yet.
-	uncollected bool
+	// newKinds says that the garbage collector may not know every kind yet.
+	newKinds bool
 }
 
 // ensure returns the server's catalog once it serves all of wanted.
@@ -64,12 +64,12 @@ func (d *definitions) ensure(ctx context.Context, wanted []*apiextensionsv1.Cust
 		}
 		d.ready[crd.Name] = crd
 	}
-	if d.uncollected && d.server.realControllers {
+	if d.newKinds && d.server.realControllers {
 		if err := d.server.awaitCollector(ctx); err != nil {
 			return nil, fmt.Errorf("waiting for the garbage collector to learn the new kinds: %w", err)
 		}
 	}
-	d.uncollected = false
+	d.newKinds = false
 	if d.catalog == nil {
 		catalog, err := d.server.client.Discover(ctx)
 		if err != nil {
@@ -91,11 +91,11 @@ func (d *definitions) install(ctx context.Context, crd *apiextensionsv1.CustomRe
 	case err != nil:
 		return err
 	case present.GetAnnotations()[installedAnnotation] == "":
-		if !sameBut(present, wanted, "conversion") {
+		if !sameSpecExcept(present, wanted, "conversion") {
 			return errors.New("the cluster has another definition, which Rehearse did not install and will not replace; update or delete it yourself")
 		}
 		return nil
-	case present.GetDeletionTimestamp() == nil && sameBut(present, wanted, "conversion"):
+	case present.GetDeletionTimestamp() == nil && sameSpecExcept(present, wanted, "conversion"):
 		d.own(crd.Name)
 		present.Object["spec"] = wanted.Object["spec"]
 		present.SetLabels(wanted.GetLabels())
@@ -108,7 +108,7 @@ func (d *definitions) install(ctx context.Context, crd *apiextensionsv1.CustomRe
 		}
 	}
 	d.own(crd.Name)
-	d.uncollected = true
+	d.newKinds = true
 	_, err = d.server.client.Create(ctx, crds, wanted)
 	return err
 }
@@ -129,8 +129,8 @@ func (d *definitions) release(name string) bool {
 	return slices.Contains(d.installed, name)
 }
 
-// unplugConversion makes objects readable after the webhook that converted them has gone.
-func (d *definitions) unplugConversion(ctx context.Context, changed []string) error {
+// disableConversion makes objects readable after the webhook that converted them has gone.
+func (d *definitions) disableConversion(ctx context.Context, changed []string) error {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	patch := kube.Patch{Type: types.MergePatchType, Body: []byte(`{"spec":{"conversion":{"strategy":"None","webhook":null}}}`)}
@@ -176,7 +176,7 @@ func asInstalled(crd *apiextensionsv1.CustomResourceDefinition) (*kube.Object, e
 	return kube.Decode(body)
 }
 
-func sameBut(a, b *kube.Object, field string) bool {
+func sameSpecExcept(a, b *kube.Object, field string) bool {
 	spec := func(crd *kube.Object) map[string]any {
 		fields, _, _ := unstructured.NestedMap(crd.Object, "spec")
 		delete(fields, field)
@@ -232,8 +232,8 @@ func (s *server) checkVersions(ctx context.Context, crd *apiextensionsv1.CustomR
 	return nil
 }
 
-// skipCreateDelay backdates a CRD. For the sake of its peers, a server delays each create by two
-// seconds while the kind is new; a disposable server has no peers.
+// skipCreateDelay backdates a CRD. A server delays each create of a new kind by two seconds, so that
+// other API servers can catch up. A disposable server is the only one.
 func (s *server) skipCreateDelay(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
 	if !s.access.Disposable {
 		return nil

@@ -42,15 +42,15 @@ func lazyIdentity(host Host) func() (identity, error) {
 	})
 }
 
-func (w *world) Expose(handler http.Handler) (backend.Endpoint, error) {
-	host := w.server.access.Host
-	identity, err := w.server.identity()
+func (r *run) Expose(handler http.Handler) (backend.Endpoint, error) {
+	host := r.server.access.Host
+	identity, err := r.server.identity()
 	if err != nil {
 		return backend.Endpoint{}, err
 	}
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if w.closed {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.closed {
 		return backend.Endpoint{}, errClosed
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host.Listen, "0"))
@@ -63,8 +63,8 @@ func (w *world) Expose(handler http.Handler) (backend.Endpoint, error) {
 		ReadHeaderTimeout: time.Minute,
 		ErrorLog:          log.New(io.Discard, "", 0),
 	}
-	w.exposed = append(w.exposed, exposed)
-	w.goroutines.Go(func() {
+	r.exposed = append(r.exposed, exposed)
+	r.goroutines.Go(func() {
 		defer func() { _ = listener.Close() }()
 		_ = exposed.ServeTLS(listener, "", "")
 	})

@@ -19,13 +19,13 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
-// watchGrace is how long a watch may lag before a list takes its place. A list is as true, but
+// watchGrace is how long a watch may lag before a list takes its place. A list is as accurate, but
 // skips the states in between.
 const watchGrace = 3 * time.Second
 
-// follower reports the changes to the run's objects of one kind. The world's mutex guards it.
+// follower reports the changes to the run's objects of one kind. The run's mutex guards it.
 type follower struct {
-	world    *world
+	run      *run
 	resource kube.Resource
 	// started is closed once no later change can be missed.
 	started chan struct{}
@@ -38,8 +38,8 @@ type follower struct {
 	writing, unclear, cleared int
 }
 
-// state is the last that is known of an object. One that is gone is remembered, so that older news
-// of it is ignored.
+// state is the last that is known of an object. One that is gone is remembered, so that older events
+// for it are ignored.
 type state struct {
 	object   *kube.Object
 	revision revision
@@ -47,15 +47,15 @@ type state struct {
 }
 
 // follow returns a kind's follower, which it starts if need be.
-func (w *world) follow(ctx context.Context, resource kube.Resource) (*follower, error) {
-	w.mutex.Lock()
-	f := w.followers[resource.GroupKind()]
-	if f == nil && !w.closed {
-		f = &follower{world: w, resource: resource, started: make(chan struct{}), known: map[kube.Key]state{}}
-		w.followers[resource.GroupKind()] = f
-		w.goroutines.Go(f.run)
+func (r *run) follow(ctx context.Context, resource kube.Resource) (*follower, error) {
+	r.mutex.Lock()
+	f := r.followers[resource.GroupKind()]
+	if f == nil && !r.closed {
+		f = &follower{run: r, resource: resource, started: make(chan struct{}), known: map[kube.Key]state{}}
+		r.followers[resource.GroupKind()] = f
+		r.goroutines.Go(f.loop)
 	}
-	w.mutex.Unlock()
+	r.mutex.Unlock()
 	if f == nil {
 		return nil, errClosed
 	}
@@ -67,8 +67,8 @@ func (w *world) follow(ctx context.Context, resource kube.Resource) (*follower, 
 	}
 }
 
-func (f *follower) run() {
-	ctx := f.world.life
+func (f *follower) loop() {
+	ctx := f.run.ctx
 	// The server's cache answers at once, and the watch brings whatever the cache lacks. If the list
 	// fails, the request that waits for it goes ahead, to get its own answer from the server.
 	err := f.relist(ctx, "0")
@@ -83,26 +83,26 @@ func (f *follower) run() {
 
 // relist reads all the run's objects, and sets where the watch goes on.
 func (f *follower) relist(ctx context.Context, resourceVersion string) error {
-	// An area that is surely empty gives a revision that is no later than those of the real ones.
-	nowhere := area{namespace: f.world.namespace, name: f.world.namespace + "-none"}
-	start, err := f.world.server.list(ctx, f.resource, nowhere, url.Values{"resourceVersion": {resourceVersion}}, onlyMetadata)
+	// Listing an empty area first gives a revision that is no later than that of any list below.
+	nowhere := area{namespace: f.run.namespace, name: f.run.namespace + "-none"}
+	start, err := f.run.server.list(ctx, f.resource, nowhere, url.Values{"resourceVersion": {resourceVersion}}, onlyMetadata)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return err
 	}
 	if err := errors.Join(err, f.refresh(ctx, f.areas(), resourceVersion)); err != nil {
 		return err
 	}
-	f.world.mutex.Lock()
-	defer f.world.mutex.Unlock()
+	f.run.mutex.Lock()
+	defer f.run.mutex.Unlock()
 	f.watched = start.revision
-	f.world.announceProgress()
+	f.run.notifyProgress()
 	return nil
 }
 
 func (f *follower) areas() []area {
-	f.world.mutex.Lock()
-	defer f.world.mutex.Unlock()
-	return f.world.areas(f.resource)
+	f.run.mutex.Lock()
+	defer f.run.mutex.Unlock()
+	return f.run.areas(f.resource)
 }
 
 // refresh reports how the areas differ from what is known of them.
@@ -112,22 +112,22 @@ func (f *follower) refresh(ctx context.Context, areas []area, resourceVersion st
 		if err != nil {
 			return err
 		}
-		f.world.mutex.Lock()
+		f.run.mutex.Lock()
 		for _, key := range f.vanished(found) {
-			f.learn(watch.Deleted, f.known[key].object, max(found.revision, f.known[key].revision+1))
+			f.observe(watch.Deleted, f.known[key].object, max(found.revision, f.known[key].revision+1))
 		}
 		for _, object := range found.objects {
-			f.learn(watch.Modified, object, revisionOf(object))
+			f.observe(watch.Modified, object, revisionOf(object))
 		}
-		f.world.announceProgress()
-		f.world.mutex.Unlock()
+		f.run.notifyProgress()
+		f.run.mutex.Unlock()
 	}
 	return nil
 }
 
-// list takes a kind that is no longer served for an empty one.
+// list treats a kind that is no longer served as empty.
 func (f *follower) list(ctx context.Context, where area, resourceVersion, accept string) (listing, error) {
-	found, err := f.world.server.list(ctx, f.resource, where, url.Values{"resourceVersion": {resourceVersion}}, accept)
+	found, err := f.run.server.list(ctx, f.resource, where, url.Values{"resourceVersion": {resourceVersion}}, accept)
 	if apierrors.IsNotFound(err) {
 		return listing{area: where}, nil
 	}
@@ -152,15 +152,15 @@ func (f *follower) vanished(found listing) []kube.Key {
 
 // watch returns nil when the server ends the stream in good order.
 func (f *follower) watch(ctx context.Context) error {
-	f.world.mutex.Lock()
+	f.run.mutex.Lock()
 	from := strconv.FormatUint(uint64(f.watched), 10)
-	f.world.mutex.Unlock()
+	f.run.mutex.Unlock()
 	query := url.Values{"watch": {"true"}, "resourceVersion": {from}, "allowWatchBookmarks": {"true"}}
 	var body io.ReadCloser
 	var refusal error
 	// A new cache refuses watches for a moment, and holds back no change meanwhile.
 	if err := retry(ctx, func() error {
-		if body, refusal = f.world.server.stream(ctx, f.resource.Path("", "", ""), query, wholeObjects); apierrors.IsResourceExpired(refusal) {
+		if body, refusal = f.run.server.stream(ctx, f.resource.Path("", "", ""), query, wholeObjects); apierrors.IsResourceExpired(refusal) {
 			return nil
 		}
 		return refusal
@@ -186,52 +186,54 @@ func (f *follower) watch(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		f.world.mutex.Lock()
+		f.run.mutex.Lock()
 		if event.Type != watch.Bookmark {
-			f.learn(event.Type, object, revisionOf(object))
+			f.observe(event.Type, object, revisionOf(object))
 		}
 		f.watched = revisionOf(object)
-		f.world.announceProgress()
-		f.world.mutex.Unlock()
+		f.run.notifyProgress()
+		f.run.mutex.Unlock()
 	}
 }
 
-// learn reports a state of an object if it is news. Watches, lists and reads all feed it.
-func (f *follower) learn(event watch.EventType, object *kube.Object, at revision) {
-	w, key := f.world, kube.KeyOf(object)
+// observe reports a state that is newer than the known one. Watches, lists and reads all feed it.
+func (f *follower) observe(event watch.EventType, object *kube.Object, at revision) {
+	r, key := f.run, kube.KeyOf(object)
 	last, met := f.known[key]
-	if w.closed || !w.covers(key) || at <= last.revision {
+	if r.closed || !r.covers(key) || at <= last.revision {
 		return
 	}
 	present := met && !last.gone
-	if isBackstage(object) {
+	if isInstalledController(object) {
 		f.known[key] = state{object: object, revision: at, gone: event == watch.Deleted}
 		return
 	}
 	if present && last.object.GetUID() != object.GetUID() {
-		w.onChange(kube.Change{Type: watch.Deleted, Object: last.object})
+		r.onChange(kube.Change{Type: watch.Deleted, Object: last.object})
 		present = false
 	}
 	f.known[key] = state{object: object, revision: at, gone: event == watch.Deleted}
 	if !key.IsChatter() {
-		w.lastChange = time.Now()
+		r.lastChange = time.Now()
 	}
 	switch {
 	case event == watch.Deleted && present:
-		w.onChange(kube.Change{Type: watch.Deleted, Object: object})
+		r.onChange(kube.Change{Type: watch.Deleted, Object: object})
 	case event == watch.Deleted:
 	case present:
-		w.onChange(kube.Change{Type: watch.Modified, Object: object})
+		r.onChange(kube.Change{Type: watch.Modified, Object: object})
 	default:
-		w.onChange(kube.Change{Type: watch.Added, Object: object})
+		r.onChange(kube.Change{Type: watch.Added, Object: object})
 	}
 }
 
-func isBackstage(object *kube.Object) bool { return object.GetLabels()[backend.BackstageLabel] != "" }
+func isInstalledController(object *kube.Object) bool {
+	return object.GetLabels()[backend.InstallLabel] != ""
+}
 
 // needsList reports whether there may be changes that no reply has told of.
 func (f *follower) needsList() bool {
-	return f.world.hasOtherWriters() || f.writing > 0 || f.unclear > f.cleared
+	return f.run.hasOtherWriters() || f.writing > 0 || f.unclear > f.cleared
 }
 
 func (f *follower) isCurrent() bool { return !f.needsList() && f.watched >= f.written }
@@ -239,10 +241,10 @@ func (f *follower) isCurrent() bool { return !f.needsList() && f.watched >= f.wr
 // catchUp returns once every change committed before the call has been reported. The exception is
 // an object that somebody else both made and deleted while the watch lagged: no list can show it.
 func (f *follower) catchUp(ctx context.Context) error {
-	w := f.world
-	w.mutex.Lock()
+	r := f.run
+	r.mutex.Lock()
 	written, unclear, needsList := f.written, f.unclear, f.needsList()
-	w.mutex.Unlock()
+	r.mutex.Unlock()
 
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
@@ -259,7 +261,7 @@ func (f *follower) catchUp(ctx context.Context) error {
 		}
 		grace, cancel := context.WithTimeout(ctx, watchGrace)
 		defer cancel()
-		err := w.await(grace, func() bool { return f.watched >= written && !slices.ContainsFunc(listings, f.isBehind) })
+		err := r.await(grace, func() bool { return f.watched >= written && !slices.ContainsFunc(listings, f.isBehind) })
 		if errors.Is(err, context.DeadlineExceeded) {
 			return f.refresh(ctx, f.areas(), "")
 		}
@@ -268,8 +270,8 @@ func (f *follower) catchUp(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("following %s: %w", f.resource.Plural, err)
 	}
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	f.cleared = max(f.cleared, unclear)
 	if f.written == written {
 		f.written = 0

@@ -12,9 +12,9 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
-// patience is how long work counts as pending while nothing changes. After that it is stuck for a
+// stallTimeout is how long work counts as pending while nothing changes. After that it is stuck for a
 // reason that objects do not show, such as a readiness probe that never passes.
-const patience = 45 * time.Second
+const stallTimeout = 45 * time.Second
 
 var (
 	pod         = schema.GroupKind{Kind: "Pod"}
@@ -25,47 +25,47 @@ var (
 	job         = schema.GroupKind{Group: "batch", Kind: "Job"}
 )
 
-// offspring lists what real controllers make for a workload.
-var offspring = map[schema.GroupKind][]schema.GroupKind{
+// childKinds lists what real controllers make for a workload.
+var childKinds = map[schema.GroupKind][]schema.GroupKind{
 	deployment: {replicaSet, pod}, replicaSet: {pod}, statefulSet: {pod}, daemonSet: {pod}, job: {pod},
 }
 
 // followWorkloads follows the kinds that tell how a workload of this kind is doing.
-func (w *world) followWorkloads(ctx context.Context, written kube.Resource) error {
-	if !w.server.realControllers {
+func (r *run) followWorkloads(ctx context.Context, written kube.Resource) error {
+	if !r.server.realControllers {
 		return nil
 	}
-	for _, kind := range offspring[written.GroupKind()] {
-		resource, _ := w.catalog.ForKind(kind)
-		if _, err := w.follow(ctx, resource); err != nil {
+	for _, kind := range childKinds[written.GroupKind()] {
+		resource, _ := r.catalog.ForKind(kind)
+		if _, err := r.follow(ctx, resource); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *world) Pending() string {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if !w.server.realControllers || time.Since(w.lastChange) > patience {
+func (r *run) Pending() string {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if !r.server.realControllers || time.Since(r.lastChange) > stallTimeout {
 		return ""
 	}
 	var objects []*kube.Object
-	for _, f := range w.followers {
+	for _, f := range r.followers {
 		for key, last := range f.known {
-			if !last.gone && !key.IsChatter() && !isBackstage(last.object) {
+			if !last.gone && !key.IsChatter() && !isInstalledController(last.object) {
 				objects = append(objects, last.object)
 			}
 		}
 	}
 	return pendingWork(objects, func(key kube.Key) bool {
-		f := w.followers[key.GroupKind()]
-		return f != nil && w.covers(f.resource.Key(key.Namespace, key.Name))
+		f := r.followers[key.GroupKind()]
+		return f != nil && r.covers(f.resource.Key(key.Namespace, key.Name))
 	})
 }
 
-// family is a set of objects, linked by their owner references.
-type family struct {
+// ownerGraph is a set of objects, linked by their owner references.
+type ownerGraph struct {
 	byUID      map[types.UID]*kube.Object
 	dependents map[types.UID][]*kube.Object
 	// visible reports whether an object would be in the set if it existed.
@@ -74,7 +74,7 @@ type family struct {
 
 // pendingWork names something that real controllers have yet to do for the objects.
 func pendingWork(objects []*kube.Object, visible func(kube.Key) bool) string {
-	f := family{byUID: map[types.UID]*kube.Object{}, dependents: map[types.UID][]*kube.Object{}, visible: visible}
+	f := ownerGraph{byUID: map[types.UID]*kube.Object{}, dependents: map[types.UID][]*kube.Object{}, visible: visible}
 	for _, object := range objects {
 		f.byUID[object.GetUID()] = object
 		for _, owner := range object.GetOwnerReferences() {
@@ -85,7 +85,7 @@ func pendingWork(objects []*kube.Object, visible func(kube.Key) bool) string {
 	for _, object := range objects {
 		switch {
 		case object.GetDeletionTimestamp() != nil:
-			if f.isLeaving(object) {
+			if f.deletionPending(object) {
 				work = append(work, "the deletion of "+kube.KeyOf(object).String())
 			}
 		case f.awaitsCollection(object):
@@ -100,8 +100,8 @@ func pendingWork(objects []*kube.Object, visible func(kube.Key) bool) string {
 	return slices.Min(work)
 }
 
-// isLeaving reports whether Kubernetes itself has the next move in an object's deletion.
-func (f family) isLeaving(object *kube.Object) bool {
+// deletionPending reports whether Kubernetes itself has the next move in an object's deletion.
+func (f ownerGraph) deletionPending(object *kube.Object) bool {
 	finalizers := object.GetFinalizers()
 	switch {
 	case kube.KeyOf(object).GroupKind() == namespaces.GroupKind():
@@ -118,7 +118,7 @@ func (f family) isLeaving(object *kube.Object) bool {
 	return !slices.ContainsFunc(finalizers, func(finalizer string) bool { return !isKubernetesFinalizer(finalizer) })
 }
 
-func (f family) awaitsCollection(object *kube.Object) bool {
+func (f ownerGraph) awaitsCollection(object *kube.Object) bool {
 	return slices.ContainsFunc(object.GetOwnerReferences(), func(reference metav1.OwnerReference) bool {
 		if owner := f.byUID[reference.UID]; owner != nil {
 			return owner.GetDeletionTimestamp() != nil && slices.Contains(owner.GetFinalizers(), metav1.FinalizerDeleteDependents)
@@ -129,7 +129,7 @@ func (f family) awaitsCollection(object *kube.Object) bool {
 }
 
 // isStuck reports whether a workload, or what it made down to depth, has failed to start.
-func (f family) isStuck(object *kube.Object, depth int) bool {
+func (f ownerGraph) isStuck(object *kube.Object, depth int) bool {
 	return cannotStart(object) || depth > 0 && slices.ContainsFunc(f.dependents[object.GetUID()], func(dependent *kube.Object) bool {
 		return dependent.GetDeletionTimestamp() == nil && f.isStuck(dependent, depth-1)
 	})

@@ -23,39 +23,39 @@ import (
 // releaseGrace is how long Kubernetes' own finalizers get, since they free load balancers and disks.
 const releaseGrace = 30 * time.Second
 
-// dismantle ends the world's goroutines and removes what the run made.
-func (w *world) dismantle() error {
-	w.mutex.Lock()
-	w.closed = true
-	exposed := w.exposed
-	w.mutex.Unlock()
+// cleanUp ends the run's goroutines and removes what the run made.
+func (r *run) cleanUp() error {
+	r.mutex.Lock()
+	r.closed = true
+	exposed := r.exposed
+	r.mutex.Unlock()
 	for _, server := range exposed {
 		_ = server.Close()
 	}
-	w.end()
-	w.writes.Wait()
-	w.goroutines.Wait()
-	if w.server.doomed.Load() {
+	r.cancel()
+	r.writes.Wait()
+	r.goroutines.Wait()
+	if r.server.discarding.Load() {
 		return nil
 	}
 
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
-	if err := w.server.removeAll(ctx, w.made, w.kindsInUse(), w.changedCRDs); err != nil {
-		return fmt.Errorf("cleaning up after the run in namespace %s: %w", w.namespace, err)
+	if err := r.server.removeAll(ctx, r.made, r.kindsInUse(), r.changedCRDs); err != nil {
+		return fmt.Errorf("cleaning up after the run in namespace %s: %w", r.namespace, err)
 	}
 	return nil
 }
 
 // kindsInUse returns the kinds that the run may have objects of.
-func (w *world) kindsInUse() []kube.Resource {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	if w.kinds == nil {
+func (r *run) kindsInUse() []kube.Resource {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.kinds == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(w.kinds.Preferred()), func(resource kube.Resource) bool {
-		return !w.hasOtherWriters() && w.followers[resource.GroupKind()] == nil
+	return slices.DeleteFunc(slices.Clone(r.kinds.Preferred()), func(resource kube.Resource) bool {
+		return !r.hasOtherWriters() && r.followers[resource.GroupKind()] == nil
 	})
 }
 
@@ -80,8 +80,8 @@ func (s *server) removeAll(ctx context.Context, made []createdObject, kinds []ku
 			content = append(content, one)
 		}
 	}
-	// The run's webhooks are dead by now, and would refuse what follows.
-	if err := errors.Join(s.purge(ctx, admission), s.definitions.unplugConversion(ctx, changedCRDs)); err != nil {
+	// The run's webhooks no longer answer, and would refuse what follows.
+	if err := errors.Join(s.purge(ctx, admission), s.definitions.disableConversion(ctx, changedCRDs)); err != nil {
 		return err
 	}
 	for _, container := range containers {
@@ -115,7 +115,7 @@ func (s *server) beginDeleting(ctx context.Context, namespace target) (found boo
 		}
 		// The namespace controller deletes by name, and once at work would go on in the next run's
 		// namespace of that name. It leaves alone one that has no finalizer for it.
-		if mayReturn(present[0]) {
+		if nameMayBeReused(present[0]) {
 			if err := s.finalize(ctx, present[0]); err != nil {
 				return err
 			}
@@ -125,12 +125,12 @@ func (s *server) beginDeleting(ctx context.Context, namespace target) (found boo
 	return found, err
 }
 
-// mayReturn reports whether a later run may make a namespace of the same name.
-func mayReturn(namespace *kube.Object) bool {
+// nameMayBeReused reports whether a later run may make a namespace of the same name.
+func nameMayBeReused(namespace *kube.Object) bool {
 	return !strings.HasPrefix(namespace.GetName(), namespacePrefix)
 }
 
-// finalize spares a namespace the wait for the namespace controller.
+// finalize lets a namespace go without waiting for the namespace controller.
 func (s *server) finalize(ctx context.Context, namespace *kube.Object) error {
 	namespace = namespace.DeepCopy()
 	delete(namespace.Object, "spec")
@@ -170,7 +170,7 @@ func (s *server) purge(ctx context.Context, targets []target) error {
 }
 
 // purgeOnce removes what it finds, and fails unless nothing is left.
-func (s *server) purgeOnce(ctx context.Context, target target, patient bool) error {
+func (s *server) purgeOnce(ctx context.Context, target target, keepBuiltinFinalizers bool) error {
 	objects, err := s.find(ctx, target)
 	if err != nil || len(objects) == 0 {
 		return err
@@ -178,7 +178,7 @@ func (s *server) purgeOnce(ctx context.Context, target target, patient bool) err
 	var group errgroup.Group
 	group.SetLimit(8)
 	for _, object := range objects {
-		group.Go(func() error { return s.remove(ctx, target.resource, object, patient) })
+		group.Go(func() error { return s.remove(ctx, target.resource, object, keepBuiltinFinalizers) })
 	}
 	return cmp.Or(group.Wait(), fmt.Errorf("%s is still there", kube.KeyOf(objects[0])))
 }
@@ -195,16 +195,16 @@ func (s *server) find(ctx context.Context, target target) ([]*kube.Object, error
 	return []*kube.Object{object}, nil
 }
 
-// remove deletes an object and takes off its finalizers. If patient, it leaves Kubernetes' own.
+// remove deletes an object and takes off its finalizers. It can leave Kubernetes' own.
 // A namespace must be empty by then.
-func (s *server) remove(ctx context.Context, resource kube.Resource, object *kube.Object, patient bool) error {
+func (s *server) remove(ctx context.Context, resource kube.Resource, object *kube.Object, keepBuiltinFinalizers bool) error {
 	one := target{resource: resource, uid: object.GetUID()}
 	namespace, name := object.GetNamespace(), object.GetName()
 	if err := s.client.Delete(ctx, resource, namespace, name, one.deleteOptions()); err != nil {
 		return ignoreNotFound(err)
 	}
 	kept := slices.DeleteFunc(object.GetFinalizers(), func(finalizer string) bool {
-		releases := patient && isKubernetesFinalizer(finalizer)
+		releases := keepBuiltinFinalizers && isKubernetesFinalizer(finalizer)
 		return !releases && finalizer != apiextensionsv1.CustomResourceCleanupFinalizer
 	})
 	if len(kept) < len(object.GetFinalizers()) {
@@ -216,8 +216,8 @@ func (s *server) remove(ctx context.Context, resource kube.Resource, object *kub
 			return ignoreNotFound(err)
 		}
 	}
-	// If a namespace that may return still has its finalizer, the controller is at work on it.
-	if !one.isNamespace() || patient && mayReturn(object) {
+	// If a namespace whose name may be reused still has its finalizer, the controller is at work on it.
+	if !one.isNamespace() || keepBuiltinFinalizers && nameMayBeReused(object) {
 		return nil
 	}
 	return ignoreNotFound(s.finalize(ctx, object))

@@ -30,7 +30,7 @@ var (
 	crds       = kube.Resource{Group: apiextensionsv1.GroupName, Version: "v1", Kind: "CustomResourceDefinition", Plural: "customresourcedefinitions"}
 )
 
-// server is a connection to an API server, and what outlasts a run there.
+// server is a connection to an API server, and the state that runs share.
 type server struct {
 	access          Access
 	realControllers bool
@@ -41,8 +41,8 @@ type server struct {
 	// watchdog is nil on a disposable server.
 	watchdog *proc.Watchdog[leftovers]
 	identity func() (identity, error)
-	// doomed says that the server is about to be thrown away, so that nothing need be removed from it.
-	doomed atomic.Bool
+	// discarding says that the server is about to be thrown away, so that nothing need be removed from it.
+	discarding atomic.Bool
 }
 
 func connect(ctx context.Context, access Access, realControllers bool) (*server, error) {

@@ -31,44 +31,44 @@ var requestParser = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("a
 var connections = []string{"attach", "exec", "portforward", "proxy"}
 
 // RoundTrip forwards a request once its kind is followed, and notes what it writes.
-func (w *world) RoundTrip(request *http.Request) (*http.Response, error) {
+func (r *run) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
 	info, err := requestParser.NewRequestInfo(request)
 	if err != nil || !info.IsResourceRequest {
-		return w.server.RoundTrip(request)
+		return r.server.RoundTrip(request)
 	}
-	resource, served := w.resolve(ctx, info)
+	resource, served := r.resolve(ctx, info)
 	if !served || !slices.Contains(resource.Verbs, "watch") {
-		return w.server.RoundTrip(request)
+		return r.server.RoundTrip(request)
 	}
-	f, err := w.follow(ctx, resource)
+	f, err := r.follow(ctx, resource)
 	if err != nil {
 		return nil, err
 	}
 	if request.Method == http.MethodGet || request.URL.Query().Has("dryRun") || slices.Contains(connections, info.Subresource) {
-		return w.server.RoundTrip(request)
+		return r.server.RoundTrip(request)
 	}
-	if err := w.followWorkloads(ctx, resource); err != nil {
+	if err := r.followWorkloads(ctx, resource); err != nil {
 		return nil, err
 	}
-	return w.write(request, info, f)
+	return r.write(request, info, f)
 }
 
-func (w *world) resolve(ctx context.Context, info *apirequest.RequestInfo) (kube.Resource, bool) {
+func (r *run) resolve(ctx context.Context, info *apirequest.RequestInfo) (kube.Resource, bool) {
 	group := info.APIGroup
 	if group == "events.k8s.io" {
 		// Both Event APIs are views of the same objects.
 		group = ""
 	}
-	w.mutex.Lock()
-	resource, served := w.kinds.ForPlural(group, info.Resource)
-	mayBeNew := len(w.changedCRDs) > 0
-	w.mutex.Unlock()
+	r.mutex.Lock()
+	resource, served := r.kinds.ForPlural(group, info.Resource)
+	mayBeNew := len(r.changedCRDs) > 0
+	r.mutex.Unlock()
 	if served || !mayBeNew {
 		return resource, served
 	}
 	// Discovery lags behind what is served, so this asks the CRD.
-	crd, err := w.server.getCRD(ctx, info.Resource+"."+group)
+	crd, err := r.server.getCRD(ctx, info.Resource+"."+group)
 	if err != nil {
 		return kube.Resource{}, false
 	}
@@ -79,34 +79,34 @@ func (w *world) resolve(ctx context.Context, info *apirequest.RequestInfo) (kube
 	if !apihelpers.HasServedCRDVersion(crd, info.APIVersion) {
 		return kube.Resource{}, false
 	}
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.kinds = kube.NewCatalog(append(slices.Clone(w.kinds.Preferred()), resource))
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.kinds = kube.NewCatalog(append(slices.Clone(r.kinds.Preferred()), resource))
 	return resource, true
 }
 
-func (w *world) write(request *http.Request, info *apirequest.RequestInfo, f *follower) (*http.Response, error) {
+func (r *run) write(request *http.Request, info *apirequest.RequestInfo, f *follower) (*http.Response, error) {
 	key := f.resource.Key(info.Namespace, info.Name)
-	w.mutex.Lock()
-	if w.closed {
-		w.mutex.Unlock()
+	r.mutex.Lock()
+	if r.closed {
+		r.mutex.Unlock()
 		return nil, errClosed
 	}
-	inside := slices.Contains(w.namespaces, key.Namespace)
-	w.writes.Add(1)
+	inside := slices.Contains(r.namespaces, key.Namespace)
+	r.writes.Add(1)
 	f.writing++
-	w.mutex.Unlock()
+	r.mutex.Unlock()
 
 	var reply *metav1.PartialObjectMetadata
 	refused := false
 	defer func() {
-		w.mutex.Lock()
-		defer w.mutex.Unlock()
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
 		f.writing--
 		if !refused {
 			f.noteWrite(request.Method, reply)
 		}
-		w.writes.Done()
+		r.writes.Done()
 	}()
 
 	ctx := request.Context()
@@ -115,15 +115,15 @@ func (w *world) write(request *http.Request, info *apirequest.RequestInfo, f *fo
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 		defer cancel()
-		if f.resource.GroupKind() == crds.GroupKind() && !w.mayChangeCRD(info) {
+		if f.resource.GroupKind() == crds.GroupKind() && !r.mayChangeCRD(info) {
 			refused = true
 			return forbidden(request, key)
 		}
-		if err := w.adoptTargets(ctx, f, key, request); err != nil {
+		if err := r.adoptTargets(ctx, f, key, request); err != nil {
 			return nil, err
 		}
 	}
-	response, err := w.server.RoundTrip(request.WithContext(ctx))
+	response, err := r.server.RoundTrip(request.WithContext(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +140,7 @@ func (w *world) write(request *http.Request, info *apirequest.RequestInfo, f *fo
 	}
 	reply = metadataOf(body)
 	if !inside && response.StatusCode == http.StatusCreated && info.Subresource == "" && reply != nil {
-		if err := w.claim(ctx, f, reply); err != nil {
+		if err := r.claim(ctx, f, reply); err != nil {
 			return nil, err
 		}
 	}
@@ -158,13 +158,13 @@ func (f *follower) noteWrite(method string, reply *metav1.PartialObjectMetadata)
 }
 
 // mayChangeCRD keeps a run from changing a CRD that was in a shared cluster before it.
-func (w *world) mayChangeCRD(info *apirequest.RequestInfo) bool {
-	ours := w.server.definitions.release(info.Name)
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	w.changedCRDs = append(w.changedCRDs, info.Name)
+func (r *run) mayChangeCRD(info *apirequest.RequestInfo) bool {
+	ours := r.server.definitions.release(info.Name)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.changedCRDs = append(r.changedCRDs, info.Name)
 	defined := schema.ParseGroupResource(info.Name)
-	_, existed := w.catalog.ForPlural(defined.Group, defined.Resource)
+	_, existed := r.catalog.ForPlural(defined.Group, defined.Resource)
 	return ours || !existed && info.Verb != "deletecollection"
 }
 
@@ -179,10 +179,10 @@ func forbidden(request *http.Request, key kube.Key) (*http.Response, error) {
 	}, err
 }
 
-// adoptTargets makes what a write is aimed at the run's objects, and reports their present state.
-func (w *world) adoptTargets(ctx context.Context, f *follower, key kube.Key, request *http.Request) error {
+// adoptTargets adds the targets of a write to the run's objects, and reports their present state.
+func (r *run) adoptTargets(ctx context.Context, f *follower, key kube.Key, request *http.Request) error {
 	if key.Name != "" {
-		return w.adopt(ctx, f, key)
+		return r.adopt(ctx, f, key)
 	}
 	if request.Method != http.MethodDelete {
 		return nil
@@ -190,50 +190,50 @@ func (w *world) adoptTargets(ctx context.Context, f *follower, key kube.Key, req
 	query := request.URL.Query()
 	selectors := url.Values{"labelSelector": query["labelSelector"], "fieldSelector": query["fieldSelector"]}
 	// If the server refuses this list, it refuses the deletion too.
-	found, _ := w.server.list(ctx, f.resource, area{namespace: key.Namespace}, selectors, onlyMetadata)
+	found, _ := r.server.list(ctx, f.resource, area{namespace: key.Namespace}, selectors, onlyMetadata)
 	for _, object := range found.objects {
-		if err := w.adopt(ctx, f, kube.KeyOf(object)); err != nil {
+		if err := r.adopt(ctx, f, kube.KeyOf(object)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *world) adopt(ctx context.Context, f *follower, key kube.Key) error {
-	w.mutex.Lock()
+func (r *run) adopt(ctx context.Context, f *follower, key kube.Key) error {
+	r.mutex.Lock()
 	last, met := f.known[key]
-	w.elsewhere[key] = true
-	w.mutex.Unlock()
+	r.elsewhere[key] = true
+	r.mutex.Unlock()
 	if met && !last.gone {
 		return nil
 	}
-	object, err := w.server.client.Get(ctx, f.resource, key.Namespace, key.Name)
+	object, err := r.server.client.Get(ctx, f.resource, key.Namespace, key.Name)
 	if refusal := (*apierrors.StatusError)(nil); errors.As(err, &refusal) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("reading %s: %w", key, err)
 	}
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	f.learn(watch.Added, object, revisionOf(object))
-	w.announceProgress()
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	f.observe(watch.Added, object, revisionOf(object))
+	r.notifyProgress()
 	return nil
 }
 
 // claim records that the run created an object outside its namespaces.
-func (w *world) claim(ctx context.Context, f *follower, created *metav1.PartialObjectMetadata) error {
+func (r *run) claim(ctx context.Context, f *follower, created *metav1.PartialObjectMetadata) error {
 	key := f.resource.Key(created.Namespace, created.Name)
 	isNamespace := key.GroupKind() == namespaces.GroupKind()
-	w.mutex.Lock()
-	w.made = append(w.made, createdObject{Resource: f.resource, Namespace: key.Namespace, Name: key.Name, UID: created.UID})
-	w.server.watchdog.Update(func(left *leftovers) { left.Made = w.made })
-	if isNamespace && !slices.Contains(w.namespaces, key.Name) {
-		w.namespaces = append(w.namespaces, key.Name)
+	r.mutex.Lock()
+	r.made = append(r.made, createdObject{Resource: f.resource, Namespace: key.Namespace, Name: key.Name, UID: created.UID})
+	r.server.watchdog.Update(func(left *leftovers) { left.Made = r.made })
+	if isNamespace && !slices.Contains(r.namespaces, key.Name) {
+		r.namespaces = append(r.namespaces, key.Name)
 	}
-	followers := slices.Collect(maps.Values(w.followers))
-	w.mutex.Unlock()
+	followers := slices.Collect(maps.Values(r.followers))
+	r.mutex.Unlock()
 
-	if err := w.adopt(ctx, f, key); err != nil || !isNamespace || !w.server.realControllers {
+	if err := r.adopt(ctx, f, key); err != nil || !isNamespace || !r.server.realControllers {
 		return err
 	}
 	// Real controllers fill a new namespace at once, so the watches may have passed over something.

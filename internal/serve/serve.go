@@ -42,7 +42,7 @@ type InputError struct{ Message string }
 
 func (e *InputError) Error() string { return e.Message }
 
-// Run serves until ctx ends, and then removes the kubeconfig, which leads nowhere any more.
+// Run serves until ctx ends, and then removes the kubeconfig, which is of no more use.
 func Run(ctx context.Context, options Options) error {
 	if err := checkReplaceable(options.Kubeconfig); err != nil {
 		return err
@@ -113,40 +113,40 @@ func certify(address net.IP) (secure *tls.Config, authorityPEM []byte, err error
 	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, authority.PEM, err
 }
 
-// world is an API server and the simulator that follows it.
-type world struct {
+// simulation is an API server and the simulator that follows it.
+type simulation struct {
 	api       *apiserver.Server
 	simulator *cluster.Simulator
 	changed   chan struct{}
 }
 
-func start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition) (w *world, err error) {
-	w = &world{changed: make(chan struct{}, 1)}
+func start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition) (s *simulation, err error) {
+	s = &simulation{changed: make(chan struct{}, 1)}
 	// A seed of its own keeps the UIDs of one session apart from those of the last.
-	w.api, err = apiserver.New(apiserver.Options{CRDs: crds, Seed: time.Now().UnixNano(), OnChange: func(change kube.Change) {
-		w.simulator.Observe(change)
+	s.api, err = apiserver.New(apiserver.Options{CRDs: crds, Seed: time.Now().UnixNano(), OnChange: func(change kube.Change) {
+		s.simulator.Observe(change)
 		select {
-		case w.changed <- struct{}{}:
+		case s.changed <- struct{}{}:
 		default:
 		}
 	}})
 	if err != nil {
 		return nil, err
 	}
-	w.simulator = cluster.New(&kube.Client{Transport: w.api, Manager: cluster.Manager}, w.api.Catalog, cluster.Options{})
-	if err := w.simulator.ObserveNamespaces(ctx); err != nil {
+	s.simulator = cluster.New(&kube.Client{Transport: s.api, Manager: cluster.Manager}, s.api.Catalog, cluster.Options{})
+	if err := s.simulator.ObserveNamespaces(ctx); err != nil {
 		return nil, err
 	}
-	return w, w.simulator.Settle(ctx)
+	return s, s.simulator.Settle(ctx)
 }
 
-func (w *world) drive(ctx context.Context) error {
+func (s *simulation) drive(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-w.changed:
-			if err := w.simulator.Settle(ctx); err != nil && ctx.Err() == nil {
+		case <-s.changed:
+			if err := s.simulator.Settle(ctx); err != nil && ctx.Err() == nil {
 				return err
 			}
 		}

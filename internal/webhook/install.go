@@ -1,5 +1,5 @@
 // Package webhook routes an API server's admission and conversion calls to the controller under
-// test, whichever life of it is running.
+// test, across its restarts.
 package webhook
 
 import (
@@ -170,7 +170,7 @@ func (s installer) conversion(ctx context.Context, shipped *apiextensionsv1.Cust
 	})
 }
 
-// pickedUp asks again as soon as each answer comes, so the server sets the pace.
+// pickedUp polls with no pause between requests.
 func pickedUp(ask func() (bool, error)) error {
 	deadline := time.Now().Add(pickUpTime)
 	for attempt := 0; attempt < pickUpAttempts && time.Now().Before(deadline); attempt++ {

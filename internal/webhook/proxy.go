@@ -47,7 +47,7 @@ func (p *Proxy) Ready(ctx context.Context) error {
 	if handler == nil {
 		return nil
 	}
-	// Any answer will do, and an unknown path gets one without troubling a webhook.
+	// Any answer will do, and an unknown path gets one without calling a webhook.
 	request := httptest.NewRequestWithContext(ctx, http.MethodGet, "/rehearse-ready", http.NoBody)
 	reply := httptest.NewRecorder()
 	handler.ServeHTTP(reply, request)
@@ -57,7 +57,7 @@ func (p *Proxy) Ready(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// unreached reports whether a reply came from the launcher, for want of a controller.
+// unreached reports whether a reply came from the launcher, because no controller answered.
 func unreached(reply *httptest.ResponseRecorder) bool {
 	return reply.Code == http.StatusBadGateway || reply.Code == http.StatusServiceUnavailable
 }
@@ -88,7 +88,7 @@ func (p *Proxy) serve(w http.ResponseWriter, request *http.Request) {
 // forward has the controller answer, and reports false if it is down or goes down meanwhile.
 func (p *Proxy) forward(w http.ResponseWriter, request *http.Request, path string, body []byte) bool {
 	var reply *boundedReply
-	// The second try is for the next life, should this one end under the request.
+	// The second try reaches the next instance, if this one ends during the request.
 	for range 2 {
 		handler := p.target()
 		if handler == nil {

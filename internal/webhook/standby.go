@@ -17,8 +17,8 @@ import (
 	"github.com/rehearse/rehearse/internal/operator"
 )
 
-// linger is how long an idle standby process waits for another conversion.
-const linger = 300 * time.Millisecond
+// idleTimeout is how long an idle standby process waits for another conversion.
+const idleTimeout = 300 * time.Millisecond
 
 // standby converts objects while the controller is down, as during given and restore. Conversion
 // cannot be bypassed without corrupting objects, so it starts a copy of the controller that can
@@ -55,7 +55,7 @@ func (s *standby) serve(w http.ResponseWriter, request *http.Request) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	running.expiry = time.AfterFunc(linger, running.end)
+	running.expiry = time.AfterFunc(idleTimeout, running.end)
 	s.idle = append(s.idle, running)
 }
 
@@ -80,8 +80,8 @@ func (s *standby) take(ctx context.Context) (*replica, error) {
 	defer context.AfterFunc(ctx, cut)()
 	expand := strings.NewReplacer("$${", "$${", "${NAMESPACE}", s.world.Namespace()).Replace
 	wiring := operator.Wiring{
-		API:   &blinkers{life: life, server: s.world.Transport(), converted: s.op.Converted()},
-		Stray: &blinkers{life: life}, Mocks: map[string]operator.MockEndpoint{},
+		API:   &startupOnly{life: life, server: s.world.Transport(), converted: s.op.Converted()},
+		Stray: &startupOnly{life: life}, Mocks: map[string]operator.MockEndpoint{},
 		World: s.world, Namespace: cmp.Or(s.op.Namespace, s.world.Namespace()), Env: map[string]string{},
 		Log: func(history.Log) {}, Mark: func(history.Mark) {},
 	}
@@ -102,14 +102,14 @@ func (s *standby) take(ctx context.Context) (*replica, error) {
 	return &replica{Instance: instance, cut: cut}, nil
 }
 
-// blinkers lets through the reads that a controller needs to start, and holds all else.
-type blinkers struct {
+// startupOnly passes the reads that a controller needs to start, and blocks every other request.
+type startupOnly struct {
 	life      context.Context
 	server    http.RoundTripper
 	converted []*apiextensionsv1.CustomResourceDefinition
 }
 
-func (b *blinkers) RoundTrip(request *http.Request) (*http.Response, error) {
+func (b *startupOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	converts := slices.ContainsFunc(b.converted, func(definition *apiextensionsv1.CustomResourceDefinition) bool {
 		rest, inGroup := strings.CutPrefix(request.URL.Path, "/apis/"+definition.Spec.Group+"/")
 		return inGroup && strings.Contains(rest, "/")

@@ -61,7 +61,7 @@ spec:
     - {name: v2, served: true, storage: false, schema: *any}
 `
 
-// controller is a Launcher, and each of its lives. It refuses Secrets, labels ConfigMaps, and notes
+// controller is a Launcher, and each of its instances. It refuses Secrets, labels ConfigMaps, and notes
 // in each Box the version that it converted it to.
 type controller struct {
 	operator.Instance

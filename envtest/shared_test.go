@@ -36,8 +36,8 @@ func (path kubeconfigFile) Start(context.Context) (remote.Access, error) {
 
 func (kubeconfigFile) Stop() error { return nil }
 
-func lasting(path string) backend.Backend {
-	return remote.New("lasting", backend.Traits{}, kubeconfigFile(path))
+func shared(path string) backend.Backend {
+	return remote.New("shared", backend.Traits{}, kubeconfigFile(path))
 }
 
 func must[T any](value T, err error) T {
@@ -47,8 +47,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// TestLastingServer tries what the cluster backend promises about a server that others use too.
-func TestLastingServer(t *testing.T) {
+// TestSharedServer tries what the cluster backend promises about a server that others use too.
+func TestSharedServer(t *testing.T) {
 	plane := &controlPlane{progress: os.Stderr}
 	t.Cleanup(func() { _ = plane.Stop() })
 	kubeconfig := must(plane.Start(t.Context())).Kubeconfig
@@ -76,7 +76,7 @@ func TestLastingServer(t *testing.T) {
 	})
 
 	t.Run("Sync sees what others write", func(t *testing.T) {
-		r := remotetest.Open(t, start(t, lasting(path)))
+		r := remotetest.Open(t, start(t, shared(path)))
 		secret := r.Create("secret", `metadata: {name: s}`)
 		for i := range 10 {
 			must(core.Secrets(r.Namespace()).Patch(t.Context(), "s", types.MergePatchType, fmt.Appendf(nil, `{"stringData":{"n":"%d"}}`, i), metav1.PatchOptions{}))
@@ -87,7 +87,7 @@ func TestLastingServer(t *testing.T) {
 	})
 
 	t.Run("Stop removes the CRDs that it installed", func(t *testing.T) {
-		b := start(t, lasting(path))
+		b := start(t, shared(path))
 		remotetest.Open(t, b, remotetest.Widgets("size")).Create("widget", `metadata: {name: w}`)
 		if err := b.Stop(); err != nil || !isClean() {
 			t.Errorf("something stays; error: %v", err)
@@ -101,7 +101,7 @@ func TestLastingServer(t *testing.T) {
 
 	t.Run("another's CRD is used, and never changed", func(t *testing.T) {
 		theirs := must(crds.Create(t.Context(), remotetest.Widgets("color"), metav1.CreateOptions{}))
-		b := start(t, lasting(path))
+		b := start(t, shared(path))
 		_, err := b.Open(t.Context(), backend.Setup{CRDs: []*apiextensionsv1.CustomResourceDefinition{remotetest.Widgets("size")}})
 		if err == nil || !strings.Contains(err.Error(), "will not replace") {
 			t.Fatalf("a different definition: %v", err)
@@ -145,7 +145,7 @@ func crashIfAsked(t *testing.T) {
 	if server := os.Getenv(crashVariable); server == "" {
 		return
 	} else if server != "envtest" {
-		b = lasting(server)
+		b = shared(server)
 	}
 	remotetest.Open(t, start(t, b), remotetest.Widgets("size")).Create("widget", `metadata: {name: w, finalizers: [example.com/hold]}`)
 	go panic("in the middle of a run")

@@ -38,15 +38,15 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
-// stock turns requests into calls of controller-runtime's fake client, set up as its
+// fakeClient turns requests into calls of controller-runtime's fake client, set up as its
 // documentation advises: it knows every kind, and which have a status subresource.
-type stock struct {
+type fakeClient struct {
 	client client.Client
-	// beyond is set by a request that is no call of that client, such as one for a table.
-	beyond atomic.Bool
+	// unsupported is set by a request that is no call of that client, such as one for a table.
+	unsupported atomic.Bool
 }
 
-func newStock() *stock {
+func newFakeClient() *fakeClient {
 	known, mapper := runtime.NewScheme(), meta.NewDefaultRESTMapper(nil)
 	if err := scheme.AddToScheme(known); err != nil {
 		panic(err)
@@ -60,7 +60,7 @@ func newStock() *stock {
 			builder.WithStatusSubresource(object)
 		}
 	}
-	return &stock{client: builder.Build()}
+	return &fakeClient{client: builder.Build()}
 }
 
 func empty(resource kube.Resource) *kube.Object {
@@ -69,7 +69,7 @@ func empty(resource kube.Resource) *kube.Object {
 
 var requestParser = apirequest.RequestInfoFactory{APIPrefixes: sets.NewString("api", "apis"), GrouplessAPIPrefixes: sets.NewString("api")}
 
-func (s *stock) RoundTrip(request *http.Request) (*http.Response, error) {
+func (s *fakeClient) RoundTrip(request *http.Request) (*http.Response, error) {
 	recorder := httptest.NewRecorder()
 	recorder.Header().Set("Content-Type", runtime.ContentTypeJSON)
 	result, err := s.call(request)
@@ -88,7 +88,7 @@ func (s *stock) RoundTrip(request *http.Request) (*http.Response, error) {
 	return recorder.Result(), nil
 }
 
-func (s *stock) call(request *http.Request) (result any, err error) {
+func (s *fakeClient) call(request *http.Request) (result any, err error) {
 	defer func() {
 		if reason := recover(); reason != nil {
 			err = fmt.Errorf("panic: %v", reason)
@@ -101,7 +101,7 @@ func (s *stock) call(request *http.Request) (result any, err error) {
 	resource, served := apiserver.Catalog(crds).ForPlural(info.APIGroup, info.Resource)
 	accept := cmp.Or(request.Header.Get("Accept"), runtime.ContentTypeJSON)
 	if !served || info.Verb == "watch" || accept != runtime.ContentTypeJSON {
-		s.beyond.Store(true)
+		s.unsupported.Store(true)
 		return nil, errors.New("not a call of the client")
 	}
 	resource.Version = info.APIVersion
@@ -125,7 +125,7 @@ func (s *stock) call(request *http.Request) (result any, err error) {
 	return s.readOrWrite(request, info, object, body)
 }
 
-func (s *stock) readOrWrite(request *http.Request, info *apirequest.RequestInfo, object *kube.Object, body []byte) (any, error) {
+func (s *fakeClient) readOrWrite(request *http.Request, info *apirequest.RequestInfo, object *kube.Object, body []byte) (any, error) {
 	ctx, query := request.Context(), request.URL.Query()
 	manager, dryRun := cmp.Or(query.Get("fieldManager"), "probe"), query["dryRun"]
 	patch := client.RawPatch(types.PatchType(request.Header.Get("Content-Type")), body)
@@ -156,7 +156,7 @@ func (s *stock) readOrWrite(request *http.Request, info *apirequest.RequestInfo,
 }
 
 // typedSubresource serves those that the fake client takes only on Go types.
-func (s *stock) typedSubresource(ctx context.Context, info *apirequest.RequestInfo, named *kube.Object, patch client.Patch, body []byte) (any, error) {
+func (s *fakeClient) typedSubresource(ctx context.Context, info *apirequest.RequestInfo, named *kube.Object, patch client.Patch, body []byte) (any, error) {
 	var parent client.Object = named
 	if typed, err := scheme.Scheme.New(named.GroupVersionKind()); err == nil {
 		parent = typed.(client.Object)
@@ -177,7 +177,7 @@ func (s *stock) typedSubresource(ctx context.Context, info *apirequest.RequestIn
 	}
 }
 
-func (s *stock) selectOrDelete(request *http.Request, verb string, object *kube.Object, body []byte) (any, error) {
+func (s *fakeClient) selectOrDelete(request *http.Request, verb string, object *kube.Object, body []byte) (any, error) {
 	ctx, query := request.Context(), request.URL.Query()
 	var list metav1.ListOptions
 	var options metav1.DeleteOptions

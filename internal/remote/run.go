@@ -23,15 +23,15 @@ const namespacePrefix = "rehearse-"
 
 var errClosed = errors.New("the run has ended")
 
-// world is one run's part of a server.
-type world struct {
+// run is the backend.World of one run on a real server.
+type run struct {
 	server    *server
 	onChange  func(kube.Change)
 	namespace string
 	catalog   *kube.Catalog
-	// life ends when the world is closed, and with it all of goroutines.
-	life       context.Context
-	end        context.CancelFunc
+	// ctx ends when the run is closed, which stops its goroutines.
+	ctx        context.Context
+	cancel     context.CancelFunc
 	goroutines sync.WaitGroup
 	writes     sync.WaitGroup
 	close      func() error
@@ -41,11 +41,11 @@ type world struct {
 	// kinds has each kind at the version that it is followed at, those defined by the run included.
 	kinds     *kube.Catalog
 	followers map[schema.GroupKind]*follower
-	// namespaces are those that the run made, and elsewhere the objects outside them that it wrote
-	// to. made has those among the latter that it created.
+	// namespaces are those that the run made.
 	namespaces []string
-	elsewhere  map[kube.Key]bool
-	made       []createdObject
+	// elsewhere has the objects outside them that the run wrote to, and made those that it created.
+	elsewhere map[kube.Key]bool
+	made      []createdObject
 	// changedCRDs names the CRDs that the run wrote to.
 	changedCRDs []string
 	exposed     []*http.Server
@@ -54,34 +54,34 @@ type world struct {
 	progress chan struct{}
 }
 
-func newWorld(server *server, onChange func(kube.Change), release func()) *world {
-	w := &world{
+func newRun(server *server, onChange func(kube.Change), release func()) *run {
+	r := &run{
 		server: server, onChange: onChange, namespace: namespacePrefix + rand.String(8),
 		followers: map[schema.GroupKind]*follower{}, elsewhere: map[kube.Key]bool{},
 		progress: make(chan struct{}),
 	}
 	if onChange == nil {
-		w.onChange = func(kube.Change) {}
+		r.onChange = func(kube.Change) {}
 	}
-	w.life, w.end = context.WithCancel(context.Background())
-	w.close = sync.OnceValue(func() error {
+	r.ctx, r.cancel = context.WithCancel(context.Background())
+	r.close = sync.OnceValue(func() error {
 		defer release()
-		return w.dismantle()
+		return r.cleanUp()
 	})
-	return w
+	return r
 }
 
-func (w *world) begin(ctx context.Context, definitions []*apiextensionsv1.CustomResourceDefinition) error {
-	catalog, err := w.server.definitions.ensure(ctx, definitions)
+func (r *run) begin(ctx context.Context, definitions []*apiextensionsv1.CustomResourceDefinition) error {
+	catalog, err := r.server.definitions.ensure(ctx, definitions)
 	if err != nil {
 		return err
 	}
-	w.mutex.Lock()
-	w.catalog, w.kinds = catalog, asStored(catalog, definitions)
-	w.mutex.Unlock()
+	r.mutex.Lock()
+	r.catalog, r.kinds = catalog, asStored(catalog, definitions)
+	r.mutex.Unlock()
 
-	client := &kube.Client{Transport: w}
-	if _, err := client.Create(ctx, namespaces, newObject(namespaces, w.namespace)); err != nil {
+	client := &kube.Client{Transport: r}
+	if _, err := client.Create(ctx, namespaces, newObject(namespaces, r.namespace)); err != nil {
 		return fmt.Errorf("making the run's namespace: %w", err)
 	}
 	return nil
@@ -99,23 +99,23 @@ func asStored(catalog *kube.Catalog, definitions []*apiextensionsv1.CustomResour
 	return kube.NewCatalog(append(stored, catalog.Preferred()...))
 }
 
-func (w *world) Transport() http.RoundTripper { return w }
+func (r *run) Transport() http.RoundTripper { return r }
 
-func (w *world) Catalog() *kube.Catalog { return w.catalog }
+func (r *run) Catalog() *kube.Catalog { return r.catalog }
 
-func (w *world) Namespace() string { return w.namespace }
+func (r *run) Namespace() string { return r.namespace }
 
 // Close takes no notice of its context, since it must do its work after Ctrl-C too.
-func (w *world) Close(context.Context) error { return w.close() }
+func (r *run) Close(context.Context) error { return r.close() }
 
-func (w *world) Sync(ctx context.Context) error {
-	w.mutex.Lock()
-	if w.closed {
-		w.mutex.Unlock()
+func (r *run) Sync(ctx context.Context) error {
+	r.mutex.Lock()
+	if r.closed {
+		r.mutex.Unlock()
 		return errClosed
 	}
-	behind := slices.DeleteFunc(slices.Collect(maps.Values(w.followers)), (*follower).isCurrent)
-	w.mutex.Unlock()
+	behind := slices.DeleteFunc(slices.Collect(maps.Values(r.followers)), (*follower).isCurrent)
+	r.mutex.Unlock()
 
 	group, ctx := errgroup.WithContext(ctx)
 	for _, follower := range behind {
@@ -126,24 +126,24 @@ func (w *world) Sync(ctx context.Context) error {
 
 // hasOtherWriters reports whether objects can change by other means than Transport. The server
 // itself deletes the objects of a deleted CRD, and writes a CRD's status.
-func (w *world) hasOtherWriters() bool {
-	return w.server.realControllers || len(w.changedCRDs) > 0 || !w.server.access.Disposable
+func (r *run) hasOtherWriters() bool {
+	return r.server.realControllers || len(r.changedCRDs) > 0 || !r.server.access.Disposable
 }
 
 // covers reports whether an object is one of the run's.
-func (w *world) covers(key kube.Key) bool {
-	return slices.Contains(w.namespaces, key.Namespace) || w.elsewhere[key]
+func (r *run) covers(key kube.Key) bool {
+	return slices.Contains(r.namespaces, key.Namespace) || r.elsewhere[key]
 }
 
 // areas returns where the run's objects of a kind lie.
-func (w *world) areas(resource kube.Resource) []area {
+func (r *run) areas(resource kube.Resource) []area {
 	var areas []area
 	if resource.Namespaced {
-		for _, namespace := range w.namespaces {
+		for _, namespace := range r.namespaces {
 			areas = append(areas, area{namespace: namespace})
 		}
 	}
-	for key := range w.elsewhere {
+	for key := range r.elsewhere {
 		if key.GroupKind() == resource.GroupKind() {
 			areas = append(areas, area{namespace: key.Namespace, name: key.Name})
 		}
@@ -151,23 +151,23 @@ func (w *world) areas(resource kube.Resource) []area {
 	return areas
 }
 
-func (w *world) announceProgress() {
-	close(w.progress)
-	w.progress = make(chan struct{})
+func (r *run) notifyProgress() {
+	close(r.progress)
+	r.progress = make(chan struct{})
 }
 
 // await returns once condition, which is called under the mutex, holds.
-func (w *world) await(ctx context.Context, condition func() bool) error {
+func (r *run) await(ctx context.Context, condition func() bool) error {
 	for {
-		w.mutex.Lock()
-		holds, progress := condition(), w.progress
-		w.mutex.Unlock()
+		r.mutex.Lock()
+		holds, progress := condition(), r.progress
+		r.mutex.Unlock()
 		if holds {
 			return nil
 		}
 		select {
 		case <-progress:
-		case <-w.life.Done():
+		case <-r.ctx.Done():
 			return errClosed
 		case <-ctx.Done():
 			return ctx.Err()
