@@ -10,7 +10,7 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
-// handleChange updates the cache with a change, and enqueues the objects that it affects. The reply to each
+// handleChange updates the cache, and enqueues the objects that the change affects. The reply to each
 // of the simulator's own writes is handled at once, so its watch event is ignored later.
 func (s *Simulator) handleChange(change kube.Change, own bool) (key kube.Key, isNew bool) {
 	key = kube.KeyOf(change.Object)

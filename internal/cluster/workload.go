@@ -99,13 +99,7 @@ func hashOf(value any) string {
 func now() metav1.Time { return metav1.NewTime(time.Now().Truncate(time.Second)) }
 
 func filter(entries []*entry, keep func(*entry) bool) []*entry {
-	var kept []*entry
-	for _, candidate := range entries {
-		if keep(candidate) {
-			kept = append(kept, candidate)
-		}
-	}
-	return kept
+	return slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return !keep(e) })
 }
 
 func count(entries []*entry, counts func(*entry) bool) int32 {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -88,12 +89,8 @@ func (i *instance) create(ctx context.Context, object *kube.Object) error {
 		return i.labelNamespace(ctx, resource, object)
 	}
 	i.moveToNamespace(resource, object)
-	run, labels := i.wiring.World.Namespace(), object.GetLabels()
-	if labels == nil {
-		labels = map[string]string{}
-	}
-	labels[backend.InstallLabel] = run
-	object.SetLabels(labels)
+	run := i.wiring.World.Namespace()
+	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{backend.InstallLabel: run}))
 
 	_, err = i.client.Create(ctx, resource, object)
 	if !apierrors.IsAlreadyExists(err) {

@@ -20,6 +20,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/kube"
@@ -135,12 +136,8 @@ func (s installer) conversion(ctx context.Context, shipped *apiextensionsv1.Cust
 	spec := shipped.Spec.DeepCopy()
 	var servicePath, address string
 	if hook := spec.Conversion.Webhook; hook != nil && hook.ClientConfig != nil {
-		if service := hook.ClientConfig.Service; service != nil && service.Path != nil {
-			servicePath = *service.Path
-		}
-		if hook.ClientConfig.URL != nil {
-			address = *hook.ClientConfig.URL
-		}
+		servicePath = ptr.Deref(ptr.Deref(hook.ClientConfig.Service, apiextensionsv1.ServiceReference{}).Path, "")
+		address = ptr.Deref(hook.ClientConfig.URL, "")
 	}
 	clientConfig := s.clientConfig(convertPrefix + pathOf(servicePath, address))
 	clientConfig["service"] = nil
