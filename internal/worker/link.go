@@ -31,7 +31,7 @@ var quiet = log.New(io.Discard, "", 0)
 
 // socketPair returns this process's end of a new link, and the end to hand to a child.
 func socketPair() (net.Conn, *os.File, error) {
-	// No other child may inherit an end, or it would keep the link open after a death.
+	// No other child may inherit an end, or it would keep the link open after its worker has ended.
 	syscall.ForkLock.RLock()
 	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {

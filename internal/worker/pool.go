@@ -2,7 +2,7 @@
 // leaks takes only its own scenario with it.
 //
 // A worker is the same binary again. It has two links to the command, each HTTP/2 on a socket pair:
-// jobs come down one, and on the other it borrows worlds from a backend that the command runs. Its
+// jobs come down one, and on the other it opens worlds on a backend that the command runs. Its
 // standard streams carry nothing but what the controller prints. It exits when its links close,
 // however the command ended.
 package worker
@@ -33,7 +33,7 @@ type Config struct {
 	// Size is the most workers that run at once.
 	Size int
 	// Backend is where jobs run. An InMemory one is made anew by each worker. Any other is started
-	// and stopped by the caller, and lent to the workers.
+	// and stopped by the caller, and served to the workers.
 	Backend backend.Backend
 	// Silence is how long a worker may ignore the pool before it is given up. Zero means a minute.
 	Silence time.Duration
@@ -84,7 +84,7 @@ type judge struct {
 
 func (j judge) Judge(ctx context.Context, job verdict.Job) verdict.Result {
 	result := j.attempt(ctx, job)
-	// A stalled run spoilt its process for the next clock, so that one gets a fresh process.
+	// A stalled run may still hold a lock, so the next clock is tried in a fresh process.
 	for result.RetryOn != "" && result.RetryOn != job.Clock {
 		stalled := result
 		job.Clock = stalled.RetryOn
@@ -112,7 +112,7 @@ func (j judge) attempt(ctx context.Context, job verdict.Job) verdict.Result {
 	ctx, cancel := context.WithTimeoutCause(ctx, longestJob, errors.New("the worker process stopped answering"))
 	defer cancel()
 	answer, err := call[reply](ctx, worker.jobs, "/judge", request{Project: j.project, Backend: name, Traits: p.config.Backend.Traits(), Job: job})
-	if err == nil && !answer.Result.Tainted && answer.Result.RetryOn == "" && !answer.Bloated {
+	if err == nil && !answer.Result.Tainted && answer.Result.RetryOn == "" && !answer.HeapFull {
 		p.release(worker)
 		return answer.Result
 	}
@@ -126,7 +126,7 @@ func (j judge) attempt(ctx context.Context, job verdict.Job) verdict.Result {
 	case errors.As(err, new(refusal)):
 		result = Unjudged(job, name, err.Error())
 	default:
-		result = worker.postMortem(job, name)
+		result = worker.explainExit(job, name)
 	}
 	result.Runs, result.Seconds = 1, time.Since(began).Seconds()
 	return result

@@ -20,8 +20,8 @@ type process struct {
 	silence time.Duration
 	output  output
 	exited  chan struct{}
-	// returned is closed once the worker has ended and every world lent to it is closed.
-	returned chan struct{}
+	// released is closed once the worker has ended and every world that it opened is closed.
+	released chan struct{}
 }
 
 func (p *Pool) start() (*process, error) {
@@ -37,14 +37,14 @@ func (p *Pool) start() (*process, error) {
 	defer theirWorlds.Close()
 
 	command := exec.Command(p.config.Command[0], p.config.Command[1:]...)
-	worker := &process{command: command, silence: p.config.Silence, exited: make(chan struct{}), returned: make(chan struct{})}
+	worker := &process{command: command, silence: p.config.Silence, exited: make(chan struct{}), released: make(chan struct{})}
 	command.ExtraFiles = []*os.File{theirJobs, theirWorlds}
 	command.Stdout, command.Stderr = &worker.output, &worker.output
 	// A child of the controller may keep its output open.
 	command.WaitDelay = 5 * time.Second
-	// In a group of its own it does not get the terminal's Ctrl-C, and so dies only when told.
+	// In a group of its own it does not get the terminal's Ctrl-C, and so ends only when the pool ends it.
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	// A death is read from the runtime's usual crash report.
+	// A crash is read from the runtime's usual crash report.
 	command.Env = append(os.Environ(), "GOTRACEBACK=single")
 	if p.config.Backend.Traits().InMemory {
 		// The scheduler lets one request through at a time, so more threads only add wake-ups.
@@ -61,8 +61,8 @@ func (p *Pool) start() (*process, error) {
 		close(worker.exited)
 	}()
 	go func() {
-		lend(worlds, p.config.Backend, &p.crds, worker.jobs)
-		close(worker.returned)
+		serveBackend(worlds, p.config.Backend, &p.crds, worker.jobs)
+		close(worker.released)
 	}()
 	return worker, nil
 }
@@ -71,7 +71,7 @@ func (w *process) kill() {
 	_ = w.command.Process.Kill() // It may have ended by itself.
 	<-w.exited
 	_ = w.jobs.Close()
-	<-w.returned
+	<-w.released
 }
 
 // output keeps the end of what a worker printed.

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// exitUnlinked tells a worker's own exit apart from a controller's.
+	// exitUnlinked distinguishes a worker's own exit from a controller's.
 	exitUnlinked = 86
 	// maxLiveHeap is how much a worker may keep between jobs before it is replaced: 512 MiB beside
 	// the engine's ballast.
@@ -27,13 +27,13 @@ type request struct {
 }
 
 type reply struct {
-	Result  verdict.Result
-	Bloated bool
+	Result   verdict.Result
+	HeapFull bool
 }
 
 // Judges returns the judge for a project's controllers. The backend is nil when it is InMemory, and
 // otherwise the same for every job. It is never called twice at once.
-type Judges func(ctx context.Context, project string, controllers []string, lent backend.Backend) (verdict.Judge, error)
+type Judges func(ctx context.Context, project string, controllers []string, shared backend.Backend) (verdict.Judge, error)
 
 // Serve is a worker's main function. It returns the process's exit code once the command is gone.
 func Serve(judges Judges) int {
@@ -52,35 +52,35 @@ func serveJobs(judges Judges) error {
 	if err != nil {
 		return err
 	}
-	lender, err := dial(worlds, 0)
+	server, err := dial(worlds, 0)
 	if err != nil {
 		return err
 	}
-	borrowed := &borrowedBackend{lender: lender}
+	client := &backendClient{server: server}
 	mux := http.NewServeMux()
 	mux.Handle("POST link/judge", answering(func(r *http.Request, asked request) (reply, error) {
 		// net/http would swallow a panic, and leave the worker in a state that nobody knows.
 		answered := make(chan reply)
-		go func() { answered <- answer(r.Context(), judges, borrowed, asked) }()
+		go func() { answered <- answer(r.Context(), judges, client, asked) }()
 		return <-answered, nil
 	}))
-	mux.HandleFunc("/", borrowed.serveExposed)
+	mux.HandleFunc("/", client.serveExposed)
 	serve(jobs, mux)
 	return nil
 }
 
-func answer(ctx context.Context, judges Judges, borrowed *borrowedBackend, asked request) reply {
-	var lent backend.Backend
+func answer(ctx context.Context, judges Judges, client *backendClient, asked request) reply {
+	var shared backend.Backend
 	if !asked.Traits.InMemory {
-		borrowed.describe.Do(func() { borrowed.name, borrowed.traits = asked.Backend, asked.Traits })
-		lent = borrowed
+		client.describe.Do(func() { client.name, client.traits = asked.Backend, asked.Traits })
+		shared = client
 	}
-	judge, err := judges(ctx, asked.Project, asked.Job.Scenario.Controllers, lent)
+	judge, err := judges(ctx, asked.Project, asked.Job.Scenario.Controllers, shared)
 	if err != nil {
 		return reply{Result: Unjudged(asked.Job, asked.Backend, err.Error())}
 	}
 	result := judge.Judge(ctx, asked.Job)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	return reply{Result: result, Bloated: live[0].Value.Uint64() > maxLiveHeap}
+	return reply{Result: result, HeapFull: live[0].Value.Uint64() > maxLiveHeap}
 }

@@ -32,11 +32,11 @@ import (
 func TestMain(m *testing.M) {
 	switch os.Args[len(os.Args)-1] {
 	case "worker":
-		os.Exit(Serve(func(_ context.Context, project string, _ []string, lent backend.Backend) (verdict.Judge, error) {
+		os.Exit(Serve(func(_ context.Context, project string, _ []string, served backend.Backend) (verdict.Judge, error) {
 			if project == "missing.yaml" {
 				return nil, errors.New("no such project")
 			}
-			return actor{lent}, nil
+			return actor{served}, nil
 		}))
 	case "command":
 		judge := NewPool(Config{Command: []string{os.Args[0], "worker"}, Backend: inMemory}).For("")
@@ -47,7 +47,7 @@ func TestMain(m *testing.M) {
 }
 
 // actor does what a scenario's name says. A result's first note is the worker's process ID.
-type actor struct{ lent backend.Backend }
+type actor struct{ served backend.Backend }
 
 func (a actor) Judge(ctx context.Context, job verdict.Job) verdict.Result {
 	result := verdict.Result{Verdict: verdict.Pass, Notes: []string{strconv.Itoa(os.Getpid())}}
@@ -74,20 +74,20 @@ func (a actor) Judge(ctx context.Context, job verdict.Job) verdict.Result {
 		select {}
 	case "hang":
 		select {}
-	case "borrow":
-		result.Reason = a.borrow(ctx)
-	case "borrow and panic":
-		_, err := a.lent.Open(ctx, backend.Setup{})
+	case "use a world":
+		result.Reason = a.useWorld(ctx)
+	case "open and panic":
+		_, err := a.served.Open(ctx, backend.Setup{})
 		panic(fmt.Sprint("opened with ", err))
 	}
 	return result
 }
 
-// borrow uses every part of a world, and returns what it saw.
-func (a actor) borrow(ctx context.Context) string {
+// useWorld uses every part of a world, and returns what it saw.
+func (a actor) useWorld(ctx context.Context) string {
 	var changes atomic.Int64
 	crds := []*apiextensionsv1.CustomResourceDefinition{{Spec: apiextensionsv1.CustomResourceDefinitionSpec{Group: "example.com"}}}
-	world, err := a.lent.Open(ctx, backend.Setup{CRDs: crds, OnChange: func(kube.Change) {
+	world, err := a.served.Open(ctx, backend.Setup{CRDs: crds, OnChange: func(kube.Change) {
 		time.Sleep(10 * time.Millisecond)
 		changes.Add(1)
 	}})
@@ -103,7 +103,7 @@ func (a actor) borrow(ctx context.Context) string {
 		line, _ := bufio.NewReader(response.Body).ReadString('\n')
 		return strings.TrimSpace(line)
 	}
-	seen := []any{a.lent.Name(), world.Namespace(), world.Catalog().All()[1].Version, changes.Load()}
+	seen := []any{a.served.Name(), world.Namespace(), world.Catalog().All()[1].Version, changes.Load()}
 	seen = append(seen, get("https://any/write?a=b;c"), changes.Load(), get("https://any/watch"), get("https://any/break"))
 	seen = append(seen, world.Sync(ctx), changes.Load(), world.Pending())
 	endpoint, _ := world.Expose(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "hook at ", r.URL.Path) }))
@@ -231,7 +231,7 @@ func TestWholeNumbersCrossWhole(t *testing.T) {
 	}
 }
 
-func TestADeathFailsOnlyItsScenario(t *testing.T) {
+func TestACrashFailsOnlyItsScenario(t *testing.T) {
 	judge := newPool(t, Config{Backend: inMemory}).For("")
 	for name, want := range map[string]struct{ message, detail string }{
 		"panic": {"the controller crashed with panic: out of widgets", "worker_test.go:"},
@@ -252,6 +252,7 @@ func TestACrashThatIsNotTheControllersIsNoVerdict(t *testing.T) {
 	const stack = "\n\ngoroutine 9 [running, synctest bubble 1]:\nsync.(*Mutex).Unlock(0x1)\n\t/go/sync/mutex.go:3 +0x1\n%s(0x1)\n\t/src/file.go:7 +0x1\n"
 	for output, want := range map[string]verdict.Verdict{
 		fmt.Sprintf("panic: nil map"+stack, "example.com/shop.(*Reconciler).Reconcile"):                   verdict.Fail,
+		fmt.Sprintf("panic: nil map"+stack, "example.com/rehearse/internal/shop.Reconcile"):               verdict.Fail,
 		fmt.Sprintf("fatal error: concurrent map writes"+stack, "main.reconcile"):                         verdict.Fail,
 		fmt.Sprintf("panic: nil map"+stack, "github.com/rehearse/rehearse/internal/tap.(*Tap).hold"): verdict.Error,
 		fmt.Sprintf("fatal error: send on synctest channel from outside bubble"+stack, "main.reconcile"):  verdict.Error,
@@ -314,21 +315,21 @@ func TestAWorkerEndsWhenTheCommandIsKilled(t *testing.T) {
 	}
 }
 
-func TestALentWorldKeepsItsPromisesAndIsAlwaysClosed(t *testing.T) {
-	lent := &shared{}
-	judge := newPool(t, Config{Backend: lent}).For("")
+func TestAServedWorldKeepsItsPromisesAndIsAlwaysClosed(t *testing.T) {
+	served := &shared{}
+	judge := newPool(t, Config{Backend: served}).For("")
 	for range 2 {
 		const want = "shared fresh v1 1 a=b;c 2 event broken <nil> 3 rollout hook at /validate <nil>"
-		if got := judge.Judge(t.Context(), job("borrow")).Reason; got != want {
+		if got := judge.Judge(t.Context(), job("use a world")).Reason; got != want {
 			t.Errorf("the worker saw\n%s, want\n%s", got, want)
 		}
-		result := judge.Judge(t.Context(), job("borrow and panic"))
-		if result.Verdict != verdict.Fail || !strings.HasSuffix(result.Findings[0].Message, "opened with <nil>") || lent.open.Load() != 0 {
-			t.Errorf("%d worlds are open after %+v", lent.open.Load(), result)
+		result := judge.Judge(t.Context(), job("open and panic"))
+		if result.Verdict != verdict.Fail || !strings.HasSuffix(result.Findings[0].Message, "opened with <nil>") || served.open.Load() != 0 {
+			t.Errorf("%d worlds are open after %+v", served.open.Load(), result)
 		}
 	}
 	pointers := 0
-	for range lent.crds.Range {
+	for range served.crds.Range {
 		pointers++
 	}
 	if pointers != 1 {

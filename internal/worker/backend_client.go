@@ -15,9 +15,9 @@ import (
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
-// borrowedBackend is a worker's view of the backend that the command runs.
-type borrowedBackend struct {
-	lender   http.RoundTripper
+// backendClient is a worker's view of the backend that the command runs.
+type backendClient struct {
+	server   http.RoundTripper
 	describe sync.Once
 	name     string
 	traits   backend.Traits
@@ -26,13 +26,13 @@ type borrowedBackend struct {
 	exposed sync.Map
 }
 
-func (b *borrowedBackend) Name() string                { return b.name }
-func (b *borrowedBackend) Traits() backend.Traits      { return b.traits }
-func (b *borrowedBackend) Start(context.Context) error { return nil }
-func (b *borrowedBackend) Stop() error                 { return nil }
+func (b *backendClient) Name() string                { return b.name }
+func (b *backendClient) Traits() backend.Traits      { return b.traits }
+func (b *backendClient) Start(context.Context) error { return nil }
+func (b *backendClient) Stop() error                 { return nil }
 
-func (b *borrowedBackend) Open(ctx context.Context, setup backend.Setup) (backend.World, error) {
-	asked := opening{World: fmt.Sprintf("world-%d", b.serial.Add(1)), Seed: setup.Seed}
+func (b *backendClient) Open(ctx context.Context, setup backend.Setup) (backend.World, error) {
+	asked := openRequest{World: fmt.Sprintf("world-%d", b.serial.Add(1)), Seed: setup.Seed}
 	for _, crd := range setup.CRDs {
 		encoded, err := json.Marshal(crd)
 		if err != nil {
@@ -43,14 +43,14 @@ func (b *borrowedBackend) Open(ctx context.Context, setup backend.Setup) (backen
 	// The request lasts as long as the world does. Only the opening is bound to ctx.
 	lifetime, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, end)()
-	stream, err := post(lifetime, b.lender, "/open", asked)
+	stream, err := post(lifetime, b.server, "/open", asked)
 	if err != nil {
 		end()
 		return nil, err
 	}
-	world := &borrowedWorld{backend: b, name: asked.World, end: end, advanced: make(chan struct{}), ended: make(chan struct{})}
+	world := &worldClient{backend: b, name: asked.World, end: end, advanced: make(chan struct{}), ended: make(chan struct{})}
 	decoder := json.NewDecoder(stream)
-	var head opened
+	var head openReply
 	if err := decoder.Decode(&head); err != nil {
 		end()
 		return nil, errors.Join(err, stream.Close())
@@ -64,7 +64,7 @@ func (b *borrowedBackend) Open(ctx context.Context, setup backend.Setup) (backen
 	return world, nil
 }
 
-func (b *borrowedBackend) serveExposed(w http.ResponseWriter, r *http.Request) {
+func (b *backendClient) serveExposed(w http.ResponseWriter, r *http.Request) {
 	if handler, found := b.exposed.Load(r.Host); found {
 		handler.(http.Handler).ServeHTTP(w, r)
 	} else {
@@ -72,8 +72,8 @@ func (b *borrowedBackend) serveExposed(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-type borrowedWorld struct {
-	backend   *borrowedBackend
+type worldClient struct {
+	backend   *backendClient
 	name      string
 	namespace string
 	catalog   *kube.Catalog
@@ -87,11 +87,11 @@ type borrowedWorld struct {
 	advanced chan struct{}
 }
 
-func (w *borrowedWorld) Transport() http.RoundTripper { return w }
-func (w *borrowedWorld) Catalog() *kube.Catalog       { return w.catalog }
-func (w *borrowedWorld) Namespace() string            { return w.namespace }
+func (w *worldClient) Transport() http.RoundTripper { return w }
+func (w *worldClient) Catalog() *kube.Catalog       { return w.catalog }
+func (w *worldClient) Namespace() string            { return w.namespace }
 
-func (w *borrowedWorld) receive(decoder *json.Decoder, stream io.Closer, onChange func(kube.Change)) {
+func (w *worldClient) receive(decoder *json.Decoder, stream io.Closer, onChange func(kube.Change)) {
 	defer close(w.ended)
 	defer stream.Close()
 	for {
@@ -110,14 +110,14 @@ func (w *borrowedWorld) receive(decoder *json.Decoder, stream io.Closer, onChang
 	}
 }
 
-func (w *borrowedWorld) received() (changes int, advanced <-chan struct{}) {
+func (w *worldClient) received() (changes int, advanced <-chan struct{}) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.changes, w.advanced
 }
 
-// await returns once OnChange has been told of so many changes.
-func (w *borrowedWorld) await(ctx context.Context, changes int) error {
+// await returns once OnChange has been called that many times.
+func (w *worldClient) await(ctx context.Context, changes int) error {
 	for {
 		received, advanced := w.received()
 		if received >= changes {
@@ -133,10 +133,10 @@ func (w *borrowedWorld) await(ctx context.Context, changes int) error {
 	}
 }
 
-func (w *borrowedWorld) RoundTrip(request *http.Request) (*http.Response, error) {
+func (w *worldClient) RoundTrip(request *http.Request) (*http.Response, error) {
 	sent := request.Clone(request.Context())
 	sent.URL.Scheme, sent.URL.Host, sent.Host, sent.RequestURI = "http", w.name, "", ""
-	response, err := w.backend.lender.RoundTrip(sent)
+	response, err := w.backend.server.RoundTrip(sent)
 	if err != nil {
 		return nil, err
 	}
@@ -152,16 +152,16 @@ func (w *borrowedWorld) RoundTrip(request *http.Request) (*http.Response, error)
 	return response, nil
 }
 
-func (w *borrowedWorld) Sync(ctx context.Context) error {
-	state, err := call[progress](ctx, w.backend.lender, "/"+w.name+"/sync", nil)
+func (w *worldClient) Sync(ctx context.Context) error {
+	state, err := call[progress](ctx, w.backend.server, "/"+w.name+"/sync", nil)
 	if err != nil {
 		return err
 	}
 	return w.await(ctx, state.Changes)
 }
 
-func (w *borrowedWorld) Pending() string {
-	state, err := call[progress](context.Background(), w.backend.lender, "/"+w.name+"/pending", nil)
+func (w *worldClient) Pending() string {
+	state, err := call[progress](context.Background(), w.backend.server, "/"+w.name+"/pending", nil)
 	if err != nil {
 		return err.Error()
 	}
@@ -171,17 +171,17 @@ func (w *borrowedWorld) Pending() string {
 	return state.Pending
 }
 
-func (w *borrowedWorld) Expose(handler http.Handler) (backend.Endpoint, error) {
+func (w *worldClient) Expose(handler http.Handler) (backend.Endpoint, error) {
 	host := fmt.Sprintf("exposed-%d", w.backend.serial.Add(1))
 	w.backend.exposed.Store(host, handler)
 	w.mu.Lock()
 	w.hosts = append(w.hosts, host)
 	w.mu.Unlock()
-	return call[backend.Endpoint](context.Background(), w.backend.lender, "/"+w.name+"/expose", exposing{Host: host})
+	return call[backend.Endpoint](context.Background(), w.backend.server, "/"+w.name+"/expose", exposeRequest{Host: host})
 }
 
-func (w *borrowedWorld) Close(ctx context.Context) error {
-	_, err := call[struct{}](ctx, w.backend.lender, "/"+w.name+"/close", nil)
+func (w *worldClient) Close(ctx context.Context) error {
+	_, err := call[struct{}](ctx, w.backend.server, "/"+w.name+"/close", nil)
 	w.end()
 	<-w.ended
 	w.mu.Lock()

@@ -2,7 +2,9 @@ package worker
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -11,7 +13,7 @@ import (
 )
 
 const (
-	// exitGrace is how long after its link broke a worker may take to be seen dead.
+	// exitGrace is how long after its link broke a worker may take to exit.
 	exitGrace = 10 * time.Second
 	lastLines = 20
 	// exitCrashed is the status that the Go runtime ends a crashed program with.
@@ -22,12 +24,22 @@ var (
 	crashLine = regexp.MustCompile(`(?m)(panic|fatal error): .*$`)
 	// stackHeader opens the first stack after a crash, that of the goroutine to blame.
 	stackHeader = regexp.MustCompile(`(?m)^goroutine \d+ .*\[running.*\]:$`)
-	// frame matches a function outside the standard library, whose import path begins with a host.
-	frame = regexp.MustCompile(`(?m)^(?:created by )?((?:[\w-]+\.[\w.-]+/|main\.)\S+).*\n\t(.+:\d+)`)
+	// frame matches a function outside the standard library: one whose import path begins with a
+	// host, or is in the program's own module, which need not have one.
+	frame = regexp.MustCompile(`(?m)^(?:created by )?((?:[\w-]+\.[\w.-]+/|main\.|` + regexp.QuoteMeta(mainModule()) + `[./])\S+).*\n\t(.+:\d+)`)
+	// ownCode begins the name of each of Rehearse's internal functions.
+	ownCode = strings.SplitAfter(reflect.TypeFor[Pool]().PkgPath(), "/internal/")[0]
 )
 
-// postMortem turns the end of a worker into the result of the job that it had.
-func (w *process) postMortem(job verdict.Job, backend string) verdict.Result {
+func mainModule() string {
+	if info, found := debug.ReadBuildInfo(); found && info.Main.Path != "" {
+		return info.Main.Path
+	}
+	return "main"
+}
+
+// explainExit turns the end of a worker into the result of the job that it had.
+func (w *process) explainExit(job verdict.Job, backend string) verdict.Result {
 	select {
 	case <-w.exited:
 	case <-time.After(min(exitGrace, w.silence)):
@@ -62,7 +74,7 @@ func judgeExit(job verdict.Job, backend string, code int, output string) verdict
 		case strings.Contains(headline, "synctest"):
 			result.Reason = "the controller shares a channel or timer between runs, which the virtual clock cannot serve; run it as an executable\n" + finding.Detail
 			return result
-		case strings.Contains(function, "/rehearse/internal/") && !strings.Contains(place, "_test.go:"):
+		case strings.HasPrefix(function, ownCode) && !strings.Contains(place, "_test.go:"):
 			result.Reason = "Rehearse itself crashed; please report this\n" + finding.Detail
 			return result
 		}
@@ -79,7 +91,7 @@ func judgeExit(job verdict.Job, backend string, code int, output string) verdict
 	return result
 }
 
-// findCrash returns the runtime's last words, and the stack of the goroutine that crashed.
+// findCrash returns the runtime's panic or fatal error line, and the stack of the goroutine that crashed.
 func findCrash(output string) (headline, stack string) {
 	headers := stackHeader.FindAllStringIndex(output, -1)
 	if headers == nil {
