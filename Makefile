@@ -23,11 +23,11 @@ test-unit: ## Run the unit tests, and the scenarios on the in-memory backend
 test-race: ## Run the unit tests under the race detector
 	go test -race -timeout 30m -skip '^Test(OneSeedGives.*|Soak|TwinsAreClean|EachFaultIsFoundByItsCheck)$$' $(TESTFLAGS) ./...
 
-test-envtest: ## Run the scenarios and the differential tests on a real API server
+test-envtest: ## Compare the fake with a real API server, on the scenarios and the differential tests
 	go run ./hack/prefetch envtest
 	REHEARSE_BACKEND=fake,envtest hack/test-tagged.sh envtest -p $(SIDE_BY_SIDE) $(TESTFLAGS)
 
-test-kind: ## Run the scenarios on all three backends, and the controllers as pods; needs Docker, or root on Debian
+test-kind: ## Compare the scenarios on all three backends, and run the controllers as pods; needs Docker, or root on Debian
 	REHEARSE_BACKEND=fake,envtest,kind hack/with-docker.sh hack/test-tagged.sh kind -p $(SIDE_BY_SIDE) $(TESTFLAGS)
 
 test-acceptance: ## Try Rehearse as a new user would, on other people's controllers

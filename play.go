@@ -13,23 +13,16 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// Play runs a story told in Go against all of the suite's Controllers, and applies the checks. A
+// Play runs a story written in Go against all of the suite's Controllers, and applies the checks. A
 // step that fails ends the story. The story is called once for each backend, and again if the
 // virtual clock stalls. If it panics or stops its test, Play does the same once the run is closed.
 func (r *Runner) Play(ctx context.Context, name string, story func(*Session)) Result {
-	group, err := r.ownGroup()
-	if err != nil {
-		return Result{Verdict: Error, Report: err.Error()}
-	}
-	told := &scenario.Scenario{Name: name, At: callerPosition()}
-	for _, controller := range r.config.Controllers {
-		told.Controllers = append(told.Controllers, controller.Name)
-	}
-	return r.judge(ctx, Scenario{Name: name, loaded: told}, group, func(judge clocked) verdict.Result {
+	s := &scenario.Scenario{Name: name, At: callerPosition()}
+	results, err := r.driver.JudgeLive(ctx, s, func(judge *engine.Engine, job verdict.Job) verdict.Result {
 		var interrupted func()
-		result := judge.JudgeLive(ctx, judge.with(verdict.Job{Scenario: told, Seed: r.config.Seed}), func(live *engine.Live) {
-			if interrupted = tell(story, &Session{live: live}); interrupted != nil {
-				live.Abort(told.At, errors.New("the story was interrupted"))
+		result := judge.JudgeLive(ctx, job, func(live *engine.Live) {
+			if interrupted = runStory(story, &Session{live: live}); interrupted != nil {
+				live.Abort(s.At, errors.New("the story was interrupted"))
 			}
 		})
 		if interrupted != nil {
@@ -37,14 +30,18 @@ func (r *Runner) Play(ctx context.Context, name string, story func(*Session)) Re
 		}
 		return result
 	})
+	if err != nil {
+		return Result{Verdict: Error, Report: err.Error()}
+	}
+	return resultOf(results)
 }
 
 // storyOver is the panic with which a failed step leaves its story.
 type storyOver struct{}
 
-// tell runs a story on a goroutine of its own, which t.Fatal may end. It returns nil, or a function
-// that ends the caller as the story was ended.
-func tell(story func(*Session), session *Session) (interrupted func()) {
+// runStory runs a story on its own goroutine, which t.Fatal may end. If the story panics or exits
+// its goroutine, the returned function does the same to its caller.
+func runStory(story func(*Session), session *Session) (interrupted func()) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)

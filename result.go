@@ -29,6 +29,9 @@ type Result struct {
 	Checks []CheckOutcome
 	// Unplayed counts the steps that were never begun, on the backend that played the fewest.
 	Unplayed int
+	// Differences are the fields of the end state on which backends with one verdict disagree. They
+	// do not change the verdict.
+	Differences []Difference
 	// Report is the text that the command would print.
 	Report string
 }
@@ -41,6 +44,13 @@ type Finding struct {
 	Message string
 	// Warning says that it does not fail the scenario.
 	Warning bool
+}
+
+// Difference is a part of the end state that differs between backends. With no Path, it is a whole object.
+type Difference struct {
+	Object, Path string
+	// Values holds each backend's value as JSON, or "" where it is absent.
+	Values map[string]string
 }
 
 // CheckOutcome is how one check ended.
@@ -68,6 +78,24 @@ func (r Result) Judge(t testing.TB) {
 
 var worstLast = []Verdict{Skip, Pass, Fail, Error}
 
+// resultOf joins one scenario's results on each backend.
+func resultOf(results []report.Result) (joined Result) {
+	text := report.Text{Backends: len(results) > 1}
+	compared := &report.Report{Disagreements: report.Compare(results)}
+	for _, result := range results {
+		joined.add(result)
+		joined.Report += text.Result(result)
+		compared.Backends = append(compared.Backends, result.Backend)
+	}
+	for _, disagreement := range compared.Disagreements {
+		for _, field := range disagreement.Fields {
+			joined.Differences = append(joined.Differences, Difference(field))
+		}
+	}
+	joined.Report = strings.TrimSpace(joined.Report + text.Disagreements(compared))
+	return joined
+}
+
 // add folds in one backend's result.
 func (r *Result) add(from report.Result) {
 	if next := Verdict(from.Verdict); slices.Index(worstLast, next) > slices.Index(worstLast, r.Verdict) {
@@ -83,5 +111,4 @@ func (r *Result) add(from report.Result) {
 		r.Checks = append(r.Checks, CheckOutcome{Backend: from.Backend, Check: string(outcome.Check), Status: string(outcome.Status), Reason: outcome.Reason})
 	}
 	r.Unplayed = max(r.Unplayed, from.Unplayed)
-	r.Report = strings.TrimSpace(r.Report + "\n" + report.Text{}.Result(from))
 }

@@ -23,18 +23,23 @@ type Suite struct {
 	Substitute map[string]string
 	// Tags, when set, keeps only the scenarios that have one of them.
 	Tags []string
-	// Backends each run every scenario. The default is the in-memory one.
+	// Backends each run every scenario, and several are compared. The default is the in-memory one.
 	Backends []Backend
 	// Seed decides the interleaving on the virtual clock. Zero means 1, the command's default.
 	Seed int64
-	// Strict makes warnings fail, and a Run or Explore in which every scenario was skipped.
+	// Strict makes warnings fail, and a Run or Explore in which nothing ran.
 	Strict bool
-	// RealClock does without the virtual clock from the start, for controllers that stall it.
+	// RealClock puts every run on the real clock, for controllers that stall the virtual one.
 	RealClock bool
 	// Budget is how long each scenario is explored. With none, the first three tiers of plans run.
 	Budget time.Duration
 	// Out is the folder to which exploration writes the scenarios that fail.
 	Out string
+	// JSON, JUnit and HTML are the files for those reports, which are written when the suite ends.
+	// A path that leads to a scenario, a manifest or another input is refused.
+	JSON, JUnit, HTML string
+	// Shard, such as "0/3", does one part of the work, as the command's --shard does.
+	Shard string
 }
 
 // Run runs each scenario under path as a subtest, on the in-memory backend.
@@ -49,7 +54,7 @@ func Explore(t *testing.T, path string, controllers ...Controller) {
 	Suite{Paths: []string{path}, Controllers: controllers}.Explore(t)
 }
 
-// Play runs a story told in Go against a controller, on the in-memory backend. The story runs on
+// Play runs a story written in Go against a controller, on the in-memory backend. The story runs on
 // another goroutine and on the virtual clock, where it may fail the test but not start subtests.
 func Play(t testing.TB, controller Controller, story func(*Session)) {
 	t.Helper()
@@ -74,25 +79,17 @@ func (s Suite) each(t *testing.T, judge func(*Runner, context.Context, Scenario)
 		t.Fatal("the suite has no Paths")
 	}
 	runner := s.open(t)
-	stories, skipped := runner.Scenarios(), 0
-	for _, story := range stories {
-		t.Run(story.Name, func(t *testing.T) {
+	for _, scenario := range runner.Scenarios() {
+		t.Run(scenario.Name, func(t *testing.T) {
 			t.Helper()
-			story.Rerun = rerunTest(t.Name())
-			result := judge(runner, t.Context(), story)
-			if result.Verdict == Skip {
-				skipped++
-			}
-			result.Judge(t)
+			scenario.Rerun = rerunTest(t.Name())
+			judge(runner, t.Context(), scenario).Judge(t)
 		})
 	}
-	// Subtests that -run leaves out are not skipped: go test says for itself that none ran.
-	switch {
-	case skipped < len(stories):
-	case s.Strict:
-		t.Error("nothing ran: every scenario was skipped, which fails a Strict suite")
-	default:
-		t.Log("nothing ran: every scenario was skipped")
+	if notice, fails := runner.NothingRan(); fails {
+		t.Error(notice)
+	} else if notice != "" {
+		t.Log(notice)
 	}
 }
 

@@ -136,6 +136,7 @@ func (w *workspace) asModule(name string) {
 type report struct {
 	Results []struct {
 		Verdict  string
+		Clock    string
 		Runs     int
 		Findings []struct {
 			Check, Severity, Message string

@@ -13,22 +13,22 @@ dist=$(cd "$DIST" && pwd)
 cd "$root"
 version=${VERSION:-$(git describe --tags --always --dirty 2>/dev/null || echo devel)}
 
-flags=(-ldflags "-s -w -X main.release=$version")
+flags=(-ldflags "-s -w -X $(go list -m)/internal/app/driver.release=$version")
 if [ -z "${PLAIN:-}" ]; then
 	flags+=(-trimpath)
 	export CGO_ENABLED=0
 fi
 
-stage=$(mktemp -d)
-trap 'rm -rf "$stage"' EXIT
-cp LICENSE README.md "$stage"
+contents=$(mktemp -d)
+trap 'rm -rf "$contents"' EXIT
+cp LICENSE README.md "$contents"
 
 archives=()
 for platform in ${PLATFORMS:-$(go env GOOS)/$(go env GOARCH)}; do
 	archive=rehearse_${version}_${platform/\//_}.tar.gz
-	GOOS=${platform%/*} GOARCH=${platform#*/} go build "${flags[@]}" -o "$stage/rehearse" ./cmd/rehearse
-	tar -C "$stage" -czf "$stage/$archive" rehearse LICENSE README.md
-	mv "$stage/$archive" "$dist"
+	GOOS=${platform%/*} GOARCH=${platform#*/} go build "${flags[@]}" -o "$contents/rehearse" ./cmd/rehearse
+	tar -C "$contents" -czf "$contents/$archive" rehearse LICENSE README.md
+	mv "$contents/$archive" "$dist"
 	archives+=("$archive")
 	echo "$dist/$archive"
 done

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/envtest"
 	"github.com/rehearse/rehearse/fakes"
+	"github.com/rehearse/rehearse/internal/report"
 	"github.com/rehearse/rehearse/kind"
 	"github.com/rehearse/rehearse/specs"
 )
@@ -58,8 +60,10 @@ func TestScenarios(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// Every backend must pass a spec, so one that disagrees with the others fails it.
-	shipped := open(t, rehearse.Suite{Paths: []string{"."}, Backends: backends})
+	// Cleanups run in reverse order, so the runner has written its report when this one reads it.
+	reports := t.TempDir()
+	t.Cleanup(func() { failOnDisagreement(t, reports) })
+	shipped := open(t, rehearse.Suite{Paths: []string{"."}, Backends: backends, JSON: filepath.Join(reports, "shipped.json")})
 	Describe("A shipped scenario", func() { specs.Run(shipped) })
 
 	happyPaths := open(t, rehearse.Suite{Paths: []string{"foo/lifecycle.yaml", "mailgun/request.yaml"}, Strict: true})
@@ -67,6 +71,21 @@ func TestScenarios(t *testing.T) {
 
 	RegisterFailHandler(Fail)
 	RunSpecs(t, "Scenarios")
+}
+
+// failOnDisagreement requires one verdict and one end state of all backends.
+func failOnDisagreement(t *testing.T, reports string) {
+	files, err := os.ReadDir(reports)
+	if err != nil || len(files) != 1 {
+		t.Fatalf("want one report, got %v (%v)", files, err)
+	}
+	all, err := report.Read(filepath.Join(reports, files[0].Name()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if all.Disagreements != nil {
+		t.Errorf("the backends disagree:%s", report.Text{}.Disagreements(all))
+	}
 }
 
 func TestEachControllerCoversEachTag(t *testing.T) {

@@ -13,7 +13,8 @@ import (
 )
 
 // Run declares one spec for each of the runner's scenarios, labelled with its tags. Call it inside a
-// container such as Describe, and close the runner when RunSpecs has returned.
+// container such as Describe, and close the runner when RunSpecs has returned, which writes
+// its reports.
 func Run(runner *rehearse.Runner) { declare(runner, runner.Run) }
 
 // Explore is like Run, but each spec explores its scenario.
@@ -31,7 +32,14 @@ func declare(runner *rehearse.Runner, judge func(context.Context, rehearse.Scena
 		scenario.Rerun = report.Shell("go", "test", ".", "-ginkgo.focus", regexp.QuoteMeta(scenario.Name)+"$")
 		place := types.CodeLocation{FileName: scenario.File, LineNumber: scenario.Line}
 		ginkgo.It(scenario.Name, labels, place, func(ctx ginkgo.SpecContext) {
-			switch result := judge(ctx, scenario); result.Verdict {
+			result := judge(ctx, scenario)
+			// Ginkgo has no node that follows a container's specs, so the last spec to run says this.
+			if notice, fails := runner.NothingRan(); fails {
+				ginkgo.Fail(result.Report + "\n" + notice)
+			} else if notice != "" {
+				ginkgo.AddReportEntry(notice)
+			}
+			switch result.Verdict {
 			case rehearse.Pass:
 				ginkgo.GinkgoWriter.Println(result.Report)
 			case rehearse.Skip:

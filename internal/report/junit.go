@@ -72,7 +72,7 @@ func JUnit(w io.Writer, report *Report) error {
 		suite.junitCounts = countsOf(backend, part)
 		all.Suites = append(all.Suites, suite)
 	}
-	// A CI server that reads only this file must see the failure that the exit code tells of.
+	// A CI server that reads only this file must see the failure that the exit code shows.
 	if report.failsAsIdle() {
 		all.Tests, all.Failures = all.Tests+1, all.Failures+1
 		all.Suites = append(all.Suites, junitSuite{

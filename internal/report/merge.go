@@ -49,8 +49,9 @@ func Merge(parts []Part) (*Report, error) {
 		return cmp.Or(slices.Index(merged.Backends, a.Backend)-slices.Index(merged.Backends, b.Backend), a.Index-b.Index)
 	})
 	if merged.Command == "explore" {
-		// Each shard saw only its own plans' verdicts.
-		merged.Disagreements = Compare(merged.Results)
+		// Each shard saw only its own plans' verdicts, so they are compared again.
+		ofFields := slices.DeleteFunc(merged.Disagreements, func(d Disagreement) bool { return d.Verdicts != nil })
+		merged.Disagreements = append(ofFields, Compare(merged.Results)...)
 	}
 	slices.SortFunc(merged.Disagreements, func(a, b Disagreement) int { return a.Index - b.Index })
 	return merged, nil
@@ -103,12 +104,12 @@ func mismatch(a, b *Report) string {
 	return ""
 }
 
-// gravity orders the verdicts of one scenario's shards. A finding stands whatever became of the rest.
-var gravity = []verdict.Verdict{verdict.Skip, verdict.Pass, verdict.Error, verdict.Fail}
+// worstLast orders the verdicts of one scenario's shards. A finding stands whatever became of the rest.
+var worstLast = []verdict.Verdict{verdict.Skip, verdict.Pass, verdict.Error, verdict.Fail}
 
 // mergeResults joins two shards' explorations of one scenario.
 func mergeResults(a, b Result) Result {
-	if slices.Index(gravity, b.Verdict) > slices.Index(gravity, a.Verdict) {
+	if slices.Index(worstLast, b.Verdict) > slices.Index(worstLast, a.Verdict) {
 		a, b = b, a
 	}
 	a.Reason, a.BadInput = cmp.Or(a.Reason, b.Reason), a.BadInput || b.BadInput
@@ -132,9 +133,9 @@ func mergeResults(a, b Result) Result {
 	return a
 }
 
-// checkGravity orders the ways that one check ended in a scenario's shards. A shard whose plans gave
+// checkRank orders the ways that one check ended in a scenario's shards. A shard whose plans gave
 // it nothing to judge has no say.
-func checkGravity(outcome verdict.CheckOutcome) int {
+func checkRank(outcome verdict.CheckOutcome) int {
 	if outcome.Routine {
 		return -1
 	}
@@ -147,7 +148,7 @@ func mergeChecks(into, from []verdict.CheckOutcome) []verdict.CheckOutcome {
 		place := slices.IndexFunc(merged, func(other verdict.CheckOutcome) bool { return other.Check == outcome.Check })
 		if place < 0 {
 			merged = append(merged, outcome)
-		} else if checkGravity(outcome) > checkGravity(merged[place]) {
+		} else if checkRank(outcome) > checkRank(merged[place]) {
 			merged[place] = outcome
 		}
 	}

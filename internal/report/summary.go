@@ -14,9 +14,7 @@ func (t Text) Summary(report *Report) string {
 	if len(report.Backends) > 1 && len(report.Results) > 0 {
 		p.table(report)
 	}
-	for _, disagreement := range report.Disagreements {
-		p.disagreement(disagreement, report.Backends)
-	}
+	p.WriteString(t.Disagreements(report))
 	for _, unused := range report.shownRules() {
 		p.line(0)
 		p.line(0, span{faint, fmt.Sprintf("granted to %s, and used by no scenario in this run:", unused.Controller)})
@@ -54,6 +52,15 @@ func (r *Report) shownRules() []UnusedRules {
 		return nil
 	}
 	return r.UnusedRules
+}
+
+// Disagreements renders only that part of the summary.
+func (t Text) Disagreements(report *Report) string {
+	p := &page{color: t.Color}
+	for _, disagreement := range report.Disagreements {
+		p.disagreement(disagreement, report.Backends)
+	}
+	return p.String()
 }
 
 func (r *Report) totals() string {

@@ -7,9 +7,9 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// idleness says, of a command that failed nothing because it tried nothing, that it did not.
-// excused is true when there was nothing for it to try.
-func (r *Report) idleness() (sentence string, excused bool) {
+// Idle returns a sentence if no scenario or no plan ran, and whether that fails the run. It fails a
+// strict one, unless there was nothing to try.
+func (r *Report) Idle() (sentence string, fails bool) {
 	verdicts := r.tally().verdicts
 	var explored verdict.Exploration
 	for _, result := range r.Results {
@@ -19,13 +19,13 @@ func (r *Report) idleness() (sentence string, excused bool) {
 	}
 	switch {
 	case len(r.Results) == 0 && r.Shard != nil:
-		return "nothing ran: this shard is empty", true
+		return "nothing ran: this shard is empty", false
 	case r.nothingRan():
-		return "nothing ran: every scenario was skipped", false
+		return "nothing ran: every scenario was skipped", r.Strict
 	case r.Command == "explore" && explored.Ran == 0 && verdicts[verdict.Fail]+verdicts[verdict.Error] == 0:
-		return "nothing was explored: no plan ran", explored.Plans == 0 || r.Shard != nil
+		return "nothing was explored: no plan ran", r.Strict && explored.Plans > 0 && r.Shard == nil
 	}
-	return "", true
+	return "", false
 }
 
 func (r *Report) nothingRan() bool {
@@ -33,14 +33,14 @@ func (r *Report) nothingRan() bool {
 }
 
 func (r *Report) failsAsIdle() bool {
-	_, excused := r.idleness()
-	return r.Strict && !excused
+	_, fails := r.Idle()
+	return fails
 }
 
-// idleLine is the sentence of idleness as the reports show it, or "".
+// idleLine is Idle's sentence as the reports show it, or "".
 func (r *Report) idleLine() string {
-	sentence, _ := r.idleness()
-	if r.failsAsIdle() {
+	sentence, fails := r.Idle()
+	if fails {
 		sentence += ", which fails under --strict"
 	}
 	return sentence

@@ -107,6 +107,16 @@ func Load(ctx context.Context, config Config) (*Suite, error) {
 	return suite, nil
 }
 
+// CheckNames refuses Go controllers that share a name, as one would hide the other.
+func CheckNames(controllers []inprocess.Controller) error {
+	for i, controller := range controllers {
+		if slices.ContainsFunc(controllers[:i], func(other inprocess.Controller) bool { return other.Name == controller.Name }) {
+			return fmt.Errorf("two of the Controllers are named %q", controller.Name)
+		}
+	}
+	return nil
+}
+
 // byProject groups scenarios by their project file, which is "" for those that have none.
 func (c Config) byProject(stories []*scenario.Scenario) (files []string, members map[string][]*scenario.Scenario) {
 	members = map[string][]*scenario.Scenario{}

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"encoding/json"
@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/rehearse/rehearse/internal/app/driver"
 )
 
 func TestAPassTakesOneLineInFileOrder(t *testing.T) {
@@ -140,7 +142,7 @@ func TestBadUsageOrInputExitsWith2(t *testing.T) {
 		"run ok.yaml --seed x":                    {`--seed takes a whole number, and was given "x"`},
 		"explore ok.yaml --budget 5":              {"--budget takes a duration with its unit"},
 		"run ok.yaml --shard 3/3":                 {"from 0 to 2"},
-		"run ok.yaml --shard /3":                  {indexVariable + " is not set"},
+		"run ok.yaml --shard /3":                  {driver.IndexVariable + " is not set"},
 		"run ok.yaml --json ok.yaml/r.json":       {"cannot write"},
 		"run ok.yaml --json step.yaml":            {"takes the file to write"},
 		"run ok.yaml --json r --html r":           {"name the same file"},
@@ -202,7 +204,7 @@ func TestShardsMergeIntoTheWholeRun(t *testing.T) {
 	f.rehearse("run", "s.yaml", "--shard", "0/3", "--json", "0.json").exits(1)
 	f.rehearse("run", "s.yaml", "--shard", "1/3", "--json", "1.json").exits(0)
 	f.rehearse("run", "s.yaml", "--shard", "2/3", "--json", "other.json", "--name", "a").exits(0, "0 passed")
-	f.env = []string{indexVariable + "=2"}
+	f.env = []string{driver.IndexVariable + "=2"}
 	f.rehearse("run", "s.yaml", "--shard", "/3", "--json", "2.json").exits(0, "shard 2/3")
 
 	f.rehearse("report", "2.json", "0.json", "1.json", "--json", "all.json", "--html", "all.html").exits(1, "3 passed, 1 failed", "want: 3")
@@ -216,7 +218,7 @@ func TestShardsMergeIntoTheWholeRun(t *testing.T) {
 }
 
 func TestExploreSavesReplaysAndShardsItsPlans(t *testing.T) {
-	request, err := os.ReadFile("../../scenarios/mailgun/request.yaml")
+	request, err := os.ReadFile("../scenarios/mailgun/request.yaml")
 	f := newFolder(t, map[string]string{"s.yaml": string(request)})
 	f.must(err)
 	explore := func(args ...string) *process {
@@ -273,7 +275,7 @@ func TestTheSmallCommands(t *testing.T) {
 }
 
 func TestEveryCommandHasExamplesAndIsDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/command.md")
+	manual, err := os.ReadFile("../docs/command.md")
 	if err != nil {
 		t.Fatal(err)
 	}

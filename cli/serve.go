@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rehearse/rehearse/internal/app/driver"
 	"github.com/rehearse/rehearse/internal/project"
 	"github.com/rehearse/rehearse/internal/report"
 	"github.com/rehearse/rehearse/internal/serve"
@@ -29,7 +30,7 @@ project's CRDs installed and no controller running. It writes the kubeconfig onc
 		Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if options.Kubeconfig == "" {
-				return badUsage("name the file to write with --kubeconfig")
+				return driver.BadUsage("name the file to write with --kubeconfig")
 			}
 			config := suite.Config{ProjectFile: cmp.Or(projectFile, project.Find(".")), Builtin: a.builtin}
 			group, err := suite.Resolve(command.Context(), config, controllers)

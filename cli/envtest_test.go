@@ -1,6 +1,6 @@
 //go:build envtest
 
-package main
+package cli
 
 import (
 	"os"

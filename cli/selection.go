@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"maps"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/rehearse/rehearse/internal/app/driver"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/suite"
 )
@@ -25,10 +26,10 @@ func (s *selection) register(command *cobra.Command) {
 	flags.StringSliceVar(&s.tags, "tag", nil, "only scenarios with one of these `TAGS`")
 	flags.StringSliceVar(&s.skipTags, "skip-tag", nil, "no scenario with one of these `TAGS`")
 
-	completeTags := afterCommas(completeFrom(func(story *scenario.Scenario) []string { return story.Tags }))
+	completeTags := afterCommas(completeFrom(func(one *scenario.Scenario) []string { return one.Tags }))
 	mustRegister(
 		command.MarkFlagFilename("config", "yaml", "yml"),
-		command.RegisterFlagCompletionFunc("name", completeFrom(func(story *scenario.Scenario) []string { return []string{story.Name} })),
+		command.RegisterFlagCompletionFunc("name", completeFrom(func(one *scenario.Scenario) []string { return []string{one.Name} })),
 		command.RegisterFlagCompletionFunc("tag", completeTags),
 		command.RegisterFlagCompletionFunc("skip-tag", completeTags),
 	)
@@ -37,10 +38,10 @@ func (s *selection) register(command *cobra.Command) {
 // completeFrom offers words from the scenarios that the command line names so far.
 func completeFrom(words func(*scenario.Scenario) []string) cobra.CompletionFunc {
 	return func(_ *cobra.Command, paths []string, _ string) ([]string, cobra.ShellCompDirective) {
-		stories, _ := scenario.Load(paths...) // What could be read will do.
+		scenarios, _ := scenario.Load(paths...) // What could be read will do.
 		offered := map[string]bool{}
-		for _, story := range stories {
-			for _, word := range words(story) {
+		for _, one := range scenarios {
+			for _, word := range words(one) {
 				offered[word] = true
 			}
 		}
@@ -56,10 +57,10 @@ func (a *app) suiteConfig(s selection, paths []string) (suite.Config, error) {
 	for _, pair := range s.substitutes {
 		old, substitute, _ := strings.Cut(pair, "=")
 		if old == "" || substitute == "" {
-			return config, badUsage("--controller takes OLD=NEW, such as foo=foo-runtime, and was given %q", pair)
+			return config, driver.BadUsage("--controller takes OLD=NEW, such as foo=foo-runtime, and was given %q", pair)
 		}
 		if _, repeated := config.Substitutes[old]; repeated {
-			return config, badUsage("--controller gives %s two substitutes", old)
+			return config, driver.BadUsage("--controller gives %s two substitutes", old)
 		}
 		config.Substitutes[old] = substitute
 	}

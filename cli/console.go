@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -60,7 +60,7 @@ func (c *console) result(result report.Result) {
 	if result.Verdict == verdict.Error && len(result.Findings) == 0 {
 		reason = result.Reason
 	}
-	// A failed build or backend stops many scenarios. It is told once, and the summary lists them.
+	// A failed build or backend stops many scenarios. It is printed once, and the summary lists them.
 	if reason != "" && reason == c.lastReason {
 		return
 	}
@@ -117,7 +117,7 @@ func printError(err error) {
 		text := report.Plain(report.Mask(err.Error()))
 		mistake, placed := errors.AsType[*yamlfile.Mistake](err)
 		if !placed || mistake.At.File == "" {
-			fmt.Fprintln(os.Stderr, "rehearse:", text)
+			fmt.Fprintln(os.Stderr, programName()+":", text)
 			continue
 		}
 		fmt.Fprintln(os.Stderr, text)

@@ -1,8 +1,9 @@
-package main
+package cli
 
 import (
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -21,12 +22,20 @@ type rerun struct {
 }
 
 func newRerun(command *cobra.Command) rerun {
-	program := []string{os.Args[0]}
-	// In a checkout, `go run` starts a binary that the next edit makes stale.
-	if _, err := os.Stat("cmd/rehearse"); err == nil && strings.Contains(os.Args[0], "go-build") {
-		program = []string{"go", "run", "./cmd/rehearse"}
+	return rerun{program: invocation(os.Args[0], build()), command: command.Name(), flags: command.Flags()}
+}
+
+// invocation returns the words that start this program again. A binary that `go run` built from a
+// checkout is stale after the next edit, so for that they are `go run` again.
+func invocation(binary string, info debug.BuildInfo) []string {
+	inModule, found := strings.CutPrefix(info.Path, info.Main.Path)
+	if !strings.Contains(binary, "go-build") || !found || info.Main.Path == "" || info.Main.Sum != "" || strings.HasSuffix(info.Path, ".test") {
+		return []string{binary}
 	}
-	return rerun{program: program, command: command.Name(), flags: command.Flags()}
+	if _, err := os.Stat("go.mod"); err == nil {
+		return []string{"go", "run", "." + inModule}
+	}
+	return []string{"go", "run", info.Path}
 }
 
 func (r rerun) scenario(file, name, backend string) string {

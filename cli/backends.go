@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ import (
 
 	"github.com/rehearse/rehearse/envtest"
 	"github.com/rehearse/rehearse/fakes"
+	"github.com/rehearse/rehearse/internal/app/driver"
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/remote"
 	"github.com/rehearse/rehearse/internal/yamlfile"
@@ -53,23 +54,23 @@ func (b *backendFlags) register(command *cobra.Command) {
 // choose returns the backends, not yet started.
 func (b *backendFlags) choose(flags *pflag.FlagSet, progress io.Writer) ([]backend.Backend, error) {
 	if len(b.names) == 0 {
-		return nil, badUsage("--backend names none of %s", strings.Join(backendNames, ", "))
+		return nil, driver.BadUsage("--backend names none of %s", strings.Join(backendNames, ", "))
 	}
 	var chosen []backend.Backend
 	for i, name := range b.names {
 		if slices.Index(b.names, name) < i {
-			return nil, badUsage("--backend names %s twice", name)
+			return nil, driver.BadUsage("--backend names %s twice", name)
 		}
 		made, err := b.named(name, progress)
 		if err != nil {
-			return nil, usageError{err}
+			return nil, driver.UsageError{Err: err}
 		}
 		chosen = append(chosen, made)
 	}
 	for _, name := range backendNames {
 		for _, flag := range flagsOfBackend[name] {
 			if flags.Changed(flag) && !slices.Contains(b.names, name) {
-				return nil, badUsage("--%s needs --backend %s", flag, name)
+				return nil, driver.BadUsage("--%s needs --backend %s", flag, name)
 			}
 		}
 	}

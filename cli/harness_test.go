@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/rehearse/rehearse/controllers/builtin"
+	"github.com/rehearse/rehearse/internal/app/driver"
 	"github.com/rehearse/rehearse/internal/inprocess"
 	"github.com/rehearse/rehearse/internal/report"
 )
@@ -26,7 +27,7 @@ const asCommand = "REHEARSE_TEST_AS_COMMAND"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
-		os.Exit(execute(append(builtin.Controllers(), obedient)))
+		Main(append(builtin.Controllers(), obedient)...)
 	}
 	os.Exit(m.Run())
 }
@@ -156,7 +157,7 @@ type process struct {
 func (f *folder) start(program string, args ...string) *process {
 	p := &process{t: f.t, command: exec.CommandContext(f.t.Context(), program, args...)}
 	p.command.Dir, p.command.Stdout, p.command.Stderr = f.dir, &p.stdout, &p.stderr
-	p.command.Env = append(append(os.Environ(), asCommand+"=1", "GITHUB_ACTIONS=", indexVariable+"="), f.env...)
+	p.command.Env = append(append(os.Environ(), asCommand+"=1", "GITHUB_ACTIONS=", driver.IndexVariable+"="), f.env...)
 	f.must(p.command.Start())
 	return p
 }

@@ -1,21 +1,16 @@
-package main
+package cli
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/rehearse/rehearse/internal/app/driver"
 	"github.com/rehearse/rehearse/internal/suggest"
 )
-
-// usageError is a mistake on the command line.
-type usageError struct{ error }
-
-func badUsage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // flagValues says what each type of flag takes, in place of its parser's complaint.
 var flagValues = map[string]string{
@@ -25,26 +20,26 @@ var flagValues = map[string]string{
 func explainFlagError(command *cobra.Command, err error) error {
 	if invalid, isInvalid := errors.AsType[*pflag.InvalidValueError](err); isInvalid {
 		if flag := invalid.GetFlag(); flagValues[flag.Value.Type()] != "" {
-			return badUsage("--%s takes %s, and was given %q", flag.Name, flagValues[flag.Value.Type()], invalid.GetValue())
+			return driver.BadUsage("--%s takes %s, and was given %q", flag.Name, flagValues[flag.Value.Type()], invalid.GetValue())
 		}
 	}
 	unknown, isUnknown := errors.AsType[*pflag.NotExistError](err)
 	if !isUnknown {
-		return usageError{err}
+		return driver.UsageError{Err: err}
 	}
 	var names []string
 	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-	return badUsage("%w%s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
+	return driver.BadUsage("%w%s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
 }
 
 // needs refuses a command line with no arguments.
 func needs(what string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {
 		if len(args) == 0 {
-			return badUsage("name at least one %s", what)
+			return driver.BadUsage("name at least one %s", what)
 		}
 		if slices.Contains(args, "") {
-			return badUsage("an argument is empty, and should name a %s", what)
+			return driver.BadUsage("an argument is empty, and should name a %s", what)
 		}
 		return nil
 	}
@@ -52,7 +47,7 @@ func needs(what string) cobra.PositionalArgs {
 
 func noArguments(command *cobra.Command, args []string) error {
 	if len(args) > 0 {
-		return badUsage("%s takes no arguments, and was given %q", command.Name(), args[0])
+		return driver.BadUsage("%s takes no arguments, and was given %q", command.Name(), args[0])
 	}
 	return nil
 }

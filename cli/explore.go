@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rehearse/rehearse/internal/app/driver"
+	"github.com/rehearse/rehearse/internal/report"
+)
+
+func (a *app) exploreCommand() *cobra.Command {
+	var o options
+	command := &cobra.Command{
+		Use:   "explore PATH...",
+		Short: "Rerun scenarios with faults and variations, to find what they do not mention",
+		Long: `Explore runs each scenario, and then again with errors, lost replies, crashes and
+conflicts at each write and external call, with stale and dropped watches, and with
+variations such as a deleted child. Each finding is confirmed, shrunk and told as a story.
+
+With no --budget it tries every such plan. With one, it goes on to seeded interleavings
+and pairs of faults, and stops when the time is spent.`,
+		Example: `  rehearse explore scenarios
+  rehearse explore scenarios --budget 5m --out findings
+  rehearse explore scenarios/mailgun --controller mailgun=mailgun-tutorial --fail-fast
+  rehearse explore scenarios --shard 0/3 --json shard-0.json`,
+		Args: needs("scenario file or folder"),
+		RunE: func(command *cobra.Command, paths []string) error {
+			if o.Budget < 0 || o.Budget == 0 && command.Flags().Changed("budget") {
+				return driver.BadUsage("--budget must be more than zero")
+			}
+			if o.Out != "" {
+				if err := report.CheckPath(filepath.Join(o.Out, "replay.yaml")); err != nil {
+					return fmt.Errorf("--out: %w", err)
+				}
+			}
+			return a.judge(command, driver.Explore, paths, &o)
+		},
+	}
+	command.Flags().DurationVar(&o.Budget, "budget", 0, "`DURATION` to share among the scenarios")
+	command.Flags().StringVar(&o.Out, "out", "", "`DIR` in which to save a replayable scenario for each finding")
+	mustRegister(command.MarkFlagDirname("out"))
+	o.register(command)
+	return command
+}

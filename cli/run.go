@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/rehearse/rehearse/internal/app/driver"
+)
+
+// options holds the flags of run and explore. Those that need no parsing go straight into Config.
+type options struct {
+	driver.Config
+	selection selection
+	backends  backendFlags
+	reports   reportFlags
+	shard     string
+	timeout   time.Duration
+}
+
+func (o *options) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.SortFlags = false
+	o.selection.register(command)
+	flags.Int64Var(&o.Seed, "seed", 1, "`N` decides the order of requests and watch events, UIDs and generated names")
+	flags.BoolVar(&o.Strict, "strict", false, "fail on a warning, and when nothing ran")
+	flags.BoolVar(&o.FailFast, "fail-fast", false, "stop at the first failure")
+	flags.IntVar(&o.Parallel, "parallel", 0, "`N` runs at once (default: one a processor, and more for executables)")
+	flags.StringVar(&o.shard, "shard", "", "do only part `I/N` of the work, from 0; "+driver.IndexVariable+" gives I when it is set")
+	flags.DurationVar(&o.timeout, "timeout", 0, "stop after this `DURATION`, as on Ctrl-C")
+	o.reports.register(command)
+	o.backends.register(command)
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var o options
+	command := &cobra.Command{
+		Use:   "run PATH...",
+		Short: "Run scenarios, with every default check",
+		Long:  "Run lints the scenarios in the given files and folders, and then runs them.",
+		Example: `  rehearse run scenarios
+  rehearse run scenarios --tag orphan --controller foo=foo-runtime
+  rehearse run scenarios --backend fake,envtest,kind
+  rehearse run scenarios --backend cluster --kubeconfig ~/.kube/config --context staging
+  rehearse run scenarios --junit junit.xml --html report.html`,
+		Args: needs("scenario file or folder"),
+		RunE: func(command *cobra.Command, paths []string) error {
+			return a.judge(command, driver.Run, paths, &o)
+		},
+	}
+	o.register(command)
+	return command
+}
+
+// judge is the body of run and explore.
+func (a *app) judge(command *cobra.Command, mode driver.Mode, paths []string, o *options) error {
+	config, err := a.driverConfig(command, paths, o)
+	if err != nil {
+		return err
+	}
+	ctx := command.Context()
+	if o.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, o.timeout, fmt.Errorf("stopped by --timeout %v", o.timeout))
+		defer cancel()
+	}
+	console, rerun := newConsole(o.reports.textStream(), len(config.Backends) > 1), newRerun(command)
+	d, err := driver.Open(ctx, config)
+	if err != nil && ctx.Err() != nil {
+		return noVerdict{err}
+	} else if err != nil {
+		return err
+	}
+	err = d.JudgeAll(ctx, mode, driver.Output{Result: console.result, Progress: console.progress, Rerun: rerun.scenario, Replay: rerun.replay})
+	all := d.Report()
+	console.summary(all)
+	a.outcome = all.Outcome()
+	if err := errors.Join(err, d.Save(all)); err != nil {
+		return noVerdict{err}
+	}
+	return nil
+}
+
+func (a *app) driverConfig(command *cobra.Command, paths []string, o *options) (config driver.Config, err error) {
+	config = o.Config
+	config.Workers, config.Reports, config.OtherInputs = true, o.reports.Reports, []string{o.backends.kubeconfig}
+	if config.Suite, err = a.suiteConfig(o.selection, paths); err != nil {
+		return config, err
+	}
+	if o.Parallel < 0 || o.timeout < 0 {
+		return config, driver.BadUsage("--parallel and --timeout cannot be negative")
+	}
+	if command.Flags().Changed("shard") {
+		if config.Shard, err = driver.ParseShard("--shard", o.shard); err != nil {
+			return config, err
+		}
+	}
+	var progress io.Writer = os.Stderr
+	if o.reports.quiet {
+		progress = io.Discard
+	}
+	config.Backends, err = o.backends.choose(command.Flags(), progress)
+	return config, err
+}

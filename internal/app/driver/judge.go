@@ -1,0 +1,150 @@
+package driver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rehearse/rehearse/internal/engine"
+	"github.com/rehearse/rehearse/internal/explore"
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/inputs"
+	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/suite"
+	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/worker"
+)
+
+// Mode is what is done with a scenario. Its values are the names of the commands.
+type Mode string
+
+// The modes.
+const (
+	Run     Mode = "run"
+	Explore Mode = "explore"
+	live    Mode = "live"
+)
+
+// Judge runs or explores one scenario on each backend in turn. It returns no result for a scenario
+// of another shard. rerun is the command to print with a failure.
+func (d *Driver) Judge(ctx context.Context, mode Mode, task *Task, rerun string) []report.Result {
+	if !d.take(mode, task) {
+		return nil
+	}
+	return d.onEachTarget(ctx, mode, task, rerun, func(on *target) verdict.Result {
+		return d.play(ctx, mode, on, task, d.config.Budget, nil)
+	})
+}
+
+// JudgeLive runs a scenario written in Go against all the Go controllers, on each backend in turn.
+// play passes the job to the engine, with the steps.
+func (d *Driver) JudgeLive(ctx context.Context, s *scenario.Scenario, play func(*engine.Engine, verdict.Job) verdict.Result) ([]report.Result, error) {
+	if s.Controllers = d.goControllers(); s.Controllers == nil {
+		return nil, errors.New("the suite has no Controllers")
+	}
+	group, err := d.goGroup()
+	if err != nil {
+		return nil, err
+	}
+	// Its index follows those of the files, run and explored.
+	task := &Task{Scenario: s, group: group, index: 2*len(d.Tasks) + int(d.results.live.Add(1)) - 1}
+	return d.onEachTarget(ctx, live, task, "", func(on *target) verdict.Result {
+		return play(on.engine(group), d.complete(d.job(task), task))
+	}), nil
+}
+
+func (d *Driver) onEachTarget(ctx context.Context, mode Mode, task *Task, rerun string, play func(*target) verdict.Result) (all []report.Result) {
+	for _, on := range d.targets {
+		result := d.judge(ctx, on, task, play)
+		converted := d.convert(task, result, rerun, nil)
+		d.results.add(resultKey{mode, task, on}, result, converted)
+		all = append(all, converted)
+	}
+	return all
+}
+
+// judge calls play once the controllers are built and the backend is up, or else says why not.
+func (d *Driver) judge(ctx context.Context, on *target, task *Task, play func(*target) verdict.Result) verdict.Result {
+	if err := ready(ctx, on, task); err != nil {
+		result := worker.Unjudged(d.job(task), on.backend.Name(), err.Error())
+		result.Unplayed = len(task.Scenario.Steps)
+		return result
+	}
+	if d.config.FailFast && on.failed.Load() {
+		result := worker.Unjudged(d.job(task), on.backend.Name(), "--fail-fast stopped before it")
+		result.Verdict, result.Checks = verdict.Skip, nil
+		return result
+	}
+	result := play(on)
+	if result.Verdict == verdict.Error && ctx.Err() != nil {
+		result.Reason = context.Cause(ctx).Error()
+	} else if result.Verdict == verdict.Error {
+		on.unjudged.Store(true)
+	}
+	if result.Verdict == verdict.Fail || d.config.Strict && len(result.Findings) > 0 {
+		on.failed.Store(true)
+	}
+	return result
+}
+
+func ready(ctx context.Context, on *target, task *Task) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := prepare(ctx, task.group, task.Scenario.Controllers); err != nil {
+		return err
+	}
+	return on.start(ctx)
+}
+
+// prepare builds controllers. A launcher builds only once, however often it is asked.
+func prepare(ctx context.Context, group *suite.Group, names []string) error {
+	for _, name := range names {
+		if err := group.Operators[name].Launcher.Prepare(ctx); err != nil {
+			return fmt.Errorf("controller %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// play runs or explores a scenario from a file. Only exploring has a budget and progress.
+func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, budget time.Duration, progress func(explore.Progress)) verdict.Result {
+	placed, slots := on.place(task)
+	judge := judgeFunc(func(ctx context.Context, job verdict.Job) verdict.Result {
+		slots <- struct{}{}
+		defer func() { <-slots }()
+		return placed.Judge(ctx, d.complete(job, task))
+	})
+	if mode == Run {
+		return judge(ctx, d.job(task))
+	}
+	options := explore.Options{Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast, Progress: progress}
+	if shard := d.config.Shard; shard != nil {
+		options.Shard = explore.Shard(*shard)
+	}
+	return inputs.SaveReplays(d.inputs, d.config.Out, func(out string) verdict.Result {
+		options.Out = out
+		return explore.Scenario(ctx, judge, task.Scenario, options)
+	})
+}
+
+// job is a scenario's run as it is written.
+func (d *Driver) job(task *Task) verdict.Job {
+	return verdict.Job{Scenario: task.Scenario, Seed: d.config.Seed, KeepEndState: len(d.targets) > 1}
+}
+
+// complete applies the settings that hold for every job, explored plans included.
+func (d *Driver) complete(job verdict.Job, task *Task) verdict.Job {
+	if d.config.RealClock {
+		job.Clock = history.Real
+	}
+	// The page has a timeline for the scenario, but not for each plan made from it.
+	job.KeepHistory = job.KeepHistory || d.config.Reports.HTML != "" && job.Scenario == task.Scenario
+	return job
+}
+
+type judgeFunc func(context.Context, verdict.Job) verdict.Result
+
+func (f judgeFunc) Judge(ctx context.Context, job verdict.Job) verdict.Result { return f(ctx, job) }

@@ -1,0 +1,152 @@
+package driver
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rehearse/rehearse/internal/rbac"
+	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/suite"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// results holds what has been judged so far.
+type results struct {
+	// live counts the scenarios written in Go.
+	live        atomic.Int64
+	interrupted atomic.Bool
+
+	mu     sync.Mutex
+	judged map[resultKey]judged
+	// asked has the tasks that each mode was called for, those of other shards included.
+	asked map[Mode]map[*Task]bool
+}
+
+type resultKey struct {
+	mode Mode
+	task *Task
+	on   *target
+}
+
+type judged struct {
+	reported report.Result
+	// usage is the part of the engine's result that shows what a controller needed.
+	usage verdict.Result
+}
+
+// take notes that a task was asked for, and reports whether this shard has work on it. Run splits
+// the scenarios among shards, and Explore the plans of each.
+func (d *Driver) take(mode Mode, task *Task) bool {
+	d.results.mu.Lock()
+	defer d.results.mu.Unlock()
+	if d.results.asked[mode] == nil {
+		d.results.asked[mode] = map[*Task]bool{}
+	}
+	d.results.asked[mode][task] = true
+	shard := d.config.Shard
+	return shard == nil || mode == Explore || task.index%shard.Count == shard.Index
+}
+
+func (d *Driver) convert(task *Task, result verdict.Result, rerun string, replay func(file string) string) report.Result {
+	origin := report.Origin{
+		Index: task.index, Scenario: task.Scenario, Strict: d.config.Strict, Rerun: rerun, Replay: replay,
+		Timelines: d.config.Reports.HTML != "" || d.config.Reports.JSON != "",
+	}
+	for _, name := range task.Scenario.Controllers {
+		origin.Operators = append(origin.Operators, task.group.Operators[name])
+	}
+	return report.Convert(result, origin)
+}
+
+// add keeps a scenario's latest result, but lets no later one hide a failure.
+func (r *results) add(key resultKey, result verdict.Result, reported report.Result) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.judged[key].reported.Verdict != verdict.Fail {
+		r.judged[key] = judged{reported, verdict.Result{UsedRules: result.UsedRules}}
+	}
+}
+
+// AskedForAll reports whether each mode in use has been called for every scenario.
+func (d *Driver) AskedForAll() bool {
+	d.results.mu.Lock()
+	defer d.results.mu.Unlock()
+	for _, tasks := range d.results.asked {
+		if len(tasks) < len(d.Tasks) {
+			return false
+		}
+	}
+	return len(d.results.asked) > 0
+}
+
+// Report gathers the results so far, by backend and then by scenario.
+func (d *Driver) Report() *report.Report {
+	d.results.mu.Lock()
+	defer d.results.mu.Unlock()
+	all := &report.Report{
+		Run:   report.Run{Rehearse: Version(), Command: string(Run), Seed: d.config.Seed, Strict: d.config.Strict},
+		Shard: d.config.Shard, Interrupted: d.results.interrupted.Load(), Seconds: time.Since(d.began).Seconds(),
+	}
+	if d.results.asked[Explore] != nil {
+		all.Command = string(Explore)
+	}
+	for _, on := range d.targets {
+		all.Backends = append(all.Backends, on.backend.Name())
+	}
+	for key, one := range d.results.judged {
+		// A Runner can both run and explore a scenario, and the report must keep the two apart.
+		if key.mode == Explore && d.results.asked[Run] != nil {
+			one.reported.Index += len(d.Tasks)
+			one.reported.Scenario += " (explored)"
+		}
+		all.Results = append(all.Results, one.reported)
+	}
+	slices.SortFunc(all.Results, func(a, b report.Result) int {
+		return cmp.Or(slices.Index(all.Backends, a.Backend)-slices.Index(all.Backends, b.Backend), a.Index-b.Index)
+	})
+	all.Disagreements = report.Compare(all.Results)
+	// After a failure, a controller would seem to need less than it does.
+	if all.Outcome() == report.Passed {
+		d.addUnused(all)
+	}
+	return all
+}
+
+// Save writes the report files.
+func (d *Driver) Save(all *report.Report) (err error) {
+	if d.config.Reports.JSON != "" {
+		all.Suite, err = d.suite.Digest()
+	}
+	return errors.Join(err, d.config.Reports.Write(all))
+}
+
+// addUnused covers every controller of the suite, even one that this shard did not run, so that
+// merging shards is an intersection.
+func (d *Driver) addUnused(all *report.Report) {
+	for _, group := range d.suite.Groups {
+		for _, name := range slices.Sorted(maps.Keys(group.Operators)) {
+			var used []int
+			for _, result := range d.results.of(group, name) {
+				used = append(used, result.UsedRules[name]...)
+			}
+			if rules := rbac.Unused(group.Operators[name], slices.Compact(slices.Sorted(slices.Values(used)))); len(rules) > 0 {
+				all.UnusedRules = append(all.UnusedRules, report.UnusedRules{Controller: name, Project: group.ProjectFile, Rules: rules})
+			}
+		}
+	}
+}
+
+// of returns the usage of every result that a controller took part in. The caller holds the mutex.
+func (r *results) of(group *suite.Group, controller string) (usage []verdict.Result) {
+	for key, one := range r.judged {
+		if (key.task.group == group || key.mode == live) && slices.Contains(key.task.Scenario.Controllers, controller) {
+			usage = append(usage, one.usage)
+		}
+	}
+	return usage
+}
