@@ -40,7 +40,7 @@ func invocation(binary string, info debug.BuildInfo) []string {
 
 func (r rerun) scenario(file, name, backend string) string {
 	words := []string{r.command, asArgument(file), "--name", name}
-	return report.Shell(slices.Concat(r.program, words, r.repeat("config", "controller", "seed", "strict"), r.onBackend(backend))...)
+	return report.Shell(slices.Concat(r.program, words, r.repeat("config", "controller", "seed", "clock", "strict"), r.onBackend(backend))...)
 }
 
 // replay needs no seed or substitute, which the saved file has. It may lie outside its project.
@@ -49,7 +49,7 @@ func (r rerun) replay(file, projectFile, backend string) string {
 	if projectFile != "" && project.Find(filepath.Dir(file)) != projectFile {
 		words = append(words, "--config", projectFile)
 	}
-	return report.Shell(slices.Concat(r.program, words, r.repeat("strict"), r.onBackend(backend))...)
+	return report.Shell(slices.Concat(r.program, words, r.repeat("clock", "strict"), r.onBackend(backend))...)
 }
 
 func (r rerun) onBackend(name string) []string {

@@ -6,12 +6,16 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/rehearse/rehearse/internal/app/driver"
+	"github.com/rehearse/rehearse/internal/history"
 )
+
+var clocks = []string{string(history.Virtual), string(history.Real)}
 
 // options holds the flags of run and explore. Those that need no parsing go straight into Config.
 type options struct {
@@ -20,6 +24,7 @@ type options struct {
 	backends  backendFlags
 	reports   reportFlags
 	shard     string
+	clock     string
 	timeout   time.Duration
 }
 
@@ -28,11 +33,13 @@ func (o *options) register(command *cobra.Command) {
 	flags.SortFlags = false
 	o.selection.register(command)
 	flags.Int64Var(&o.Seed, "seed", 1, "`N` decides the order of requests and watch events, UIDs and generated names")
+	flags.StringVar(&o.clock, "clock", clocks[0], "`CLOCK`: virtual wherever a run can have it, or real for every run")
 	flags.BoolVar(&o.Strict, "strict", false, "fail on a warning, and when nothing ran")
 	flags.BoolVar(&o.FailFast, "fail-fast", false, "stop at the first failure")
 	flags.IntVar(&o.Parallel, "parallel", 0, "`N` runs at once (default: one a processor, and more for executables)")
 	flags.StringVar(&o.shard, "shard", "", "do only part `I/N` of the work, from 0; "+driver.IndexVariable+" gives I when it is set")
 	flags.DurationVar(&o.timeout, "timeout", 0, "stop after this `DURATION`, as on Ctrl-C")
+	mustRegister(command.RegisterFlagCompletionFunc("clock", cobra.FixedCompletions(clocks, cobra.ShellCompDirectiveNoFileComp)))
 	o.reports.register(command)
 	o.backends.register(command)
 }
@@ -95,6 +102,10 @@ func (a *app) driverConfig(command *cobra.Command, paths []string, o *options) (
 	if o.Parallel < 0 || o.timeout < 0 {
 		return config, driver.BadUsage("--parallel and --timeout cannot be negative")
 	}
+	if !slices.Contains(clocks, o.clock) {
+		return config, driver.BadUsage("--clock takes virtual or real, and was given %q", o.clock)
+	}
+	config.RealClock = o.clock == string(history.Real)
 	if command.Flags().Changed("shard") {
 		if config.Shard, err = driver.ParseShard("--shard", o.shard); err != nil {
 			return config, err

@@ -65,6 +65,16 @@ func TestWarningsFailOnlyWhenStrictAndWaiversAreListed(t *testing.T) {
 	f.rehearse("run", "waived.yaml", "--strict").exits(0, "waived idempotent: ", "because it is cheap")
 }
 
+func TestTheRealClockCanBeChosenAndIsRepeatedInRerunLines(t *testing.T) {
+	f := newFolder(t, map[string]string{"s.yaml": failing("wrong")})
+	for _, command := range []string{"run", "explore"} {
+		output := f.rehearse(command, "s.yaml", "--clock", "real", "--fail-fast", "--json", "r.json").exits(1)
+		if got := f.report("r.json"); got.Results[0].Clock != "real" || !got.RealClock || !strings.Contains(printedCommand(t, output, "rerun: "), "--clock real") {
+			t.Errorf("%s ran on the %s clock:\n%s", command, got.Results[0].Clock, output)
+		}
+	}
+}
+
 func TestUnusedRulesAreListed(t *testing.T) {
 	f := newFolder(t, map[string]string{"s.yaml": passing("create")})
 	f.rehearse("run", "s.yaml", "--json", "r.json").exits(0, "granted to foo")
@@ -139,6 +149,7 @@ func TestBadUsageOrInputExitsWith2(t *testing.T) {
 		"run ok.yaml --controller foo=foo-runtim": {`did you mean "foo-runtime"?`},
 		"run ok.yaml --controller fo=foo-runtime": {`did you mean "foo"?`},
 		"run ok.yaml --config missing.yaml":       {"rehearse: missing.yaml: file does not exist"},
+		"run ok.yaml --clock wall":                {`--clock takes virtual or real, and was given "wall"`},
 		"run ok.yaml --seed x":                    {`--seed takes a whole number, and was given "x"`},
 		"explore ok.yaml --budget 5":              {"--budget takes a duration with its unit"},
 		"run ok.yaml --shard 3/3":                 {"from 0 to 2"},

@@ -95,6 +95,7 @@ func mismatch(a, b *Report) string {
 		{"backends", strings.Join(a.Backends, ","), strings.Join(b.Backends, ",")},
 		{"seeds", a.Seed, b.Seed},
 		{"--strict settings", a.Strict, b.Strict},
+		{"--clock real settings", a.RealClock, b.RealClock},
 		{"scenarios", a.Suite, b.Suite},
 	} {
 		if field.a != field.b {

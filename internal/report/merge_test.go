@@ -38,13 +38,14 @@ func TestMergedShardsEqualTheWhole(t *testing.T) {
 
 func TestMergeRefuses(t *testing.T) {
 	for want, spoil := range map[string]func([]Part) []Part{
-		"shard 1/3 is missing": func(parts []Part) []Part { return parts[:2] },
-		"are both shard 2/3":   func(parts []Part) []Part { return append(parts, parts[0]) },
-		"seeds differ":         func(parts []Part) []Part { parts[1].Report.Seed++; return parts },
-		"scenarios differ":     func(parts []Part) []Part { parts[1].Report.Suite = "other"; return parts },
-		"backends differ":      func(parts []Part) []Part { parts[2].Report.Backends = []string{"kind"}; return parts },
-		"shard counts differ":  func(parts []Part) []Part { parts[1].Report.Shard.Count = 4; return parts },
-		"is not a shard":       func(parts []Part) []Part { parts[0].Report.Shard = nil; return parts },
+		"shard 1/3 is missing":         func(parts []Part) []Part { return parts[:2] },
+		"are both shard 2/3":           func(parts []Part) []Part { return append(parts, parts[0]) },
+		"seeds differ":                 func(parts []Part) []Part { parts[1].Report.Seed++; return parts },
+		"--clock real settings differ": func(parts []Part) []Part { parts[1].Report.RealClock = true; return parts },
+		"scenarios differ":             func(parts []Part) []Part { parts[1].Report.Suite = "other"; return parts },
+		"backends differ":              func(parts []Part) []Part { parts[2].Report.Backends = []string{"kind"}; return parts },
+		"shard counts differ":          func(parts []Part) []Part { parts[1].Report.Shard.Count = 4; return parts },
+		"is not a shard":               func(parts []Part) []Part { parts[0].Report.Shard = nil; return parts },
 	} {
 		if _, err := Merge(spoil(sampleShards())); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

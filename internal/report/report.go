@@ -39,6 +39,8 @@ type Run struct {
 	Backends []string `json:"backends"`
 	Seed     int64    `json:"seed"`
 	Strict   bool     `json:"strict"`
+	// RealClock says that the virtual clock was turned off.
+	RealClock bool `json:"realClock,omitempty"`
 	// Suite is a digest of the selected scenarios, before sharding.
 	Suite string `json:"suite"`
 }

@@ -89,7 +89,7 @@ func (d *Driver) Report() *report.Report {
 	d.results.mu.Lock()
 	defer d.results.mu.Unlock()
 	all := &report.Report{
-		Run:   report.Run{Rehearse: Version(), Command: string(Run), Seed: d.config.Seed, Strict: d.config.Strict},
+		Run:   report.Run{Rehearse: Version(), Command: string(Run), Seed: d.config.Seed, Strict: d.config.Strict, RealClock: d.config.RealClock},
 		Shard: d.config.Shard, Interrupted: d.results.interrupted.Load(), Seconds: time.Since(d.began).Seconds(),
 	}
 	if d.results.asked[Explore] != nil {
