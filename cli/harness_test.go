@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	ctrlconfig "sigs.k8s.io/controller-runtime/pkg/client/config"
 
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/internal/app/driver"
@@ -22,12 +24,18 @@ import (
 	"github.com/rehearse/rehearse/internal/report"
 )
 
-// asCommand makes the test binary the command, with one more built-in controller.
+// asCommand makes the test binary the command, with more built-in controllers.
 const asCommand = "REHEARSE_TEST_AS_COMMAND"
 
+// asWatcher, as its argument, makes the test binary an executable that only watches ConfigMaps.
+const asWatcher = "watcher"
+
 func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] == asWatcher {
+		log.Fatal(obedient.Start(context.Background(), inprocess.Env{Config: ctrlconfig.GetConfigOrDie()}))
+	}
 	if os.Getenv(asCommand) != "" {
-		Main(append(builtin.Controllers(), obedient)...)
+		Main(append(builtin.Controllers(), obedient, waiving())...)
 	}
 	os.Exit(m.Run())
 }

@@ -31,6 +31,7 @@ type htmlPage struct {
 	Passed    bool
 	Idle      string
 	Rules     []UnusedRules
+	Waivers   []string
 	Problems  []htmlProblem
 	Warnings  []htmlProblem
 	Runs      []htmlRun
@@ -70,7 +71,7 @@ type htmlTimeline struct {
 func HTML(w io.Writer, report *Report) error {
 	page := &htmlPage{
 		Report: report, Totals: report.totals(), Passed: report.Outcome() == Passed, Timelines: []htmlTimeline{},
-		Idle: report.idleLine(), Rules: report.shownRules(),
+		Idle: report.idleLine(), Rules: report.shownRules(), Waivers: report.unusedWaiverLines(),
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:", digest(pageCSS), digest(pageJS)),
 		Style:  template.CSS(pageCSS), Script: template.JS(pageJS),
 	}

@@ -25,7 +25,7 @@ func Merge(parts []Part) (*Report, error) {
 		return nil, err
 	}
 	parts = slices.SortedFunc(slices.Values(parts), func(a, b Part) int { return a.Report.Shard.Index - b.Report.Shard.Index })
-	merged := &Report{Version: Version, Run: parts[0].Report.Run, UnusedRules: parts[0].Report.UnusedRules}
+	merged := &Report{Version: Version, Run: parts[0].Report.Run, UnusedRules: parts[0].Report.UnusedRules, UnusedWaivers: parts[0].Report.UnusedWaivers}
 	type identity struct {
 		index   int
 		backend string
@@ -36,6 +36,7 @@ func Merge(parts []Part) (*Report, error) {
 		merged.Interrupted = merged.Interrupted || part.Report.Interrupted
 		merged.Disagreements = append(merged.Disagreements, part.Report.Disagreements...)
 		merged.UnusedRules = unusedInBoth(merged.UnusedRules, part.Report.UnusedRules)
+		merged.UnusedWaivers = waiversUnusedInBoth(merged.UnusedWaivers, part.Report.UnusedWaivers)
 		for _, result := range part.Report.Results {
 			if place, found := places[identity{result.Index, result.Backend}]; found {
 				merged.Results[place] = mergeResults(merged.Results[place], result)
@@ -45,6 +46,7 @@ func Merge(parts []Part) (*Report, error) {
 			merged.Results = append(merged.Results, result)
 		}
 	}
+	merged.UnusedWaivers = slices.DeleteFunc(merged.UnusedWaivers, func(unused UnusedWaiver) bool { return unused.NotJudged })
 	slices.SortFunc(merged.Results, func(a, b Result) int {
 		return cmp.Or(slices.Index(merged.Backends, a.Backend)-slices.Index(merged.Backends, b.Backend), a.Index-b.Index)
 	})

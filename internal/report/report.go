@@ -28,6 +28,7 @@ type Report struct {
 	Results       []Result       `json:"results"`
 	Disagreements []Disagreement `json:"disagreements,omitempty"`
 	UnusedRules   []UnusedRules  `json:"unusedRules,omitempty"`
+	UnusedWaivers []UnusedWaiver `json:"unusedWaivers,omitempty"`
 }
 
 // Run is what was asked for. Shards can be merged only if they agree on it.

@@ -7,8 +7,8 @@ import (
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
-// Summary renders what follows the results: the comparison of backends, the unused rules, the
-// scenarios that did not pass, and the totals.
+// Summary renders what follows the results: the comparison of backends, the unused rules and
+// waivers, the scenarios that did not pass, and the totals.
 func (t Text) Summary(report *Report) string {
 	p := &page{color: t.Color}
 	if len(report.Backends) > 1 && len(report.Results) > 0 {
@@ -21,6 +21,13 @@ func (t Text) Summary(report *Report) string {
 		for _, line := range unused.Rules {
 			p.line(2, span{faint, line})
 		}
+	}
+	for i, line := range report.unusedWaiverLines() {
+		if i == 0 {
+			p.line(0)
+			p.line(0, span{faint, "waivers that matched nothing in this run:"})
+		}
+		p.line(2, span{faint, line})
 	}
 	p.line(0)
 	if len(report.Results) > 1 {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rehearse/rehearse/internal/backend"
@@ -67,6 +68,8 @@ type Task struct {
 	Scenario *scenario.Scenario
 	index    int
 	group    *suite.Group
+	// plansLeft says that an exploration ended before it had tried every plan.
+	plansLeft atomic.Bool
 }
 
 // Open checks the reports' paths, and reads and lints the scenarios.

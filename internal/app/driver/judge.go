@@ -34,7 +34,7 @@ func (d *Driver) Judge(ctx context.Context, mode Mode, task *Task, rerun string)
 		return nil
 	}
 	return d.onEachTarget(ctx, mode, task, rerun, func(on *target) verdict.Result {
-		return d.play(ctx, mode, on, task, d.config.Budget, nil)
+		return d.play(ctx, mode, on, task, d.config.Budget, func(explore.Progress) {})
 	})
 }
 
@@ -120,14 +120,23 @@ func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, bu
 	if mode == Run {
 		return judge(ctx, d.job(task))
 	}
-	options := explore.Options{Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast, Progress: progress}
+	options := explore.Options{Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast}
+	tried := 0
+	options.Progress = func(now explore.Progress) {
+		tried = now.Done
+		progress(now)
+	}
 	if shard := d.config.Shard; shard != nil {
 		options.Shard = explore.Shard(*shard)
 	}
-	return inputs.SaveReplays(d.inputs, d.config.Out, func(out string) verdict.Result {
+	result := inputs.SaveReplays(d.inputs, d.config.Out, func(out string) verdict.Result {
 		options.Out = out
 		return explore.Scenario(ctx, judge, task.Scenario, options)
 	})
+	if result.Exploration != nil && tried < result.Exploration.Plans {
+		task.plansLeft.Store(true)
+	}
+	return result
 }
 
 // job is a scenario's run as it is written.

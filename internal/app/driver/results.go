@@ -3,15 +3,12 @@ package driver
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/rehearse/rehearse/internal/rbac"
 	"github.com/rehearse/rehearse/internal/report"
-	"github.com/rehearse/rehearse/internal/suite"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
@@ -68,7 +65,7 @@ func (r *results) add(key resultKey, result verdict.Result, reported report.Resu
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.judged[key].reported.Verdict != verdict.Fail {
-		r.judged[key] = judged{reported, verdict.Result{UsedRules: result.UsedRules}}
+		r.judged[key] = judged{reported, verdict.Result{UsedRules: result.UsedRules, Checks: result.Checks, Waived: result.Waived}}
 	}
 }
 
@@ -123,30 +120,4 @@ func (d *Driver) Save(all *report.Report) (err error) {
 		all.Suite, err = d.suite.Digest()
 	}
 	return errors.Join(err, d.config.Reports.Write(all))
-}
-
-// addUnused covers every controller of the suite, even one that this shard did not run, so that
-// merging shards is an intersection.
-func (d *Driver) addUnused(all *report.Report) {
-	for _, group := range d.suite.Groups {
-		for _, name := range slices.Sorted(maps.Keys(group.Operators)) {
-			var used []int
-			for _, result := range d.results.of(group, name) {
-				used = append(used, result.UsedRules[name]...)
-			}
-			if rules := rbac.Unused(group.Operators[name], slices.Compact(slices.Sorted(slices.Values(used)))); len(rules) > 0 {
-				all.UnusedRules = append(all.UnusedRules, report.UnusedRules{Controller: name, Project: group.ProjectFile, Rules: rules})
-			}
-		}
-	}
-}
-
-// of returns the usage of every result that a controller took part in. The caller holds the mutex.
-func (r *results) of(group *suite.Group, controller string) (usage []verdict.Result) {
-	for key, one := range r.judged {
-		if (key.task.group == group || key.mode == live) && slices.Contains(key.task.Scenario.Controllers, controller) {
-			usage = append(usage, one.usage)
-		}
-	}
-	return usage
 }
