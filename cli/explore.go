@@ -17,7 +17,7 @@ func (a *app) exploreCommand() *cobra.Command {
 		Short: "Rerun scenarios with faults and variations, to find what they do not mention",
 		Long: `Explore runs each scenario, and then again with errors, lost replies, crashes and
 conflicts at each write and external call, with stale and dropped watches, and with
-variations such as a deleted child. Each finding is confirmed, shrunk and told as a story.
+variations such as a deleted child. Each finding is confirmed, shrunk and explained step by step.
 
 With no --budget it tries every such plan. With one, it goes on to seeded interleavings
 and pairs of faults, and stops when the time is spent.`,

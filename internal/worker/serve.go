@@ -8,15 +8,15 @@ import (
 	"runtime/metrics"
 
 	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/engine"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
 
 const (
 	// exitUnlinked distinguishes a worker's own exit from a controller's.
 	exitUnlinked = 86
-	// maxLiveHeap is how much a worker may keep between jobs before it is replaced: 512 MiB beside
-	// the engine's ballast.
-	maxLiveHeap = (512 + 96) << 20
+	// maxLiveHeap is how much a worker may keep between jobs before it is replaced.
+	maxLiveHeap = 512<<20 + engine.HeapReserve
 )
 
 type request struct {
