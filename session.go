@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rehearse/rehearse/internal/engine"
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/gostep"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/vars"
@@ -29,7 +30,7 @@ func (s *Session) Namespace() string { return s.live.Namespace() }
 // Given creates objects, written in YAML, before the controller starts. It precedes the first step.
 func (s *Session) Given(manifests string, fields ...step.Field) {
 	applied := s.parse("apply", fields, gostep.SetManifests("objects", manifests))
-	s.endOn(s.live.Given(applied.At, applied.Apply))
+	s.endOn(s.live.Given(applied.At, applied.Verb.(verbs.Apply).Manifests))
 }
 
 // Apply creates or updates objects written in YAML.
@@ -92,7 +93,7 @@ func (s *Session) Capture(object, path string, fields ...step.Field) string {
 
 // Mock changes what a route answers from here on: the replies in turn, and the last one repeats.
 func (s *Session) Mock(name, route string, replies ...Reply) {
-	s.endOn(s.live.Do(scenario.Step{At: callerPosition(), Mock: &scenario.Mock{Name: name, Route: route, Replies: replies}}))
+	s.endOn(s.live.Do(scenario.Step{At: callerPosition(), Verb: verbs.Mock{Name: name, Route: route, Replies: replies}}))
 }
 
 // Wait lets time pass.
@@ -129,7 +130,7 @@ func (s *Session) Fault(fault Fault) {
 
 // Get returns an object as it is now, or nil. It takes step.Namespace.
 func (s *Session) Get(object string, fields ...step.Field) *unstructured.Unstructured {
-	found, err := s.live.Get(*s.parse("expectGone", fields, gostep.Set("object", object)).ExpectGone)
+	found, err := s.live.Get(s.parse("expectGone", fields, gostep.Set("object", object)).Verb.(verbs.ExpectGone).Object)
 	s.endOn(err)
 	return found
 }

@@ -55,8 +55,8 @@ func TestTheReferenceControllersGoOnFromWhatTheyStored(t *testing.T) {
 
 func TestEveryFieldOfTheFormatsIsRead(t *testing.T) {
 	t.Parallel()
-	// These lines name fields that a Foo never had, and refusing them is a correction.
-	corrected := regexp.MustCompile(`(?m)^everything/scenario.yaml:(14|37):.* unknown field "(lastSeen|ratio|unset)".*\n`)
+	// This line names fields that a Foo never had, and refusing it is a correction.
+	corrected := regexp.MustCompile(`(?m)^everything/scenario.yaml:37:.* unknown field "(ratio|unset)".*\n`)
 	got := in(inputs, "lint", "everything/scenario.yaml").run(t)
 	if rest := corrected.ReplaceAllString(got.String(), ""); got.code != 0 && (rest == got.String() || strings.Contains(rest, "scenario.yaml")) {
 		t.Errorf("want no other mistake, got %s", rest)

@@ -13,6 +13,7 @@ import (
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/controllers/faulty"
 	"github.com/rehearse/rehearse/fakes"
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/explore"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -109,7 +110,7 @@ steps:
 	judge := newJudge(t, started(t, fakes.Backend()), *entry.Faulty)
 	result := explore.Scenario(t.Context(), judge, s, explore.Options{})
 	replay := faulty.FirstError(result).Replay
-	if steps := replay.Scenario.Steps; len(steps) != 2 || steps[0].Fault == nil || steps[1].Apply == nil {
+	if steps := replay.Scenario.Steps; len(steps) != 2 || !scenario.Is[verbs.Fault](steps[0]) || !scenario.Is[verbs.Apply](steps[1]) {
 		t.Errorf("want one fault and one apply, got %v", steps)
 	}
 	if replay.Plans < 3 {
@@ -126,7 +127,7 @@ func TestScriptedRefusalsRaiseNoAlarm(t *testing.T) {
 	}{
 		"a refusal that a retry would not get": {status: http.StatusBadRequest},
 		"a fault that fires while an expectation waits": {status: http.StatusTooManyRequests, then: []scenario.Step{
-			{ExpectMail: &scenario.ExpectMail{}, Within: new(2 * time.Minute)},
+			{Verb: verbs.ExpectMail{}, Within: new(2 * time.Minute)},
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -134,7 +135,7 @@ func TestScriptedRefusalsRaiseNoAlarm(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			script := scenario.Step{Mock: &scenario.Mock{Name: "mail", Route: "send", Replies: []scenario.Reply{{Status: c.status}, {}}}}
+			script := scenario.Step{Verb: verbs.Mock{Name: "mail", Route: "send", Replies: []scenario.Reply{{Status: c.status}, {}}}}
 			s.Steps = append([]scenario.Step{script, s.Steps[0]}, c.then...)
 			if result := explore.Scenario(t.Context(), judge, s, explore.Options{Seed: 1}); result.Verdict != verdict.Pass {
 				t.Error(summary(result))

@@ -119,11 +119,8 @@ func TestChangesAcrossARestore(t *testing.T) {
 
 func TestAnExpectationUnderFaultsKeepsWhatIsNoCounter(t *testing.T) {
 	counter := map[string]any{"generation": 2}
-	got := equiv.UnderFaults(scenario.Expect{
-		Match: map[string]any{"metadata": counter, "spec": counter},
-		CEL:   []string{"self.metadata.generation == 2", "self.spec.generation == 2"},
-	})
-	if difference := cmp.Diff(&scenario.Expect{Match: map[string]any{"spec": counter}, CEL: []string{"self.spec.generation == 2"}}, got); difference != "" {
+	match, cel := equiv.UnderFaults(map[string]any{"metadata": counter, "spec": counter}, []string{"self.metadata.generation == 2", "self.spec.generation == 2"})
+	if difference := cmp.Diff(map[string]any{"spec": counter}, match) + cmp.Diff([]string{"self.spec.generation == 2"}, cel); difference != "" {
 		t.Error(difference)
 	}
 }

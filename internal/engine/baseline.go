@@ -9,6 +9,8 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/engine/run"
+	"github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
@@ -40,18 +42,18 @@ func (b *baselines) slot(key [sha256.Size]byte) *learnt {
 }
 
 // baseline returns how the scenario goes with no fault, or nil if it then fails.
-func (t *trial) baseline() (*check.Baseline, error) {
-	story, places := faultless(t.job.Scenario)
-	encoded, err := json.Marshal(story)
+func (j *judgement) baseline() (*check.Baseline, error) {
+	s, places := withoutFaults(j.job.Scenario)
+	encoded, err := json.Marshal(s)
 	if err != nil {
 		return nil, err
 	}
 	key := sha256.Sum256(encoded)
-	slot := t.engine.baselines.slot(key)
-	story.Name, story.At = t.job.Scenario.Name, t.job.Scenario.At
-	slot.once.Do(func() { slot.baseline, slot.err = t.learn(story) })
+	slot := j.engine.baselines.slot(key)
+	s.Name, s.At = j.job.Scenario.Name, j.job.Scenario.At
+	slot.once.Do(func() { slot.baseline, slot.err = j.learn(s) })
 	if slot.err != nil {
-		t.engine.baselines.known.Remove(key)
+		j.engine.baselines.known.Remove(key)
 		return nil, slot.err
 	}
 	if slot.baseline == nil {
@@ -60,50 +62,48 @@ func (t *trial) baseline() (*check.Baseline, error) {
 	return slot.baseline.Renumbered(places), nil
 }
 
-// faultless keeps of a scenario only what decides its fault-free runs. It also returns where each
+// withoutFaults keeps of a scenario only what decides its fault-free runs. It also returns where each
 // step stands in those; a fault stands with the last step that acted.
-func faultless(story *scenario.Scenario) (plain *scenario.Scenario, places map[int]int) {
-	plain, places = new(*story), map[int]int{}
+func withoutFaults(s *scenario.Scenario) (plain *scenario.Scenario, places map[int]int) {
+	plain, places = new(*s), map[int]int{}
 	plain.Name, plain.Description, plain.At, plain.Tags, plain.Checks, plain.Seed, plain.Steps = "", "", scenario.Position{}, nil, nil, nil, nil
 	acted := history.BeforeSteps
-	for i, step := range story.Steps {
-		if step.Fault != nil {
+	for i, each := range s.Steps {
+		if scenario.Is[step.Fault](each) {
 			places[i] = acted
 			continue
 		}
-		if places[i] = len(plain.Steps); step.Acts() {
+		if places[i] = len(plain.Steps); each.Acts() {
 			acted = places[i]
 		}
-		plain.Steps = append(plain.Steps, step)
+		plain.Steps = append(plain.Steps, each)
 	}
 	return plain, places
 }
 
-// lateStarts differ in every unit of a date and a time.
-var lateStarts = []time.Duration{0, 400*24*time.Hour + 7*time.Hour + 13*time.Minute + 29*time.Second, 900*24*time.Hour + 1234567*time.Millisecond}
+// offsets differ in every unit of a date and a time.
+var offsets = []time.Duration{0, 400*24*time.Hour + 7*time.Hour + 13*time.Minute + 29*time.Second, 900*24*time.Hour + 1234567*time.Millisecond}
 
-func (t *trial) learn(story *scenario.Scenario) (*check.Baseline, error) {
-	runs := make([]played, len(lateStarts))
-	clock, _ := t.cast.bestClock(t.job.Clock)
+func (j *judgement) learn(s *scenario.Scenario) (*check.Baseline, error) {
+	runs := make([]run.Result, len(offsets))
 	var group sync.WaitGroup
-	for i, lateBy := range lateStarts {
-		play := func() {
-			runs[i] = t.play(pass{scenario: story, seed: int64(1000 + i), purpose: learning, lateBy: lateBy})
-		}
-		if clock == history.Real && t.engine.config.Backend.Traits().Isolated {
-			group.Go(play)
+	for i, offset := range offsets {
+		config := j.configure(s, run.Baseline)
+		config.Seed, config.Offset = int64(1000+i), offset
+		if j.sideBySide() {
+			group.Go(func() { runs[i] = j.play(config) })
 		} else {
-			play()
+			runs[i] = j.play(config)
 		}
 	}
 	group.Wait()
 	var histories []*history.History
-	for _, run := range runs {
-		if run.err != nil {
-			return nil, run.err
+	for _, played := range runs {
+		if played.Err != nil {
+			return nil, played.Err
 		}
-		if run.finished {
-			histories = append(histories, run.history)
+		if played.AllStepsPlayed {
+			histories = append(histories, played.History)
 		}
 	}
 	if len(histories) < 2 {

@@ -12,7 +12,9 @@ import (
 
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/internal/engine"
+	"github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/inprocess"
+	"github.com/rehearse/rehearse/internal/mock"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
 )
@@ -88,12 +90,12 @@ func TestSeedsGiveDifferentInterleavings(t *testing.T) {
 
 func TestAMailExpectationFails(t *testing.T) {
 	judge, told := reference(t, "mailgun"), shipped(t, "mailgun/request.yaml")[0]
-	for says, wanted := range map[string]scenario.ExpectMail{
-		"is 1, not 2": {Count: new(2)}, "from": {From: "x@example.com"}, "to": {To: []string{"x@example.com"}},
-		"subject": {Subject: "Hello"}, "text": {Text: "Goodbye"},
+	for says, wanted := range map[string]step.ExpectMail{
+		"is 1, not 2": {Count: new(2)}, "from": {Mail: mock.Mail{From: "x@example.com"}}, "to": {Mail: mock.Mail{To: []string{"x@example.com"}}},
+		"subject": {Mail: mock.Mail{Subject: "Hello"}}, "text": {Mail: mock.Mail{Text: "Goodbye"}},
 	} {
 		longer := *told
-		longer.Steps = append(slices.Clip(told.Steps), scenario.Step{ExpectMail: &wanted})
+		longer.Steps = append(slices.Clip(told.Steps), scenario.Step{Verb: wanted})
 		finding := wantFinding(t, judge.Judge(t.Context(), verdict.Job{Scenario: &longer}), verdict.Fail, scenario.CheckExpect, "mails")
 		if !strings.Contains(finding.Message, says) && finding.Diff[0].Path != says {
 			t.Errorf("want %q in %+v", says, finding)
@@ -130,7 +132,7 @@ func BenchmarkFooRun(b *testing.B) {
 	judge, lifecycle := reference(b, "foo"), shipped(b, "foo/lifecycle.yaml")[0]
 	explored := *lifecycle
 	explored.Checks = []scenario.Check{scenario.CheckEffects, scenario.CheckRecovers}
-	explored.Steps = slices.Insert(slices.Clone(lifecycle.Steps), 0, scenario.Step{Fault: &scenario.Fault{Do: scenario.FaultError}})
+	explored.Steps = slices.Insert(slices.Clone(lifecycle.Steps), 0, scenario.Step{Verb: step.Fault{Fault: scenario.Fault{Do: scenario.FaultError}}})
 	for _, told := range []*scenario.Scenario{{Name: "floor", Controllers: []string{"foo"}}, &explored} {
 		b.Run(map[bool]string{true: "explored", false: "floor"}[told == &explored], func(b *testing.B) {
 			b.ReportAllocs()

@@ -182,7 +182,7 @@ func TestSkipsGiveTheirReason(t *testing.T) {
 	if result.Verdict != verdict.Skip || result.Reason != "it runs only on kind" {
 		t.Errorf("got %s", describe(result))
 	}
-	result = judge.Judge(t.Context(), verdict.Job{Scenario: story(t, "copier", applyA, "- wait: 2h", copiedA), Clock: history.Real})
+	result = judge.Judge(t.Context(), verdict.Job{Scenario: story(t, "copier", applyA, "- wait: 2h", copiedA), Clock: history.Real, Retry: true})
 	if result.Verdict != verdict.Error || !strings.Contains(result.Reason, "2h0m0s, which needs the virtual clock") {
 		t.Errorf("a scenario that lost its virtual clock must have no verdict, got %s", describe(result))
 	}

@@ -44,8 +44,9 @@ func TestStepsGoOnAfterAWaivedExpectation(t *testing.T) {
 
 func TestAWaiverOfRecoversExcusesOnlyWhatTheFaultBroke(t *testing.T) {
 	const blanket = "allow: [{check: recovers, because: test}]"
+	const late = "allow: [{check: recovers, because: test}, {check: idempotent, because: a forced reconcile makes the copy}]"
 	givesUp := copier(func(p pass) error { _ = p.copy(); return nil })
-	if result := judge(t, givesUp, blanket, failedCreate, applyA, copiedA); result.Verdict != verdict.Pass || outcomeOf(t, result, scenario.CheckRecovers).Status != verdict.Waived {
+	if result := judge(t, givesUp, late, failedCreate, applyA, copiedA); result.Verdict != verdict.Pass || outcomeOf(t, result, scenario.CheckRecovers).Status != verdict.Waived {
 		t.Fatalf("want the expectation waived, got %s", describe(result))
 	}
 	wantFinding(t, judge(t, copier(copyOnly), blanket, failedCreate, applyA, "- expect: secret/never-made"), verdict.Fail, scenario.CheckExpect, "never-made")
@@ -123,6 +124,7 @@ func TestAnAbsenceWithANearMissIsAWarning(t *testing.T) {
 		"expectEvent: {object: cm/shop-frnt-1, count: 0}":                                  true,
 		"expectEvent: {object: cm/shop-front-1, namespace: nowhere, count: 0}":             true,
 		"expectCalls: {mock: billing, match: {name: shop-frony-1}, count: 0}":              true,
+		"expectEvent: {object: cm/shop-frnt-1, type: Warning, count: 0}":                   true,
 		"expectGone: secret/shop-front-2":                                                  false,
 		"expectGone: secret/warehouse":                                                     false,
 		"expectGone: service/shop-front-1":                                                 false,

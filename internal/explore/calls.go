@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
@@ -39,7 +40,10 @@ func (s *survey) sites() []site {
 	seen, idle := map[counter]int{}, map[counter]int{}
 	rounds, listed := map[counter][]time.Duration{}, map[scenario.Trigger]bool{}
 	afterEffect, afterRefusal := false, false
-	refusesOnce := hasStep(s.scenario, func(step scenario.Step) bool { return step.Mock != nil && len(step.Mock.Replies) > 1 })
+	refusesOnce := hasStep(s.scenario, func(step scenario.Step) bool {
+		script, _ := step.Verb.(verbs.Mock)
+		return len(script.Replies) > 1
+	})
 	s.eachEntry(func(act int, entry *history.Entry) {
 		if entry.Mark != nil && entry.Mark.Kind == history.Started {
 			clear(listed)
@@ -187,7 +191,7 @@ func (s *survey) withFault(before int, fault scenario.Fault) plan {
 		fault.When.Nth = 0
 	}
 	if before == p.keep {
-		p.ending = []scenario.Step{faultStep(fault), {Wait: new(settling)}}
+		p.ending = []scenario.Step{faultStep(fault), {Verb: verbs.Wait{For: settling}}}
 	} else {
 		p.inserts = []insert{{before, faultStep(fault)}}
 	}
@@ -208,7 +212,7 @@ func (s *survey) finalDeletion() []scenario.Step {
 	var steps []scenario.Step
 	for _, item := range slices.Backward(s.inventory[checkpoints[len(checkpoints)-1]]) {
 		if ref, found := s.ref(item.Object); found && item.Given && item.Reconciled {
-			steps = append(steps, scenario.Step{Delete: &scenario.Delete{Object: ref}})
+			steps = append(steps, scenario.Step{Verb: verbs.Delete{Object: ref}})
 		}
 	}
 	return steps

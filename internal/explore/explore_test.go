@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/explore"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
@@ -50,8 +51,8 @@ func (j *judge) Judge(_ context.Context, job verdict.Job) verdict.Result {
 	defer j.mutex.Unlock()
 	var faults []scenario.Fault
 	for _, step := range job.Scenario.Steps {
-		if step.Fault != nil {
-			faults = append(faults, *step.Fault)
+		if fault, is := step.Verb.(verbs.Fault); is {
+			faults = append(faults, fault.Fault)
 		}
 	}
 	result := resultWith(j.written...)
@@ -153,10 +154,10 @@ func TestPlansKeepOnlyWhatSurvivesAFault(t *testing.T) {
 	if len(steps) != 3 {
 		t.Fatalf("want a fault, an apply and an expect, got %v", steps)
 	}
-	if difference := cmp.Diff(scenario.Trigger{Verb: "create", Kind: "Secret", Name: "a", Subresource: "none"}, steps[0].Fault.When); difference != "" {
+	if difference := cmp.Diff(scenario.Trigger{Verb: "create", Kind: "Secret", Name: "a", Subresource: "none"}, steps[0].Verb.(verbs.Fault).When); difference != "" {
 		t.Error(difference)
 	}
-	if expect := steps[2].Expect; expect.Unchanged || !cmp.Equal(expect.Match, map[string]any{"data": map[string]any{"a": "b"}}) {
+	if expect := steps[2].Verb.(verbs.Expect); expect.Unchanged || !cmp.Equal(expect.Match, map[string]any{"data": map[string]any{"a": "b"}}) {
 		t.Errorf("the expectation still counts writes: %+v", expect)
 	}
 }

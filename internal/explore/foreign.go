@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
@@ -13,7 +14,7 @@ import (
 func (c *checkpoint) applyBefore(foreign scenario.Manifest) {
 	name := placeOf(foreign) + " beforehand"
 	if c.previous == nil {
-		added := c.add(name, scenario.Step{Wait: new(settling)})
+		added := c.add(name, scenario.Step{Verb: verbs.Wait{For: settling}})
 		added.keep, added.given = 0, []scenario.Manifest{foreign}
 		return
 	}

@@ -3,6 +3,7 @@ package explore
 import (
 	"slices"
 
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
@@ -57,19 +58,21 @@ func (p plan) scenario() *scenario.Scenario {
 	return &s
 }
 
-func faultStep(fault scenario.Fault) scenario.Step { return scenario.Step{Fault: &fault} }
+func faultStep(fault scenario.Fault) scenario.Step {
+	return scenario.Step{Verb: verbs.Fault{Fault: fault}}
+}
 
 func hasStep(s *scenario.Scenario, test func(scenario.Step) bool) bool {
 	return slices.ContainsFunc(s.Steps, test)
 }
 
-func isFault(step scenario.Step) bool { return step.Fault != nil }
+func isFault(step scenario.Step) bool { return scenario.Is[verbs.Fault](step) }
 
 // endOfAct returns the index that follows an acting step and the expectations about it. For
 // history.BeforeSteps these are the expectations that a scenario opens with.
 func endOfAct(steps []scenario.Step, acting int) int {
 	end := acting + 1
-	for end < len(steps) && (steps[end].Expects() || steps[end].Capture != nil) {
+	for end < len(steps) && (steps[end].Expects() || scenario.Is[verbs.Capture](steps[end])) {
 		end++
 	}
 	return end

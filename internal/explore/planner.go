@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/rehearse/rehearse/internal/check/model"
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -84,7 +85,7 @@ func (p *planner) plans() []plan {
 		return p.written.variationPlans()
 	}
 	var all []plan
-	if s := p.tolerant; hasStep(s.scenario, func(step scenario.Step) bool { return isFault(step) || step.Restore != nil }) {
+	if s := p.tolerant; hasStep(s.scenario, func(step scenario.Step) bool { return isFault(step) || scenario.Is[verbs.Restore](step) }) {
 		all = append(all, s.compared("as written"))
 	}
 	calls, watches := append(p.tolerant.callFaults(history.BeforeSteps), p.tolerant.readFaults()...), p.tolerant.watchFaults()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/verdict"
@@ -95,17 +96,17 @@ func (s *shrinker) attempt(ctx context.Context, smaller *scenario.Scenario) bool
 func wellFormed(s *scenario.Scenario) bool {
 	stopped := 0
 	for _, step := range s.Steps {
-		if step.Stop != nil {
+		if scenario.Is[verbs.Stop](step) {
 			stopped++
 		}
-		if step.Start != nil {
+		if scenario.Is[verbs.Start](step) {
 			if stopped--; stopped < 0 {
 				return false
 			}
 		}
 	}
 	last := s.Steps[len(s.Steps)-1]
-	return stopped == 0 && (last.Fault == nil || last.Fault.Do == scenario.FaultRewind)
+	return stopped == 0 && (!isFault(last) || !last.Verb.Traits().Prepares)
 }
 
 // stillValid reports whether a failed expectation is still the controller's doing, rather than that of a

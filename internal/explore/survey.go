@@ -12,6 +12,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/apiserver"
 	"github.com/rehearse/rehearse/internal/check/model"
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -174,7 +175,7 @@ func races(s *scenario.Scenario) bool {
 	unsettled := false
 	for _, step := range s.Steps {
 		if step.Acts() {
-			if unsettled && step.Wait == nil {
+			if unsettled && !scenario.Is[verbs.Wait](step) {
 				return true
 			}
 			unsettled = step.NoSettle

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -32,8 +33,8 @@ func (e *exploration) measureTimers(ctx context.Context, written *survey) timers
 	s := written.scenario
 	var waits time.Duration
 	for _, step := range s.Steps {
-		if step.Wait != nil {
-			waits += *step.Wait
+		if scenario.Is[verbs.Wait](step) {
+			waits += step.Verb.Traits().Waits
 		}
 	}
 	longest := max(waits, 2*time.Hour)
@@ -49,7 +50,7 @@ func (e *exploration) measureTimers(ctx context.Context, written *survey) timers
 		slowed.Steps = append(slowed.Steps, step)
 		if act := actOf(s.Steps, i); act >= 0 && !s.Steps[act].NoSettle && i+1 == endOfAct(s.Steps, act) {
 			waitsAfter[len(slowed.Steps)] = act
-			slowed.Steps = append(slowed.Steps, scenario.Step{At: step.At, Wait: &longest})
+			slowed.Steps = append(slowed.Steps, scenario.Step{At: step.At, Verb: verbs.Wait{For: longest}})
 		}
 	}
 	result := e.run(ctx, verdict.Job{Scenario: &slowed, Seed: e.options.Seed, SkipProbes: true, KeepHistory: true})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/rehearse/rehearse/internal/check/equiv"
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
@@ -32,20 +33,22 @@ func tolerate(written *survey) *scenario.Scenario {
 
 // tolerateStep drops counts of effects, which the check `effects` compares, unless keepCounts is set.
 func tolerateStep(step scenario.Step, effects map[string]bool, keepCounts bool) (tolerant scenario.Step, kept bool) {
-	switch {
-	case step.ExpectEvent != nil:
+	switch verb := step.Verb.(type) {
+	case verbs.ExpectEvent:
 		// Events are best effort: a crash loses one, and a retry repeats one.
 		return step, false
-	case step.ExpectMail != nil && step.ExpectMail.Count != nil:
-		return step, keepCounts
-	case step.ExpectCalls != nil && step.ExpectCalls.Count != nil:
-		return step, keepCounts && effects[step.ExpectCalls.Mock+" "+step.ExpectCalls.Route]
-	case step.Expect != nil:
-		kind, _, _ := strings.Cut(strings.ToLower(step.Expect.Object.Kind), ".")
+	case verbs.ExpectMail:
+		return step, verb.Count == nil || keepCounts
+	case verbs.ExpectCalls:
+		return step, verb.Count == nil || keepCounts && effects[verb.Mock+" "+verb.Route]
+	case verbs.Expect:
+		kind, _, _ := strings.Cut(strings.ToLower(verb.Object.Kind), ".")
 		if slices.Contains([]string{"event", "events", "ev", "lease", "leases"}, kind) {
 			return step, false
 		}
-		step.Expect = equiv.UnderFaults(*step.Expect)
+		verb.Match, verb.CEL = equiv.UnderFaults(verb.Match, verb.CEL)
+		verb.Unchanged = false
+		step.Verb = verb
 	}
 	return step, true
 }
@@ -56,12 +59,12 @@ func withLongWaits(steps []scenario.Step, longWait time.Duration) []scenario.Ste
 	for _, step := range steps {
 		switch {
 		case step.Expects():
-		case step.Wait != nil:
-			step.Wait = new(max(*step.Wait, longWait))
+		case scenario.Is[verbs.Wait](step):
+			step.Verb = verbs.Wait{For: max(step.Verb.Traits().Waits, longWait)}
 			all = append(all, step)
 		case step.Acts() && !step.NoSettle:
 			step.NoSettle = true
-			all = append(all, step, scenario.Step{At: step.At, Wait: &longWait})
+			all = append(all, step, scenario.Step{At: step.At, Verb: verbs.Wait{For: longWait}})
 		default:
 			all = append(all, step)
 		}

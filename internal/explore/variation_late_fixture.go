@@ -6,6 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rehearse/rehearse/internal/check/model"
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
@@ -40,10 +41,11 @@ func (c *checkpoint) applyLate(fixture model.Item) {
 	base := *c.scenario
 	base.Given, base.Steps = without(base.Given), nil
 	for _, step := range c.scenario.Steps[:c.act+1] {
-		if step.Apply != nil {
-			if step.Apply = without(step.Apply); len(step.Apply) == 0 {
+		if apply, applies := step.Verb.(verbs.Apply); applies {
+			if apply.Manifests = without(apply.Manifests); len(apply.Manifests) == 0 {
 				continue
 			}
+			step.Verb = apply
 		}
 		if !step.Expects() && !isFault(step) {
 			base.Steps = append(base.Steps, step)

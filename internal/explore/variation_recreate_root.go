@@ -12,7 +12,7 @@ func recreateRoot(c *checkpoint) {
 		}
 		gone, again := deletion(root.ref, ""), applyStep(manifest)
 		c.add(root.String(), gone, again).probes = c.probesAreCheap()
-		c.add(root.String()+" at once", scenario.Step{Delete: gone.Delete, NoSettle: true}, again)
+		c.add(root.String()+" at once", scenario.Step{Verb: gone.Verb, NoSettle: true}, again)
 		if len(root.Object.GetFinalizers()) > 0 {
 			const actsSinceTerminating = 2
 			rewind := scenario.Fault{When: scenario.Trigger{Kind: c.kindName(root.Key.GroupKind()), Nth: actsSinceTerminating}, Do: scenario.FaultRewind}

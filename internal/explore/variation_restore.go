@@ -3,16 +3,17 @@ package explore
 import (
 	"slices"
 
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // restore backs everything up and brings it back. It then writes again each status that the scenario
 // wrote. If that includes a reconciled object's, the states cannot be compared and there is no plan.
 func restore(c *checkpoint) {
-	steps := []scenario.Step{{Restore: &struct{}{}}}
+	steps := []scenario.Step{{Verb: verbs.Restore{}}}
 	if c.act >= c.transient {
 		// Let the controller's timers fire first, so that they are not taken for effects of the restore.
-		steps = slices.Insert(steps, 0, scenario.Step{Wait: &c.longWait})
+		steps = slices.Insert(steps, 0, scenario.Step{Verb: verbs.Wait{For: c.longWait}})
 	}
 	worthwhile := false
 	for _, item := range c.items() {

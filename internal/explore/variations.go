@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rehearse/rehearse/internal/check/model"
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -141,7 +142,7 @@ func (c *checkpoint) add(subject string, ending ...scenario.Step) *plan {
 // alone for a long time and then forced to reconcile: what it does only then, it had missed.
 func (c *checkpoint) addMissedEvent(subject string, change scenario.Step) *plan {
 	change.NoSettle = true
-	added := c.add(subject, change, scenario.Step{Wait: &c.longWait})
+	added := c.add(subject, change, scenario.Step{Verb: verbs.Wait{For: c.longWait}})
 	added.probes = true
 	return added
 }
@@ -154,21 +155,21 @@ func containsOthers(key kube.Key) bool {
 }
 
 var (
-	stopStep    = scenario.Step{Stop: &scenario.Lifecycle{}}
-	startStep   = scenario.Step{Start: &scenario.Lifecycle{}}
-	restartStep = scenario.Step{Restart: &scenario.Lifecycle{}}
+	stopStep    = scenario.Step{Verb: verbs.Stop{}}
+	startStep   = scenario.Step{Verb: verbs.Start{}}
+	restartStep = scenario.Step{Verb: verbs.Restart{}}
 )
 
 func applyStep(manifest scenario.Manifest) scenario.Step {
-	return scenario.Step{Apply: []scenario.Manifest{manifest}}
+	return scenario.Step{Verb: verbs.Apply{Manifests: []scenario.Manifest{manifest}}}
 }
 
 func patchStep(ref scenario.Ref, subresource string, body map[string]any) scenario.Step {
-	return scenario.Step{Patch: &scenario.Patch{Object: ref, Type: types.MergePatchType, Body: body, Subresource: subresource}}
+	return scenario.Step{Verb: verbs.Patch{Object: ref, Type: types.MergePatchType, Body: body, Subresource: subresource}}
 }
 
 func deletion(ref scenario.Ref, cascade metav1.DeletionPropagation) scenario.Step {
-	return scenario.Step{Delete: &scenario.Delete{Object: ref, Cascade: cascade}}
+	return scenario.Step{Verb: verbs.Delete{Object: ref, Cascade: cascade}}
 }
 
 // manifestOf returns the scenario's latest manifest of an object, up to this checkpoint.
@@ -176,7 +177,9 @@ func (c *checkpoint) manifestOf(key kube.Key) (latest scenario.Manifest, found b
 	manifests := slices.Clone(c.scenario.Given)
 	for _, step := range c.scenario.Steps[:c.act+1] {
 		if step.Rejected == nil {
-			manifests = append(manifests, step.Apply...)
+			if apply, applies := step.Verb.(verbs.Apply); applies {
+				manifests = append(manifests, apply.Manifests...)
+			}
 		}
 	}
 	for _, manifest := range slices.Backward(manifests) {

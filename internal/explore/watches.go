@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/rehearse/rehearse/internal/check/model"
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
@@ -56,7 +57,7 @@ func (s *survey) watchFaults() []plan {
 }
 
 func restarts(step scenario.Step) bool {
-	return step.Restart != nil || step.Stop != nil || step.Start != nil || step.Restore != nil
+	return scenario.Is[verbs.Restart](step) || scenario.Is[verbs.Stop](step) || scenario.Is[verbs.Start](step) || scenario.Is[verbs.Restore](step)
 }
 
 // listDelay is long enough for a controller to start work, and short where time is real.

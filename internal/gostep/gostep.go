@@ -58,7 +58,7 @@ func lostInJSON(name, text string) error {
 	if name == "match" && len(documents) == 1 {
 		yamlfile.CheckBlanks(documents[0], &mistakes)
 	}
-	return withoutPlaces(mistakes.Err())
+	return yamlfile.WithoutPlaces(mistakes.Err())
 }
 
 // SetManifests returns a field that holds the objects of a YAML stream.
@@ -117,22 +117,11 @@ func Parse(at scenario.Position, verb string, fields ...Field) (scenario.Step, e
 	}
 	parsed, err := scenario.Parse(at.File, document)
 	if err != nil {
-		return scenario.Step{}, withoutPlaces(err)
+		return scenario.Step{}, yamlfile.WithoutPlaces(err)
 	}
 	step := parsed[0].Steps[1]
 	relocate(reflect.ValueOf(&step).Elem(), at)
 	return step, nil
-}
-
-// withoutPlaces drops positions in a document that the user never saw.
-func withoutPlaces(err error) error {
-	mistakes := yamlfile.Split(err)
-	for i, each := range mistakes {
-		if mistake, placed := errors.AsType[*yamlfile.Mistake](each); placed {
-			mistakes[i] = errors.New(mistake.Message)
-		}
-	}
-	return errors.Join(mistakes...)
 }
 
 // relocate sets every position in a step.
@@ -144,6 +133,11 @@ func relocate(value reflect.Value, at scenario.Position) {
 		value.SetZero()
 	case value.Kind() == reflect.Pointer && !value.IsNil():
 		relocate(value.Elem(), at)
+	case value.Type() == reflect.TypeFor[scenario.Verb]():
+		verb := reflect.New(value.Elem().Type()).Elem()
+		verb.Set(value.Elem())
+		relocate(verb, at)
+		value.Set(verb)
 	case value.Kind() == reflect.Slice:
 		for i := range value.Len() {
 			relocate(value.Index(i), at)

@@ -29,8 +29,7 @@ func Document() []byte {
 		"text":     {Types: []string{"string", "number", "boolean"}},
 		"variable": {Type: "string", Pattern: `\$\{.+\}`},
 	}
-	file, verbs := scenario.Formats()
-	d["scenario"], d["step"], d["project"] = d.ofStruct(file), d.ofStep(verbs), d.ofStruct(project.Format())
+	d["scenario"], d["step"], d["project"] = d.ofStruct(scenario.Format()), d.ofStep(), d.ofStruct(project.Format())
 	d["scenario"].Properties["kind"].Enum = []any{"Scenario", "Project"} // so that editors offer both
 	root := &schema{
 		Schema:      "http://json-schema.org/draft-07/schema#",
@@ -154,12 +153,15 @@ func (d definitions) ofStructOrShort(format reflect.Type) *schema {
 }
 
 // ofStep allows one verb, and beside it the fields that this verb takes there.
-func (d definitions) ofStep(verbs reflect.Type) *schema {
-	step := d.ofStruct(verbs)
-	bare := &schema{Enum: []any{"restart", "stop", "start", "restore"}}
-	for _, verb := range yamlfile.Properties(verbs) {
-		keys := []string{verb.Name, "name"}
-		for _, property := range yamlfile.Properties(verb.Type.Elem()) {
+func (d definitions) ofStep() *schema {
+	step, bare := d.ofStruct(reflect.TypeFor[struct{}]()), &schema{}
+	for _, verb := range scenario.Definitions() {
+		d.addProperty(step, yamlfile.Property{Name: verb.Key, Doc: verb.Doc, Type: verb.File})
+		if verb.Bare() {
+			bare.Enum = append(bare.Enum, verb.Key)
+		}
+		keys := []string{verb.Key, "name"}
+		for _, property := range yamlfile.Properties(verb.File) {
 			if !property.Beside {
 				continue
 			}
@@ -169,7 +171,7 @@ func (d definitions) ofStep(verbs reflect.Type) *schema {
 			keys = append(keys, property.Name)
 		}
 		pattern := "^(" + strings.Join(slices.Compact(keys), "|") + "|x-.*)$"
-		step.AnyOf = append(step.AnyOf, &schema{Required: []string{verb.Name}, PropertyNames: &schema{Pattern: pattern}})
+		step.AnyOf = append(step.AnyOf, &schema{Required: []string{verb.Key}, PropertyNames: &schema{Pattern: pattern}})
 	}
 	return orVariable(step, bare)
 }

@@ -2,6 +2,7 @@ package jsonschema_test
 
 import (
 	"encoding/json"
+	_ "github.com/rehearse/rehearse/internal/engine/step"
 	"maps"
 	"os"
 	"slices"

@@ -35,7 +35,7 @@ type validator struct {
 	rules      func() *cel.Validator
 }
 
-func (c *cast) validator(crd *apiextensionsv1.CustomResourceDefinition, version string) *validator {
+func (c *controllerSet) validator(crd *apiextensionsv1.CustomResourceDefinition, version string) *validator {
 	key := validatorKey{crd, version}
 	if _, made := c.validators[key]; !made {
 		c.validators[key] = newValidator(crd, version)

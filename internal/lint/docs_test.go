@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+
+	"github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/lint"
 	"github.com/rehearse/rehearse/internal/mock"
 	"github.com/rehearse/rehearse/internal/operator"
@@ -118,7 +120,7 @@ func TestEveryExampleInTheManual(t *testing.T) {
 		scenarios, err := scenario.Parse(example.page, []byte(example.text))
 		for _, s := range scenarios {
 			if s.Name == "example" { // A fragment may follow any step.
-				s.Steps = append([]scenario.Step{{Restore: &struct{}{}}}, s.Steps...)
+				s.Steps = append([]scenario.Step{{Verb: step.Restore{}}}, s.Steps...)
 			}
 		}
 		own := readersOwn.MatchString(strings.Replace(example.text, "mailgun, shop]", "", 1))
@@ -149,8 +151,9 @@ func TestTheManualNamesEveryField(t *testing.T) {
 			}
 		}
 	}
-	file, verbs := scenario.Formats()
-	walk(file)
-	walk(verbs)
+	walk(scenario.Format())
+	for _, definition := range scenario.Definitions() {
+		walk(definition.File)
+	}
 	walk(project.Format())
 }

@@ -22,13 +22,13 @@ func Scenarios(all []*scenario.Scenario, operators map[string]*operator.Operator
 	for _, err := range earlier {
 		mistakes.Include(scenario.Position{}, err)
 	}
-	casts := map[string]*cast{}
+	sets := map[string]*controllerSet{}
 	for _, s := range all {
 		key := strings.Join(s.Controllers, "\x00")
-		if casts[key] == nil {
-			casts[key] = newCast(s.Controllers, operators)
+		if sets[key] == nil {
+			sets[key] = newControllerSet(s.Controllers, operators)
 		}
-		l := &linter{Mistakes: &mistakes, cast: casts[key], api: casts[key].api, scenario: s, existing: map[kube.Key]bool{}}
+		l := &Linter{Mistakes: &mistakes, controllerSet: sets[key], api: sets[key].api, scenario: s, existing: map[kube.Key]bool{}}
 		l.controllers(operators)
 		l.run()
 	}
@@ -40,23 +40,29 @@ func Scenario(s *scenario.Scenario, operators map[string]*operator.Operator) []e
 	return yamlfile.Split(Scenarios([]*scenario.Scenario{s}, operators))
 }
 
-// Step lists the mistakes in the names, fields and CEL of a step that no file holds as it is: one
-// that is told in Go, or whose variables have just got their values. Kinds and mocks that are not
-// known are left to the run.
-func Step(step scenario.Step, catalog *kube.Catalog, schemas *kinds.Kinds) error {
-	var mistakes yamlfile.Mistakes
-	l := &linter{
-		Mistakes: &mistakes, cast: &cast{}, api: &api{catalog: catalog, kinds: schemas}, existing: map[kube.Key]bool{}, acted: true,
+// Step returns the mistakes in the names, fields and CEL of a step that no file holds as it is: one that is
+// told in Go, or whose variables have just got their values. Kinds and mocks that are not known are left to
+// the run.
+func Step(earlier []scenario.Step, step scenario.Step, catalog *kube.Catalog, schemas *kinds.Kinds) error {
+	l := &Linter{
+		Mistakes: &yamlfile.Mistakes{}, controllerSet: &controllerSet{}, api: &api{catalog: catalog, kinds: schemas}, existing: map[kube.Key]bool{}, Acted: true,
 		scenario: &scenario.Scenario{Backends: []string{"cluster"}},
 	}
-	l.step(step)
-	return mistakes.Err()
+	// The name of a rejected object may be impossible.
+	for _, other := range earlier {
+		if other.Rejected != nil {
+			other.Verb.(Verb).Lint(l, other)
+		}
+	}
+	l.Mistakes = &yamlfile.Mistakes{}
+	step.Verb.(Verb).Lint(l, step)
+	return l.Err()
 }
 
-// linter walks one scenario from its first step to its last.
-type linter struct {
+// Linter walks one scenario from its first step to its last.
+type Linter struct {
 	*yamlfile.Mistakes
-	*cast
+	*controllerSet
 	scenario *scenario.Scenario
 	// api grows with each CRD that the scenario applies.
 	api *api
@@ -64,10 +70,11 @@ type linter struct {
 	existing map[kube.Key]bool
 	// rejected are the objects whose writes the server must refuse.
 	rejected []kube.Key
-	acted    bool
+	// Acted says that an earlier step has acted.
+	Acted bool
 }
 
-func (l *linter) controllers(operators map[string]*operator.Operator) {
+func (l *Linter) controllers(operators map[string]*operator.Operator) {
 	s := l.scenario
 	for i, name := range s.Controllers {
 		at := s.At
@@ -82,7 +89,7 @@ func (l *linter) controllers(operators map[string]*operator.Operator) {
 	}
 }
 
-func (l *linter) run() {
+func (l *Linter) run() {
 	s := l.scenario
 	l.variables(s.Source.Get("env"))
 	l.variables(s.Source.Get("args"))
@@ -94,21 +101,21 @@ func (l *linter) run() {
 			return
 		}
 		l.variables(step.Source)
-		l.step(step)
-		l.acted = l.acted || step.Acts()
+		step.Verb.(Verb).Lint(l, step)
+		l.Acted = l.Acted || step.Acts()
 	}
 	l.waivers()
 }
 
 // variables checks what the loader could not: the names of mocks, of kinds and of the environment.
-func (l *linter) variables(source *yamlfile.Node) {
+func (l *Linter) variables(source *yamlfile.Node) {
 	source.Walk("", func(_ string, node *yamlfile.Node) {
 		for _, name := range vars.Names(node.Text) {
 			if mock, isMock := scenario.MockOf(name); isMock {
 				l.mock(node.At, mock)
 			} else if object, isUID := strings.CutPrefix(name, "uid:"); isUID {
 				ref, _ := scenario.ParseRef(object) // The loader has checked it.
-				l.kind(node.At, ref.Kind)
+				l.Kind(node.At, ref.Kind)
 			} else if _, _, err := vars.Env(name); len(l.scenario.Backends) == 0 {
 				// One that names its backends may be skipped on this machine, and so need nothing of it.
 				l.Include(node.At, err)
@@ -117,5 +124,5 @@ func (l *linter) variables(source *yamlfile.Node) {
 	})
 }
 
-// unsettled reports whether text is missing after an earlier mistake, or known only in a run.
-func unsettled(text string) bool { return text == "" || strings.Contains(text, "${") }
+// Unsettled reports whether text is missing after an earlier mistake, or known only in a run.
+func Unsettled(text string) bool { return text == "" || strings.Contains(text, "${") }

@@ -30,7 +30,13 @@ func builtIn(t testing.TB) map[string]*operator.Operator {
 // mistakes lints a scenario whose own text begins on line 4.
 func mistakes(operators map[string]*operator.Operator, text string) []error {
 	scenarios, err := scenario.Parse("s.yaml", []byte("apiVersion: rehearse/v1\nkind: Scenario\nname: n\n"+text))
-	return yamlfile.Split(lint.Scenarios(scenarios, operators, err))
+	found := yamlfile.Split(lint.Scenarios(scenarios, operators, err))
+	for _, s := range scenarios {
+		for _, warning := range s.Warnings {
+			found = append(found, &warning)
+		}
+	}
+	return found
 }
 
 func shop(spec string) string {

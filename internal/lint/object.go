@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,12 +23,12 @@ const (
 )
 
 // manifest checks an object. With a rejection, which may be nil, its values may be anything.
-func (l *linter) manifest(manifest scenario.Manifest, purpose purpose, rejection *scenario.Rejection) {
+func (l *Linter) manifest(manifest scenario.Manifest, purpose purpose, rejection *scenario.Rejection) {
 	object := manifest.Object
 	at := func(path ...string) scenario.Position { return manifest.Source.Locate(manifest.At, path...) }
 	l.variables(manifest.Source)
-	l.ref(scenario.Step{At: manifest.At}, manifest.OwnedBy)
-	if unsettled(object.GetKind()) || unsettled(object.GetAPIVersion()) {
+	l.Ref(scenario.Step{At: manifest.At}, manifest.OwnedBy)
+	if Unsettled(object.GetKind()) || Unsettled(object.GetAPIVersion()) {
 		return
 	}
 	resource, err := l.api.catalog.ForVersion(object.GroupVersionKind())
@@ -60,27 +61,34 @@ func (l *linter) manifest(manifest scenario.Manifest, purpose purpose, rejection
 	}
 }
 
-// ref checks the kind and the name of a reference, which may be nil.
-func (l *linter) ref(step scenario.Step, ref *scenario.Ref) (resource kube.Resource, known bool) {
+// Applied checks an object that a step applies.
+func (l *Linter) Applied(manifest scenario.Manifest, rejection *scenario.Rejection) {
+	l.manifest(manifest, applied, rejection)
+}
+
+// Ref checks the kind and the name of a reference, which may be nil, to an object that may exist.
+func (l *Linter) Ref(step scenario.Step, ref *scenario.Ref) (resource kube.Resource, known bool) {
 	if ref == nil {
 		return resource, false
 	}
-	at := ref.At
-	if at.File == "" {
-		at = step.At
-	}
-	resource, known = l.kind(at, ref.Kind)
-	if known && ref.Name != "" {
-		l.name(at, resource, ref.Name)
-	}
-	if _, named := l.existing[resource.Key("", ref.Name)]; !named && step.ExpectGone == nil {
+	resource, known = l.AbsentRef(step, *ref)
+	if _, named := l.existing[resource.Key("", ref.Name)]; !named {
 		l.existing[resource.Key("", ref.Name)] = true
 	}
 	return resource, known
 }
 
+// AbsentRef is Ref for an object that must not exist.
+func (l *Linter) AbsentRef(step scenario.Step, ref scenario.Ref) (resource kube.Resource, known bool) {
+	at := cmp.Or(ref.At, step.At)
+	if resource, known = l.Kind(at, ref.Kind); known && ref.Name != "" {
+		l.name(at, resource, ref.Name)
+	}
+	return resource, known
+}
+
 // name refuses one that no object of the kind can have, unless a write that must be rejected had it.
-func (l *linter) name(at scenario.Position, resource kube.Resource, name string) {
+func (l *Linter) name(at scenario.Position, resource kube.Resource, name string) {
 	sample := vars.Sample(name)
 	if prefix, starred := strings.CutSuffix(sample, "*"); starred {
 		sample = prefix + "x"
@@ -98,8 +106,9 @@ func (l *linter) name(at scenario.Position, resource kube.Resource, name string)
 	}
 }
 
-func (l *linter) kind(at scenario.Position, name string) (resource kube.Resource, known bool) {
-	if unsettled(name) {
+// Kind checks the name of a kind, which may be empty.
+func (l *Linter) Kind(at scenario.Position, name string) (resource kube.Resource, known bool) {
+	if Unsettled(name) {
 		return resource, false
 	}
 	resource, err := l.api.catalog.Resolve(name)
@@ -110,14 +119,15 @@ func (l *linter) kind(at scenario.Position, name string) (resource kube.Resource
 }
 
 // unknownKind records err, unless the scenario is only for servers that may have the kind.
-func (l *linter) unknownKind(at scenario.Position, name string, err error) {
-	elsewhere := !l.mayRunOnFake() && (slices.Contains(l.scenario.Backends, "cluster") || isBuiltIn(name))
-	if l.complete && !elsewhere {
+func (l *Linter) unknownKind(at scenario.Position, name string, err error) {
+	elsewhere := !l.MayRunOnFake() && (slices.Contains(l.scenario.Backends, "cluster") || isBuiltIn(name))
+	if l.Complete && !elsewhere {
 		l.Include(at, err)
 	}
 }
 
-func (l *linter) mayRunOnFake() bool {
+// MayRunOnFake reports whether the kinds that the fake knows are all that count.
+func (l *Linter) MayRunOnFake() bool {
 	return len(l.scenario.Backends) == 0 || slices.Contains(l.scenario.Backends, "fake")
 }
 

@@ -19,47 +19,43 @@ import (
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
-func (l *linter) patch(step scenario.Step) {
-	patch := step.Patch
-	resource, known := l.ref(step, &patch.Object)
-	if !known {
-		return
-	}
+// Patch checks a patch of an object of some kind.
+func (l *Linter) Patch(step scenario.Step, resource kube.Resource, subresource string, patchType types.PatchType, body any) {
 	schema := l.api.schema(resource)
-	if !unsettled(patch.Subresource) && !slices.Contains(resource.Subresources, patch.Subresource) && l.mayRunOnFake() {
+	if !Unsettled(subresource) && !slices.Contains(resource.Subresources, subresource) && l.MayRunOnFake() {
 		if !rejectedAs(step, "NotFound", "MethodNotAllowed") {
-			l.Add(step.Locate("subresource"), "%s: %s", resource.Kind, yamlfile.Unknown("subresource", patch.Subresource, resource.Subresources))
+			l.Add(step.Locate("subresource"), "%s: %s", resource.Kind, yamlfile.Unknown("subresource", subresource, resource.Subresources))
 		}
-	} else if patch.Subresource == "scale" {
+	} else if subresource == "scale" {
 		schema = l.api.kinds.Schema(autoscalingv1.SchemeGroupVersion.WithKind("Scale"))
 	}
-	fields, _ := patch.Body.(map[string]any)
+	fields, _ := body.(map[string]any)
 	key := "merge"
-	switch patch.Type {
+	switch patchType {
 	case types.JSONPatchType:
 		key = "json"
-		l.jsonPatch(step, schema)
+		l.jsonPatch(step, body, schema)
 	case types.StrategicMergePatchType:
 		if key = "strategic"; l.api.definition(resource.GroupKind()) != nil && !rejectedAs(step, "UnsupportedMediaType") {
 			l.Add(step.Locate(key), "a custom resource takes no strategic patch: use merge or json")
 		}
-		l.fields(step, key, schema, fields, match.AsStrategicPatch)
+		l.Fields(step, key, schema, fields, match.AsStrategicPatch)
 	default:
-		l.fields(step, key, schema, fields, match.AsObject)
+		l.Fields(step, key, schema, fields, match.AsObject)
 	}
-	l.ignoredPatch(step, key, resource)
+	l.ignoredPatch(step, key, resource, subresource, body)
 }
 
 // ignoredPatch refuses a patch that lies wholly on the wrong side of the status subresource.
-func (l *linter) ignoredPatch(step scenario.Step, key string, resource kube.Resource) {
-	parts := partsChanged(step.Patch.Body)
+func (l *Linter) ignoredPatch(step scenario.Step, key string, resource kube.Resource, subresource string, body any) {
+	parts := partsChanged(body)
 	if len(parts) != 1 || step.Rejected != nil || !slices.Contains(resource.Subresources, "status") {
 		return
 	}
 	switch at := step.Locate(key, parts[0]); {
-	case parts[0] == "status" && step.Patch.Subresource == "":
+	case parts[0] == "status" && subresource == "":
 		l.Add(at, "the server ignores this patch of a %s's status: add \"subresource: status\"", resource.Kind)
-	case parts[0] == "spec" && step.Patch.Subresource == "status":
+	case parts[0] == "spec" && subresource == "status":
 		l.Add(at, "the server ignores this patch of a %s's spec: drop \"subresource: status\"", resource.Kind)
 	}
 }
@@ -82,8 +78,8 @@ func partsChanged(body any) []string {
 	return slices.Compact(parts)
 }
 
-func (l *linter) jsonPatch(step scenario.Step, schema *kinds.Schema) {
-	operations, _ := step.Patch.Body.([]any)
+func (l *Linter) jsonPatch(step scenario.Step, body any, schema *kinds.Schema) {
+	operations, _ := body.([]any)
 	for i, operation := range operations {
 		fields, _ := operation.(map[string]any)
 		at := func(path ...string) scenario.Position {
@@ -98,9 +94,9 @@ func (l *linter) jsonPatch(step scenario.Step, schema *kinds.Schema) {
 }
 
 // pointer checks a JSON pointer, and returns the schema of what it points to.
-func (l *linter) pointer(step scenario.Step, at scenario.Position, schema *kinds.Schema, value any) *kinds.Schema {
+func (l *Linter) pointer(step scenario.Step, at scenario.Position, schema *kinds.Schema, value any) *kinds.Schema {
 	pointer, _ := value.(string)
-	if unsettled(pointer) || pointer[0] != '/' {
+	if Unsettled(pointer) || pointer[0] != '/' {
 		return nil
 	}
 	var path strings.Builder

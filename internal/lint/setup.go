@@ -21,8 +21,8 @@ func Setup(of *operator.Operator, at scenario.Position, all []*scenario.Scenario
 			continue
 		}
 		checked[key] = true
-		cast := newCast(s.Controllers, operators)
-		l := &linter{Mistakes: &mistakes, cast: cast, api: cast.api, scenario: s, existing: map[kube.Key]bool{}}
+		controllerSet := newControllerSet(s.Controllers, operators)
+		l := &Linter{Mistakes: &mistakes, controllerSet: controllerSet, api: controllerSet.api, scenario: s, existing: map[kube.Key]bool{}}
 		for _, object := range of.Setup {
 			l.manifest(scenario.Manifest{At: at, Object: object}, given, nil)
 		}

@@ -80,7 +80,7 @@ func TestStepsToldInGo(t *testing.T) {
 	} {
 		step, err := gostep.Parse(scenario.Position{File: "a_test.go", Line: 1}, "expect", fields...)
 		if err == nil {
-			err = lint.Step(step, apiserver.Catalog(nil), nil)
+			err = lint.Step(nil, step, apiserver.Catalog(nil), nil)
 		}
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -1,28 +1,31 @@
 package lint
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/match"
 	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
 // countPath is where the checks report a different number of objects.
 const countPath = "(objects)"
 
-func (l *linter) waivers() {
+func (l *Linter) waivers() {
 	for _, waiver := range l.scenario.Allow {
-		if _, isMock := l.mocks[waiver.Kind]; isMock {
+		if _, isMock := l.Mocks[waiver.Kind]; isMock {
 			continue
 		}
-		if resource, known := l.kind(waiver.At, waiver.Kind); known {
+		if resource, known := l.Kind(waiver.At, waiver.Kind); known {
 			l.waivedPath(waiver, resource)
 		}
 	}
 	// A controller's own waivers serve other scenarios too, which may have more kinds and mocks.
 	for _, waiver := range l.allow {
-		if _, isMock := l.mocks[waiver.Kind]; isMock || unsettled(waiver.Kind) {
+		if _, isMock := l.Mocks[waiver.Kind]; isMock || Unsettled(waiver.Kind) {
 			continue
 		}
 		if waiver.At.File == "" {
@@ -37,8 +40,8 @@ func (l *linter) waivers() {
 }
 
 // waivedPath takes a path that any version of the kind has.
-func (l *linter) waivedPath(waiver scenario.Waiver, resource kube.Resource) {
-	if unsettled(waiver.Path) || waiver.Path == countPath {
+func (l *Linter) waivedPath(waiver scenario.Waiver, resource kube.Resource) {
+	if Unsettled(waiver.Path) || waiver.Path == countPath {
 		return
 	}
 	err := match.ValidatePattern(l.api.schema(resource), waiver.Path)
@@ -49,7 +52,9 @@ func (l *linter) waivedPath(waiver scenario.Waiver, resource kube.Resource) {
 			}
 		}
 	}
-	if err != nil {
-		l.Add(waiver.At, "the waiver's path names no field of a %s: %v", resource.Kind, err)
+	// Such a waiver hides nothing, so it is no reason to refuse the scenario.
+	doubt := yamlfile.Mistake{At: waiver.At, Message: fmt.Sprintf("the waiver's path names no field of a %s: %v", resource.Kind, err)}
+	if err != nil && !slices.Contains(l.scenario.Warnings, doubt) {
+		l.scenario.Warnings = append(l.scenario.Warnings, doubt)
 	}
 }

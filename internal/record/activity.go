@@ -18,12 +18,13 @@ const (
 // activity tells progress from repetition. A request that was already made since the last change
 // is a retry or a poll, and does not disturb rest.
 type activity struct {
-	quiet      time.Duration
+	burstGap   time.Duration
 	last       time.Time
 	lastChange time.Time
 	version    uint64
-	stirs      uint64
-	asked      map[string]bool
+	count      uint64
+	newWatch   bool
+	requests   map[string]bool
 	// series holds the new requests of each sort since the last change, and polls the sorts that had no end.
 	series map[string]*series
 	polls  map[string]bool
@@ -34,13 +35,13 @@ type activity struct {
 	inputs  int
 }
 
-func newActivity(quiet time.Duration) activity {
-	return activity{quiet: quiet, last: time.Now(), asked: map[string]bool{}, series: map[string]*series{}, polls: map[string]bool{}, burst: map[kube.Key]int{}}
+func newActivity(burstGap time.Duration) activity {
+	return activity{burstGap: burstGap, last: time.Now(), requests: map[string]bool{}, series: map[string]*series{}, polls: map[string]bool{}, burst: map[kube.Key]int{}}
 }
 
-func (a *activity) stir() {
+func (a *activity) noteActivity() {
 	a.last = time.Now()
-	a.stirs++
+	a.count++
 }
 
 func (a *activity) endBurst() {
@@ -48,8 +49,8 @@ func (a *activity) endBurst() {
 }
 
 func (a *activity) forgetRequests() {
-	if len(a.asked) > 0 {
-		a.asked, a.series = map[string]bool{}, map[string]*series{}
+	if len(a.requests) > 0 {
+		a.requests, a.series = map[string]bool{}, map[string]*series{}
 	}
 }
 
@@ -58,9 +59,9 @@ func (a *activity) changed(key kube.Key) {
 	if key.IsChatter() {
 		return
 	}
-	a.stir()
+	a.noteActivity()
 	a.forgetRequests()
-	if a.total > 0 && a.last.Sub(a.lastChange) >= a.quiet {
+	if a.total > 0 && a.last.Sub(a.lastChange) >= a.burstGap {
 		a.endBurst()
 	}
 	a.lastChange = a.last
@@ -76,21 +77,23 @@ func (a *activity) called(call *history.Call) {
 	}
 }
 
-// Activity is a reading of how lively a run is.
+// Activity is a reading of what a run has been doing.
 type Activity struct {
-	// Last is when something new last happened, and Stirs counts such moments.
+	// Last is when something new last happened, and Count counts such moments.
 	Last  time.Time
-	Stirs uint64
+	Count uint64
 	// LastChange is when an object last changed or an effect happened.
 	LastChange time.Time
 	// Version moves whenever an expectation might give another answer.
 	Version uint64
-	// Asked counts the different requests made since the last change.
-	Asked int
+	// Requests counts the different requests made since the last change.
+	Requests int
+	// NewWatch says that a controller has opened a watch since the last rest.
+	NewWatch bool
 	// Objects counts the objects that there are.
 	Objects int
-	// Restless says that the present burst of changes is past the limits.
-	Restless bool
+	// Endless says that the present burst of changes is past the limits.
+	Endless bool
 	// Churning says that it is well on its way there.
 	Churning bool
 }
@@ -101,24 +104,31 @@ func (r *Recorder) Activity() Activity {
 	defer r.mutex.Unlock()
 	a := &r.activity
 	return Activity{
-		Last: a.last, Stirs: a.stirs, LastChange: a.lastChange, Version: a.version, Asked: len(a.asked), Objects: len(r.objects),
-		Restless: a.hottest > changesOfOneObject+3*len(a.burst) || a.total > changesOfAll+changesForAnInput*a.inputs,
+		Last: a.last, Count: a.count, LastChange: a.lastChange, Version: a.version, Requests: len(a.requests), Objects: len(r.objects), NewWatch: a.newWatch,
+		Endless:  a.hottest > changesOfOneObject+3*len(a.burst) || a.total > changesOfAll+changesForAnInput*a.inputs,
 		Churning: a.hottest > changesOfOneObject/8+3*len(a.burst) || a.total > changesOfAll/8+changesForAnInput*a.inputs,
 	}
 }
 
-// Stir notes progress that is no change, such as a watch event handed over.
-func (r *Recorder) Stir() {
+// EndBurst starts the count of changes again, after new input.
+func (r *Recorder) EndBurst() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.activity.stir()
+	r.activity.endBurst()
 }
 
-// Provoke notes new input to a controller, after which its requests are new again.
-func (r *Recorder) Provoke() {
+// NoteActivity notes progress that is no change, such as a watch event handed over.
+func (r *Recorder) NoteActivity() {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.activity.stir()
+	r.activity.noteActivity()
+}
+
+// NoteInput notes new input to a controller, after which its requests are new again.
+func (r *Recorder) NoteInput() {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.activity.noteActivity()
 	r.activity.forgetRequests()
 }
 
@@ -138,13 +148,13 @@ const (
 	requestsPerObject = 10
 )
 
-// Ask notes a request, and reports whether it is new: the first with its signature since the last change,
+// NoteRequest notes a request, and reports whether it is new: the first with its signature since the last change,
 // and not part of a poll. Requests of one sort differ only in names and paths.
-func (r *Recorder) Ask(sort, signature string) (fresh bool) {
+func (r *Recorder) NoteRequest(sort, signature string) (fresh bool) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	a, objects := &r.activity, len(r.objects)
-	if a.asked[signature] {
+	if a.requests[signature] {
 		return false
 	}
 	if a.series[sort] == nil {
@@ -159,7 +169,7 @@ func (r *Recorder) Ask(sort, signature string) (fresh bool) {
 		return false
 	}
 	s.count++
-	a.asked[signature] = true
-	a.stir()
+	a.requests[signature] = true
+	a.noteActivity()
 	return true
 }

@@ -23,6 +23,7 @@ type Recorder struct {
 	signal chan struct{}
 
 	mutex   sync.Mutex
+	catalog func() *kube.Catalog
 	history *history.History
 	step    int
 	sealed  bool
@@ -33,12 +34,19 @@ type Recorder struct {
 	activity activity
 }
 
-// New starts recording into a history. Changes that are less than quiet apart count as one burst.
-func New(into *history.History, quiet time.Duration) *Recorder {
+// New starts recording into a history. Changes that are less than burstGap apart count as one burst.
+func New(into *history.History, burstGap time.Duration) *Recorder {
 	return &Recorder{
-		began: time.Now(), signal: make(chan struct{}, 1), history: into, step: history.BeforeSteps,
-		objects: map[kube.Key]*kube.Object{}, uids: map[types.UID]bool{}, logLines: map[bool]int{}, activity: newActivity(quiet),
+		began: time.Now(), signal: make(chan struct{}, 1), history: into, step: history.BeforeSteps, catalog: func() *kube.Catalog { return nil },
+		objects: map[kube.Key]*kube.Object{}, uids: map[types.UID]bool{}, logLines: map[bool]int{}, activity: newActivity(burstGap),
 	}
+}
+
+// Describe gives the history its namespace, and the source of its catalog, which grows with each CRD.
+func (r *Recorder) Describe(namespace string, catalog func() *kube.Catalog) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.history.Namespace, r.catalog = namespace, catalog
 }
 
 // Signalled receives when something has happened that the engine may have to act on.
@@ -81,6 +89,10 @@ func (r *Recorder) add(entry history.Entry) int {
 		r.Signal()
 	case entry.Input != nil:
 		r.activity.inputs++
+	case entry.Request != nil && entry.Request.Verb == "watch":
+		r.activity.newWatch = true
+	case entry.Mark != nil && entry.Mark.Kind == history.Rest:
+		r.activity.newWatch = false
 	}
 	entry.At, entry.Step = time.Since(r.began), r.step
 	r.history.Entries = append(r.history.Entries, entry)
@@ -109,8 +121,8 @@ func (r *Recorder) Change(change kube.Change) {
 	r.Signal()
 }
 
-// Outsider records an object that is not the run's, so that references to it resolve.
-func (r *Recorder) Outsider(object *kube.Object) {
+// Preexisting records an object from before the run, so that references to it resolve.
+func (r *Recorder) Preexisting(object *kube.Object) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if !r.uids[object.GetUID()] {
@@ -145,14 +157,21 @@ func (r *Recorder) With(use func(*history.History)) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if !r.sealed {
+		r.history.Catalog = r.catalog()
 		use(r.history)
 	}
+}
+
+// Query is With for a function that has an answer.
+func Query[T any](r *Recorder, question func(*history.History) T) (answer T) {
+	r.With(func(h *history.History) { answer = question(h) })
+	return answer
 }
 
 // Seal ends the recording and returns the history, which is then no longer touched.
 func (r *Recorder) Seal() *history.History {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	r.sealed = true
+	r.sealed, r.history.Catalog = true, r.catalog()
 	return r.history
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // scenarios reads a document once for each of its cases.
-func (r *reader) scenarios(document *yamlfile.Node) []*Scenario {
+func (r *Reader) scenarios(document *yamlfile.Node) []*Scenario {
 	rows := r.rows(document)
 	template := without(document, "cases")
 	weight := 0
@@ -48,12 +48,12 @@ func (r *reader) scenarios(document *yamlfile.Node) []*Scenario {
 	return scenarios
 }
 
-func (r *reader) tooLarge(at Position) {
+func (r *Reader) tooLarge(at Position) {
 	r.Add(at, "with its cases and manifests, the file grows past the limit of %d values", MaxValues)
 }
 
 // rows returns the cases of a document, or one nil row if it has none.
-func (r *reader) rows(document *yamlfile.Node) []*yamlfile.Node {
+func (r *Reader) rows(document *yamlfile.Node) []*yamlfile.Node {
 	field, found := document.Field("cases")
 	rows := field.Value.Each()
 	switch {
@@ -127,7 +127,7 @@ func wantsText(path []string) bool {
 }
 
 // substitute returns node with the variables of the present case in, and counts its values.
-func (r *reader) substitute(node *yamlfile.Node, path []string) *yamlfile.Node {
+func (r *Reader) substitute(node *yamlfile.Node, path []string) *yamlfile.Node {
 	if name, only := vars.Only(node.Text); only {
 		_, isCapture := r.captures[name]
 		switch value := r.row.Get(name); {
@@ -159,7 +159,7 @@ func (r *reader) substitute(node *yamlfile.Node, path []string) *yamlfile.Node {
 	return &result
 }
 
-func (r *reader) substituteText(at Position, text string) string {
+func (r *Reader) substituteText(at Position, text string) string {
 	if r.values > MaxValues {
 		return text
 	}
@@ -177,7 +177,7 @@ func (r *reader) substituteText(at Position, text string) string {
 }
 
 // count charges for a node that is taken as it is. Past the limit it gives nothing in its place.
-func (r *reader) count(node *yamlfile.Node) *yamlfile.Node {
+func (r *Reader) count(node *yamlfile.Node) *yamlfile.Node {
 	if r.values <= MaxValues {
 		node.Walk("", func(_ string, below *yamlfile.Node) { r.charge(node.At, below.Weight()) })
 	}
@@ -187,7 +187,7 @@ func (r *reader) count(node *yamlfile.Node) *yamlfile.Node {
 	return node
 }
 
-func (r *reader) charge(at Position, values int) {
+func (r *Reader) charge(at Position, values int) {
 	if r.values <= MaxValues && r.values+values > MaxValues {
 		r.tooLarge(at)
 	}

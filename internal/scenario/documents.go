@@ -59,7 +59,7 @@ func holdsSteps(node *yamlfile.Node) bool { return slices.ContainsFunc(node.Each
 
 // refuseIgnored records a document of a scenario file that is no scenario, and that nothing reads.
 // A whole manifest may be there for another tool, so it gets a warning instead.
-func (r *reader) refuseIgnored(document *yamlfile.Node) (warnings []yamlfile.Mistake) {
+func (r *Reader) refuseIgnored(document *yamlfile.Node) (warnings []yamlfile.Mistake) {
 	onlyAnchors := document.Kind == yamlfile.Map && !slices.ContainsFunc(document.Fields, func(field yamlfile.Field) bool {
 		return !strings.HasPrefix(field.Key, "x-")
 	})
@@ -79,7 +79,7 @@ func (r *reader) refuseIgnored(document *yamlfile.Node) (warnings []yamlfile.Mis
 }
 
 // hasRead reports whether a scenario took the document for a manifest, by naming its own folder.
-func (r *reader) hasRead(document *yamlfile.Node) bool {
+func (r *Reader) hasRead(document *yamlfile.Node) bool {
 	for _, file := range r.manifests {
 		if slices.ContainsFunc(file.documents, func(read *yamlfile.Node) bool { return samePlace(read.At, document.At) }) {
 			return true

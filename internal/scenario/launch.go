@@ -41,7 +41,7 @@ func UnknownLaunchVariable(name string) string {
 	return unknownVariable(name, append([]string{"NAMESPACE", "PORT.name", "env." + name}, launchNames...))
 }
 
-func (r *reader) checkLaunchVariables(node *yamlfile.Node) {
+func (r *Reader) checkLaunchVariables(node *yamlfile.Node) {
 	r.eachVariable(node, func(node *yamlfile.Node, name string) {
 		if complaint := UnknownLaunchVariable(name); complaint != "" {
 			r.Add(node.At, "%s", complaint)

@@ -105,7 +105,7 @@ func (c *collection) parse(file string, content []byte) (found, others int) {
 		c.mistakes.Include(Position{File: file}, err)
 		found++
 	}
-	reader := &reader{Mistakes: &c.mistakes, folder: filepath.Dir(file), manifests: map[string]manifestFile{}}
+	reader := &Reader{Mistakes: &c.mistakes, folder: filepath.Dir(file), manifests: map[string]manifestFile{}}
 	var rest []*yamlfile.Node
 	before := len(c.scenarios)
 	for _, document := range documents {

@@ -12,7 +12,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/mock"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
@@ -57,60 +59,60 @@ func TestEverySpellingOfAStep(t *testing.T) {
 		says      string
 		spellings []string
 	}{
-		{scenario.Step{Apply: manifest(map[string]any{"name": "c"}, &web), NoSettle: true, Rejected: &scenario.Rejection{Reason: "Invalid"}}, "apply configmap/c", []string{
+		{scenario.Step{Verb: step.Apply{Manifests: manifest(map[string]any{"name": "c"}, &web)}, NoSettle: true, Rejected: &scenario.Rejection{Reason: "Invalid"}}, "apply configmap/c", []string{
 			"{apply: " + configMap + ", ownedBy: foo/web, settle: false, rejected: {reason: Invalid}}",
 			"{apply: [" + configMap + "], ownedBy: foo/web, settle: no, rejected: Invalid}",
 			"{apply: {objects: " + configMap + ", ownedBy: foo/web, settle: false, rejected: Invalid}}",
 			"apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: c}, ownedBy: foo/web, settle: false, rejected: Invalid}",
 		}},
-		{scenario.Step{Apply: manifest(map[string]any{"name": "c", "namespace": "other"}, nil), Rejected: &scenario.Rejection{}}, "apply configmap/c", []string{
+		{scenario.Step{Verb: step.Apply{Manifests: manifest(map[string]any{"name": "c", "namespace": "other"}, nil)}, Rejected: &scenario.Rejection{}}, "apply configmap/c", []string{
 			"{apply: " + configMap + ", namespace: other, rejected: true}",
 			"{apply: {apiVersion: v1, kind: List, items: [" + configMap + "]}, namespace: other, rejected: {}}",
 		}},
-		{scenario.Step{Name: "n", Patch: &scenario.Patch{Object: elsewhere, Type: types.MergePatchType, Body: map[string]any{"a": nil}, Subresource: "status"}}, "patch foo/web status", []string{
+		{scenario.Step{Name: "n", Verb: step.Patch{Object: elsewhere, Type: types.MergePatchType, Body: map[string]any{"a": nil}, Subresource: "status"}}, "patch foo/web status", []string{
 			"{name: n, patch: {object: foo/web, namespace: other, subresource: status, merge: {a: null}}}",
 			"{patch: {name: n, object: foo/web, merge: {a: }}, namespace: other, subresource: status}",
 		}},
-		{scenario.Step{Patch: &scenario.Patch{Object: web, Type: types.JSONPatchType, Body: []any{map[string]any{"op": "add", "path": "/a", "value": int64(1)}}}}, "patch foo/web", []string{
+		{scenario.Step{Verb: step.Patch{Object: web, Type: types.JSONPatchType, Body: []any{map[string]any{"op": "add", "path": "/a", "value": int64(1)}}}}, "patch foo/web", []string{
 			"patch: {object: foo/web, json: [{op: add, path: /a, value: 1}]}",
 			"patch: {object: foo/web, json: {op: add, path: /a, value: 1.0}}",
 		}},
-		{scenario.Step{Delete: &scenario.Delete{Object: web, Cascade: metav1.DeletePropagationOrphan}}, "delete foo/web (orphan)", []string{
+		{scenario.Step{Verb: step.Delete{Object: web, Cascade: metav1.DeletePropagationOrphan}}, "delete foo/web (orphan)", []string{
 			"delete: {object: foo/web, cascade: orphan}", "{delete: foo/web, cascade: Orphan}",
 		}},
-		{scenario.Step{Expect: &scenario.Expect{Object: web, Unowned: true, CEL: []string{"self.a"}}, Within: new(time.Duration(0)), Holds: 36 * time.Hour}, "expect foo/web", []string{
+		{scenario.Step{Verb: step.Expect{Selection: step.Selection{Object: web}, Unowned: true, CEL: []string{"self.a"}}, Within: new(time.Duration(0)), Holds: 36 * time.Hour}, "expect foo/web", []string{
 			"expect: {object: foo/web, ownedBy: none, cel: self.a, within: 0, holds: 36h}",
 			"{expect: {object: foo/web, cel: [self.a]}, ownedBy: none, within: 0s, holds: 1d 12h}",
 		}},
-		{scenario.Step{Expect: &scenario.Expect{Object: scenario.Ref{Kind: "pods"}, Labels: map[string]string{"v": "1.10"}, Count: new(0)}}, "expect pods v=1.10", []string{
+		{scenario.Step{Verb: step.Expect{Selection: step.Selection{Object: scenario.Ref{Kind: "pods"}, Labels: map[string]string{"v": "1.10"}}, Count: new(0)}}, "expect pods v=1.10", []string{
 			"expect: {kind: pods, labels: {v: 1.10}, count: 0}",
 		}},
-		{scenario.Step{ExpectGone: &elsewhere}, "expectGone foo/web", []string{
+		{scenario.Step{Verb: step.ExpectGone{Object: elsewhere}}, "expectGone foo/web", []string{
 			"{expectGone: foo/web, namespace: other}", "expectGone: {object: foo/web, namespace: other}",
 		}},
-		{scenario.Step{ExpectEvent: &scenario.ExpectEvent{Object: &web, Type: "Warning", Reason: "R", Message: "m", Count: new(2)}}, "expectEvent Warning R on foo/web", []string{
+		{scenario.Step{Verb: step.ExpectEvent{Object: &web, Type: "Warning", Reason: "R", Message: "m", Count: new(2)}}, "expectEvent Warning R on foo/web", []string{
 			"expectEvent: {object: foo/web, type: Warning, reason: R, message: m, count: 2}",
 		}},
-		{scenario.Step{ExpectCalls: &scenario.ExpectCalls{Mock: "m", Route: "r", Match: map[string]any{"a": true}}}, "expectCalls m r", []string{
+		{scenario.Step{Verb: step.ExpectCalls{Mock: "m", Route: "r", Match: map[string]any{"a": true}}}, "expectCalls m r", []string{
 			"expectCalls: {mock: m, route: r, match: {a: true}}",
 		}},
-		{scenario.Step{ExpectMail: &scenario.ExpectMail{To: []string{"a@b"}, From: "f", Subject: "s", Text: "t"}}, "expectMail", []string{
+		{scenario.Step{Verb: step.ExpectMail{Mail: mock.Mail{To: []string{"a@b"}, From: "f", Subject: "s", Text: "t"}}}, "expectMail", []string{
 			"expectMail: {to: a@b, from: f, subject: s, text: t}", "expectMail: {to: [a@b], from: f, subject: s, text: t}",
 		}},
-		{scenario.Step{Capture: &scenario.Capture{As: "id", Object: web, Path: "status.id"}}, "capture id from foo/web", []string{
+		{scenario.Step{Verb: step.Capture{As: "id", Object: web, Path: "status.id"}}, "capture id from foo/web", []string{
 			"capture: {as: id, object: foo/web, path: status.id}",
 		}},
-		{scenario.Step{Name: "n", Mock: &scenario.Mock{Name: "m", Route: "r", Replies: []scenario.Reply{{Status: 503, Break: scenario.BreakCut}}}}, "mock m r", []string{
+		{scenario.Step{Name: "n", Verb: step.Mock{Name: "m", Route: "r", Replies: []scenario.Reply{{Status: 503, Break: scenario.BreakCut}}}}, "mock m r", []string{
 			"{name: n, mock: {name: m, route: r, status: 503, break: cut}}",
 			"{name: n, mock: {name: m, route: r, reply: {status: 503, break: cut}}}",
 			"{name: n, mock: {name: m, route: r, status: 503, replies: [{break: cut}]}}",
 		}},
-		{scenario.Step{Wait: new(90 * time.Minute)}, "wait 1h30m", []string{"wait: 90m", "wait: {for: 1.5h}"}},
-		{scenario.Step{Restart: &scenario.Lifecycle{}}, "restart", []string{"restart: {}", "restart:", "restart", "restart: true"}},
-		{scenario.Step{Stop: &scenario.Lifecycle{Controller: "foo"}}, "stop foo", []string{"stop: foo", "stop: {controller: foo}"}},
-		{scenario.Step{Start: &scenario.Lifecycle{}, NoSettle: true}, "start", []string{"start: {settle: false}", "{start: , settle: false}"}},
-		{scenario.Step{Restore: &struct{}{}}, "restore", []string{"restore: {}", "restore:", "restore"}},
-		{scenario.Step{Fault: &scenario.Fault{When: scenario.Trigger{Verb: "create", Kind: "Deployment", Nth: 2}, Do: scenario.FaultError, Code: 429, Times: 3}},
+		{scenario.Step{Verb: step.Wait{For: 90 * time.Minute}}, "wait 1h30m", []string{"wait: 90m", "wait: {for: 1.5h}"}},
+		{scenario.Step{Verb: step.Restart{Lifecycle: step.Lifecycle{}}}, "restart", []string{"restart: {}", "restart:", "restart", "restart: true"}},
+		{scenario.Step{Verb: step.Stop{Lifecycle: step.Lifecycle{Controller: "foo"}}}, "stop foo", []string{"stop: foo", "stop: {controller: foo}"}},
+		{scenario.Step{Verb: step.Start{Lifecycle: step.Lifecycle{}}, NoSettle: true}, "start", []string{"start: {settle: false}", "{start: , settle: false}"}},
+		{scenario.Step{Verb: step.Restore{}}, "restore", []string{"restore: {}", "restore:", "restore"}},
+		{scenario.Step{Verb: step.Fault{Fault: scenario.Fault{When: scenario.Trigger{Verb: "create", Kind: "Deployment", Nth: 2}, Do: scenario.FaultError, Code: 429, Times: 3}}},
 			"fault error 429 (3 times) at create Deployment #2", []string{
 				"fault: {when: {verb: create, kind: Deployment, nth: 2}, do: error, code: 429, times: 3}",
 			}},
@@ -140,10 +142,10 @@ steps:
 		t.Fatal(scenarios, err)
 	}
 	first := scenarios[0]
-	want := &scenario.Expect{Object: scenario.Ref{Kind: "pods"}, Count: new(1), Match: map[string]any{
+	want := step.Expect{Selection: step.Selection{Object: scenario.Ref{Kind: "pods"}}, Count: new(1), Match: map[string]any{
 		"replicas": int64(1), "text": "1", "image": "app:1.10", "labels": map[string]any{"a": "b"}, "script": "$${N} ${NAMESPACE}",
 	}}
-	if diff := cmp.Diff(want, first.Steps[0].Expect, meaning); diff != "" {
+	if diff := cmp.Diff(want, first.Steps[0].Verb, meaning); diff != "" {
 		t.Error(diff)
 	}
 	if first.Name != `test [N=1, V=1.10, M={"a":"b"}]` || scenarios[1].Given[0].Object.GetName() != "c-3" {
@@ -179,12 +181,12 @@ func TestExpand(t *testing.T) {
 		`{apply: {apiVersion: v1, kind: K, metadata: {name: "c${n}"}, data: {s: "$${x} ${n}"}}, ownedBy: "foo/${n}"}`:                            `{apply: {apiVersion: v1, kind: K, metadata: {name: c2}, data: {s: "${x} 2"}}, ownedBy: foo/2}`,
 		`mock: {name: m, route: r, json: {a: "${id}", b: "${CALL} $${x} ${n}"}}`:                                                                 `mock: {name: m, route: r, json: {a: "$${CALL}", b: "${CALL} $${x} 2"}}`,
 	} {
-		step, untouched := parse(t, heading+captures+written)[0].Steps[2], parse(t, heading+captures+written)[0].Steps[2]
-		got, err := step.Expand(lookup)
+		read, untouched := parse(t, heading+captures+written)[0].Steps[2], parse(t, heading+captures+written)[0].Steps[2]
+		got, err := read.Expand(lookup)
 		if diff := cmp.Diff(parse(t, heading+captures+want)[0].Steps[2], got, meaning); diff != "" || err != nil {
 			t.Errorf("%s: %v\n%s", written, err, diff)
 		}
-		if diff := cmp.Diff(untouched, step, meaning); diff != "" {
+		if diff := cmp.Diff(untouched, read, meaning); diff != "" {
 			t.Errorf("Expand changed its step:\n%s", diff)
 		}
 	}
@@ -267,7 +269,7 @@ items:
 	}}, nil)
 	want[0].Object.Object["immutable"] = true
 	// The owner comes first, so that its UID is known.
-	if got := scenarios[0].Steps[0].Apply[1:]; !cmp.Equal(want, got, meaning) || got[0].At.String() != "objects/list.yaml:5:3" {
+	if got := scenarios[0].Steps[0].Verb.(step.Apply).Manifests[1:]; !cmp.Equal(want, got, meaning) || got[0].At.String() != "objects/list.yaml:5:3" {
 		t.Error(got[0].At, cmp.Diff(want, got, meaning))
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/vars"
 )
@@ -99,17 +100,18 @@ func TestAnyScenarioSurvivesTravel(t *testing.T) {
 		capture := s.Steps[4]
 		s.Steps = append([]scenario.Step{capture}, rapid.Permutation(s.Steps).Draw(t, "steps")[:8]...)
 		for i := range s.Steps {
-			step := &s.Steps[i]
-			step.Name = awkwardText.Draw(t, "step")
-			switch {
-			case step.Apply != nil:
-				step.Apply[0].Object.Object["spec"] = data.Draw(t, "spec")
-			case step.Expect != nil:
-				step.Expect.Match = map[string]any{"spec": data.Draw(t, "match")}
-			case step.ExpectMail != nil:
-				step.ExpectMail.Text = awkwardText.Draw(t, "text")
-			case step.Mock != nil:
-				step.Mock.Replies[0].JSON = data.Draw(t, "json")
+			s.Steps[i].Name = awkwardText.Draw(t, "step")
+			switch verb := s.Steps[i].Verb.(type) {
+			case step.Apply:
+				verb.Manifests[0].Object.Object["spec"] = data.Draw(t, "spec")
+			case step.Expect:
+				verb.Match = map[string]any{"spec": data.Draw(t, "match")}
+				s.Steps[i].Verb = verb
+			case step.ExpectMail:
+				verb.Mail.Text = awkwardText.Draw(t, "text")
+				s.Steps[i].Verb = verb
+			case step.Mock:
+				verb.Replies[0].JSON = data.Draw(t, "json")
 			}
 		}
 		survivesTravel(t, s)
@@ -122,8 +124,8 @@ func FuzzParse(f *testing.F) {
 	for text := range silentSlips {
 		f.Add(heading + text)
 	}
-	for step := range strings.SplitSeq(everything(f), "\n  - ") {
-		f.Add(heading + "steps:\n  - " + step)
+	for text := range strings.SplitSeq(everything(f), "\n  - ") {
+		f.Add(heading + "steps:\n  - " + text)
 	}
 	file := filepath.Join(f.TempDir(), "s.yaml")
 	f.Fuzz(func(t *testing.T, text string) {
@@ -132,11 +134,6 @@ func FuzzParse(f *testing.F) {
 		}
 		scenarios, err := scenario.Parse(file, []byte(text))
 		for _, s := range scenarios {
-			for _, step := range s.Steps {
-				if step.String() == "empty step" && err == nil {
-					t.Fatal("a step has no verb")
-				}
-			}
 			if err == nil && len(s.Steps) != len(s.Source.Get("steps").Each()) {
 				t.Fatal("a step is lost")
 			}

@@ -2,10 +2,10 @@ package scenario
 
 import (
 	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
@@ -13,8 +13,9 @@ import (
 // This file finds steps that were indented too far, and so became part of some free-form value.
 
 var (
-	stepLine = regexp.MustCompile(`(?m)(?:^ *| )- +(?:name|` +
-		strings.Join(yamlfile.Names(yamlfile.Properties(reflect.TypeFor[stepFile]())), "|") + `):`)
+	stepLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)(?:^ *| )- +(?:name|` + strings.Join(keys(), "|") + `):`)
+	})
 	// stepsLine shows that a text quotes a whole scenario.
 	stepsLine = regexp.MustCompile(`(?m)^ *steps:`)
 	plainRef  = regexp.MustCompile(`^[A-Za-z][\w.]*/[^/\s]+$`)
@@ -45,14 +46,14 @@ func isPlainlyVerb(field yamlfile.Field) bool {
 }
 
 // readsAsStep reports whether a node would be a step with no mistake.
-func (r *reader) readsAsStep(node *yamlfile.Node) bool {
-	spare := &reader{Mistakes: &yamlfile.Mistakes{}, folder: r.folder, manifests: r.manifests, row: r.row, captures: maps.Clone(r.captures)}
+func (r *Reader) readsAsStep(node *yamlfile.Node) bool {
+	spare := &Reader{Mistakes: &yamlfile.Mistakes{}, folder: r.folder, manifests: r.manifests, row: r.row, captures: maps.Clone(r.captures)}
 	_, known := spare.step(node)
 	return known && spare.Added() == 0
 }
 
 // refuseMisplacedSteps looks inside the steps, and inside the fields that follow them.
-func (r *reader) refuseMisplacedSteps(document *yamlfile.Node) {
+func (r *Reader) refuseMisplacedSteps(document *yamlfile.Node) {
 	first := slices.IndexFunc(document.Fields, func(field yamlfile.Field) bool { return field.Key == "steps" })
 	if first < 0 {
 		return
@@ -67,7 +68,7 @@ func (r *reader) refuseMisplacedSteps(document *yamlfile.Node) {
 	}
 }
 
-func (r *reader) refuseStepsIn(outer yamlfile.Field) {
+func (r *Reader) refuseStepsIn(outer yamlfile.Field) {
 	const advice = "and would never run: indent it as the other steps are"
 	outer.Value.Walk(outer.Key, func(key string, node *yamlfile.Node) {
 		if r.Full() || strings.HasPrefix(outer.Key, "x-") {
@@ -91,11 +92,11 @@ func (r *reader) refuseStepsIn(outer yamlfile.Field) {
 }
 
 // stepAtEnd returns the start of a step with which a | or > block ends, or "".
-func (r *reader) stepAtEnd(node *yamlfile.Node) string {
+func (r *Reader) stepAtEnd(node *yamlfile.Node) string {
 	if !node.Block || stepsLine.MatchString(node.Text) {
 		return ""
 	}
-	found := stepLine.FindAllStringIndex(node.Text, -1)
+	found := stepLine().FindAllStringIndex(node.Text, -1)
 	if found == nil {
 		return ""
 	}

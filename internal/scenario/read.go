@@ -8,8 +8,8 @@ import (
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
-// reader turns the documents of one file into scenarios.
-type reader struct {
+// Reader turns the documents of one file into scenarios.
+type Reader struct {
 	*yamlfile.Mistakes
 	folder string
 	// manifests holds the documents of each path that was read.
@@ -25,15 +25,15 @@ type reader struct {
 	misread bool
 }
 
-// addFollowing records a mistake that would follow from any that the decoder found, such as a
+// AddFollowing records a mistake that would follow from any that the decoder found, such as a
 // field that is missing because it is misspelt. In that case it is left out.
-func (r *reader) addFollowing(at Position, format string, args ...any) {
+func (r *Reader) AddFollowing(at Position, format string, args ...any) {
 	if !r.misread {
 		r.Add(at, format, args...)
 	}
 }
 
-func (r *reader) scenario(document *yamlfile.Node) *Scenario {
+func (r *Reader) scenario(document *yamlfile.Node) *Scenario {
 	var file scenarioFile
 	yamlfile.Decode(document, "scenario", &file, r.Mistakes)
 	s := &Scenario{
@@ -56,7 +56,7 @@ func (r *reader) scenario(document *yamlfile.Node) *Scenario {
 	}
 	CheckWaivers(document.Get("allow"), r.Mistakes)
 	r.misread = false
-	s.Given = r.objects(file.Given)
+	s.Given = r.Objects(file.Given)
 	for _, node := range file.Steps {
 		if step, known := r.step(node); known {
 			s.Steps = append(s.Steps, step)
@@ -66,7 +66,7 @@ func (r *reader) scenario(document *yamlfile.Node) *Scenario {
 	return s
 }
 
-func (r *reader) findCaptures(document *yamlfile.Node) {
+func (r *Reader) findCaptures(document *yamlfile.Node) {
 	r.captures = map[string]bool{}
 	for _, step := range document.Get("steps").Each() {
 		if name := step.Get("capture").TextOf("as"); name != "" {
@@ -75,22 +75,13 @@ func (r *reader) findCaptures(document *yamlfile.Node) {
 	}
 }
 
-// Waivers converts the entries of allow.
-func Waivers(files []WaiverFile) []Waiver {
-	var waivers []Waiver
-	for _, file := range files {
-		waivers = append(waivers, Waiver(file))
-	}
-	return waivers
-}
-
-// objects reads an object, a path, or a list of these.
-func (r *reader) objects(node *yamlfile.Node) []Manifest {
+// Objects reads an object, a path, or a list of these.
+func (r *Reader) Objects(node *yamlfile.Node) []Manifest {
 	var manifests []Manifest
 	for _, item := range node.Each() {
 		switch item.Kind {
 		case yamlfile.List:
-			manifests = append(manifests, r.objects(item)...)
+			manifests = append(manifests, r.Objects(item)...)
 		case yamlfile.Scalar:
 			for _, document := range r.documentsAt(item) {
 				manifests = append(manifests, r.manifestsIn(r.substitute(document, nil))...)
@@ -105,7 +96,7 @@ func (r *reader) objects(node *yamlfile.Node) []Manifest {
 }
 
 // checkList refuses the fields beside the items of a List, which nothing reads.
-func (r *reader) checkList(node *yamlfile.Node) {
+func (r *Reader) checkList(node *yamlfile.Node) {
 	if yamlfile.IsList(node) {
 		for _, field := range without(node, "apiVersion", "kind", "metadata", "items").Fields {
 			if !strings.HasPrefix(field.Key, "x-") {
@@ -120,7 +111,7 @@ type manifestFile struct {
 	err       error
 }
 
-func (r *reader) documentsAt(node *yamlfile.Node) []*yamlfile.Node {
+func (r *Reader) documentsAt(node *yamlfile.Node) []*yamlfile.Node {
 	path, err := vars.Text(node.Text, vars.Env)
 	switch {
 	case err != nil:
@@ -141,14 +132,14 @@ func (r *reader) documentsAt(node *yamlfile.Node) []*yamlfile.Node {
 	return file.documents
 }
 
-func (r *reader) manifestsIn(node *yamlfile.Node) []Manifest {
+func (r *Reader) manifestsIn(node *yamlfile.Node) []Manifest {
 	var manifests []Manifest
 	for _, object := range yamlfile.ObjectsIn(node, r.Mistakes) {
 		r.checkObjectVariables(object.Source, false)
 		manifest := Manifest{At: object.At, Object: object.Object, Source: object.Source}
 		if owner := object.Source.Get("ownedBy"); owner != nil {
 			delete(object.Object.Object, "ownedBy")
-			manifest.OwnedBy = r.ref(owner, "")
+			manifest.OwnedBy = r.Ref(owner, "")
 		}
 		object.CheckName(r.Mistakes)
 		manifests = append(manifests, manifest)
@@ -156,8 +147,8 @@ func (r *reader) manifestsIn(node *yamlfile.Node) []Manifest {
 	return asWritten(manifests)
 }
 
-// ref reads KIND/NAME. A nil node gives nil; after a mistake, the Ref has no Kind.
-func (r *reader) ref(node *yamlfile.Node, namespace string) *Ref {
+// Ref reads KIND/NAME. A nil node gives nil; after a mistake, the Ref has no Kind.
+func (r *Reader) Ref(node *yamlfile.Node, namespace string) *Ref {
 	if node == nil {
 		return nil
 	}
@@ -165,7 +156,7 @@ func (r *reader) ref(node *yamlfile.Node, namespace string) *Ref {
 	if node.Kind == yamlfile.Scalar && node.Text != "" {
 		r.Include(node.At, err)
 	} else {
-		r.addFollowing(node.At, "expected KIND/NAME, such as deployment/web, not %s", node.Describe())
+		r.AddFollowing(node.At, "expected KIND/NAME, such as deployment/web, not %s", node.Describe())
 	}
 	ref.At, ref.Namespace = node.At, namespace
 	return &ref

@@ -8,18 +8,12 @@ import (
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
-// verbFile is the body of a step, decoded.
-type verbFile interface {
-	// fill sets the verb of a step whose Source is the body.
-	fill(step *Step, r *reader)
-}
-
 // step reads one step. It is not known when its verb is not.
-func (r *reader) step(node *yamlfile.Node) (step Step, known bool) {
-	if node.Kind == yamlfile.Scalar && slices.Contains([]string{"restart", "stop", "start", "restore"}, node.Text) {
+func (r *Reader) step(node *yamlfile.Node) (step Step, known bool) {
+	if definition, found := definitionOf(node.Text); found && node.Kind == yamlfile.Scalar && definition.Bare() {
 		node = &yamlfile.Node{At: node.At, Kind: yamlfile.Map, Fields: []yamlfile.Field{{At: node.At, Key: node.Text, Value: &yamlfile.Node{At: node.At}}}}
 	}
-	verb, format, known := r.verb(node)
+	verb, definition, known := r.verb(node)
 	if !known {
 		return Step{}, false
 	}
@@ -27,8 +21,8 @@ func (r *reader) step(node *yamlfile.Node) (step Step, known bool) {
 	if name := node.Get("name"); name != nil {
 		yamlfile.Decode(name, "name", &step.Name, r.Mistakes)
 	}
-	step.Source = r.body(node, verb, format)
-	file := reflect.New(format).Interface().(verbFile)
+	step.Source = r.body(node, verb, definition.File)
+	file := reflect.New(definition.File).Interface()
 	yamlfile.Decode(step.Source, verb.Key, file, r.Mistakes)
 	r.misread = r.Added() > before
 	if step.Source.Kind != yamlfile.Map {
@@ -46,13 +40,13 @@ func (r *reader) step(node *yamlfile.Node) (step Step, known bool) {
 			r.checkVariables(field.Value, verb.Key == "mock")
 		}
 	}
-	file.fill(&step, r)
-	step.refuseImpossible(r.Mistakes)
+	step.Verb = definition.Read(file, &step, r)
+	step.Verb.Expand(&Expander{step: step, mistakes: r.Mistakes})
 	return step, true
 }
 
 // checkPattern refuses the slips with which a match or a selector would ask for less than it seems to.
-func (r *reader) checkPattern(field yamlfile.Field) {
+func (r *Reader) checkPattern(field yamlfile.Field) {
 	if field.Key == "labels" && field.Value.IsBlank() {
 		r.Add(field.At, "labels has no value, and so would select every object: name some, or leave it out")
 	}
@@ -66,27 +60,26 @@ func (r *reader) checkPattern(field yamlfile.Field) {
 	})
 }
 
-// verb finds the one verb of a step, and the format of its body.
-func (r *reader) verb(node *yamlfile.Node) (verb yamlfile.Field, format reflect.Type, found bool) {
-	verbs := yamlfile.Properties(reflect.TypeFor[stepFile]())
-	names := yamlfile.Names(verbs)
+// verb finds the one verb of a step, and its definition.
+func (r *Reader) verb(node *yamlfile.Node) (verb yamlfile.Field, definition Definition, found bool) {
+	names := keys()
 	for _, field := range node.Fields {
 		switch index := slices.Index(names, field.Key); {
 		case index < 0:
 		case found:
 			r.Add(field.At, "a step has one verb, and this one has %s already: begin a new step with \"- %s:\"", verb.Key, field.Key)
-			return verb, nil, false
+			return verb, definition, false
 		default:
-			verb, format, found = field, verbs[index].Type.Elem(), true
+			verb, definition, found = field, definitions[index], true
 		}
 	}
 	if found || r.Full() {
-		return verb, format, found
+		return verb, definition, found
 	}
 	for _, field := range node.Fields {
-		if !slices.ContainsFunc(verbs, func(verb yamlfile.Property) bool { return standsBeside(verb.Type.Elem(), field.Key) }) {
+		if !slices.ContainsFunc(definitions, func(d Definition) bool { return standsBeside(d.File, field.Key) }) {
 			r.Add(field.At, "%s", yamlfile.Unknown("step", field.Key, names))
-			return verb, nil, false
+			return verb, definition, false
 		}
 	}
 	if node.Kind == yamlfile.Scalar {
@@ -94,7 +87,7 @@ func (r *reader) verb(node *yamlfile.Node) (verb yamlfile.Field, format reflect.
 	} else {
 		r.Add(node.At, "the step has no verb; choose from %s", strings.Join(names, ", "))
 	}
-	return verb, nil, false
+	return verb, definition, false
 }
 
 func standsBeside(format reflect.Type, key string) bool {
@@ -104,7 +97,7 @@ func standsBeside(format reflect.Type, key string) bool {
 }
 
 // body returns the verb's body as a map, with the fields that stand beside the verb moved into it.
-func (r *reader) body(step *yamlfile.Node, verb yamlfile.Field, format reflect.Type) *yamlfile.Node {
+func (r *Reader) body(step *yamlfile.Node, verb yamlfile.Field, format reflect.Type) *yamlfile.Node {
 	body := *yamlfile.Widen(verb.Value, format)
 	if verb.Key == "apply" && len(body.Fields) > 0 && (body.Get("objects") == nil || body.Get("kind") != nil) {
 		body = widenObject(&body)
@@ -131,11 +124,13 @@ func (r *reader) body(step *yamlfile.Node, verb yamlfile.Field, format reflect.T
 	return &body
 }
 
+// InsideApply lists the fields of the step that may stand inside the one object of an apply.
+var InsideApply = []string{"settle", "rejected"}
+
 // widenObject makes the body of an apply from one object, and the step's fields that stand in it.
 func widenObject(object *yamlfile.Node) yamlfile.Node {
-	lifted := []string{"settle", "rejected"}
-	body := yamlfile.Node{Kind: yamlfile.Map, Fields: []yamlfile.Field{{At: object.At, Key: "objects", Value: without(object, lifted...)}}}
-	for _, key := range lifted {
+	body := yamlfile.Node{Kind: yamlfile.Map, Fields: []yamlfile.Field{{At: object.At, Key: "objects", Value: without(object, InsideApply...)}}}
+	for _, key := range InsideApply {
 		if field, found := object.Field(key); found {
 			body.Fields = append(body.Fields, field)
 		}

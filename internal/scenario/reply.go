@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -75,3 +76,28 @@ func (f RepliesFile) List(source *yamlfile.Node, mistakes *yamlfile.Mistakes) []
 	}
 	return replies
 }
+
+// Reply is one answer of a mock. The zero Reply is the route's ordinary success.
+type Reply struct {
+	Status  int               `json:",omitempty"`
+	Headers map[string]string `json:",omitempty"`
+	JSON    any               `json:",omitempty"`
+	Body    string            `json:",omitempty"`
+	// Accept says whether the call takes effect. Nil means that it does when Status is below 400.
+	Accept *bool `json:",omitempty"`
+	// Break spoils the connection once the call has been accepted or refused.
+	Break Break `json:",omitempty"`
+	// Lag is how late a mail mock's events appear, and Retention when they expire.
+	Lag       *time.Duration `json:",omitempty"`
+	Retention *time.Duration `json:",omitempty"`
+}
+
+// Break is a way for a mock's connection to fail.
+type Break string
+
+// The breaks: close with no reply, never reply, or end in the middle of the body.
+const (
+	BreakDrop Break = "drop"
+	BreakHang Break = "hang"
+	BreakCut  Break = "cut"
+)

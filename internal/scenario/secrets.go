@@ -23,9 +23,8 @@ func (s *Scenario) AddSecrets(values secret.Values, public secret.Names) {
 	}
 	manifests := slices.Clone(s.Given)
 	for _, step := range s.Steps {
-		manifests = append(manifests, step.Apply...)
-		if step.Patch != nil {
-			values.AddDocument(map[string]any{"kind": step.Patch.Object.Kind, "body": step.Patch.Body})
+		if writer, writes := step.Verb.(interface{ Written() []Manifest }); writes {
+			manifests = append(manifests, writer.Written()...)
 		}
 	}
 	for _, manifest := range manifests {
@@ -76,7 +75,7 @@ func (s *Scenario) secretVariables(row *yamlfile.Node) []yamlfile.Field {
 
 // hideCase returns a case as names may show it, and spells the scenario's name with that. It keeps
 // the secret variables in the scenario's Source, since one may be only a part of a Secret's value.
-func (r *reader) hideCase(s *Scenario, document *yamlfile.Node) *yamlfile.Node {
+func (r *Reader) hideCase(s *Scenario, document *yamlfile.Node) *yamlfile.Node {
 	if r.row == nil {
 		return nil
 	}

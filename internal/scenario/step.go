@@ -1,15 +1,18 @@
 package scenario
 
 import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	kjson "sigs.k8s.io/json"
 
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
-// Step is one line of a story. Exactly one of the verbs, from Apply down, is set.
+// Step is one line of a scenario: a verb, and the fields that several verbs share.
 type Step struct {
 	At   Position
 	Name string `json:",omitempty"`
@@ -25,35 +28,94 @@ type Step struct {
 	CountFrom string `json:",omitempty"`
 	// Source places the verb's fields, those beside it too, in their file. It may be nil.
 	Source *yamlfile.Node `json:"-"`
+	Verb   Verb           `json:"-"`
+}
 
-	Apply       []Manifest     `json:",omitempty"`
-	Patch       *Patch         `json:",omitempty"`
-	Delete      *Delete        `json:",omitempty"`
-	Expect      *Expect        `json:",omitempty"`
-	ExpectGone  *Ref           `json:",omitempty"`
-	ExpectEvent *ExpectEvent   `json:",omitempty"`
-	ExpectCalls *ExpectCalls   `json:",omitempty"`
-	ExpectMail  *ExpectMail    `json:",omitempty"`
-	Capture     *Capture       `json:",omitempty"`
-	Mock        *Mock          `json:",omitempty"`
-	Wait        *time.Duration `json:",omitempty"`
-	Restart     *Lifecycle     `json:",omitempty"`
-	Stop        *Lifecycle     `json:",omitempty"`
-	Start       *Lifecycle     `json:",omitempty"`
-	Restore     *struct{}      `json:",omitempty"`
-	Fault       *Fault         `json:",omitempty"`
+// Verb is what a step does, as far as the file format knows it. Package step holds the verbs.
+type Verb interface {
+	Traits() Traits
+	// Subject is what follows the verb's key when a step is named, such as foo/web.
+	Subject() string
+	// Expand returns a copy with each value passed through the expander.
+	Expand(*Expander) Verb
+	// Marshal returns the verb's body as a file spells it, and any fields that must stand beside it.
+	Marshal(Step) (body any, beside Fields)
+}
+
+// Traits is what a run must know of a step without playing it.
+type Traits struct {
+	// Acts says that it changes the controller's world, and so is followed by settling.
+	Acts bool
+	// Expects and Reads say that it only looks: to judge, or to keep a value.
+	Expects, Reads bool
+	// Prepares says that, standing first, it is played before the controllers start.
+	Prepares bool
+	// Deletes, Stops and Restores say how it acts.
+	Deletes, Stops, Restores bool
+	// Waits is how much time it lets pass.
+	Waits time.Duration
+	// ReadsPastOf is a kind whose state before the last acting step it needs.
+	ReadsPastOf string
+}
+
+// Definition is one line of the table of steps.
+type Definition struct {
+	Key, Doc string
+	// File is the struct that a body is decoded into, and Verb the type that Read makes of it.
+	File, Verb reflect.Type
+	Read       func(file any, step *Step, r *Reader) Verb
+}
+
+var definitions []Definition
+
+// Register sets the steps that there are. Package step calls it as it is initialised.
+func Register(all ...Definition) { definitions = all }
+
+// Definitions returns the table of steps.
+func Definitions() []Definition { return definitions }
+
+// Bare reports whether the verb's key alone is a whole step, as restart is.
+func (d Definition) Bare() bool {
+	return reflect.Zero(d.Verb).Interface().(Verb).Traits().Acts && !slices.ContainsFunc(yamlfile.Properties(d.File), func(p yamlfile.Property) bool {
+		return p.Required || p.Name == "object"
+	})
+}
+
+func definitionOf(key string) (Definition, bool) {
+	at := slices.IndexFunc(definitions, func(d Definition) bool { return d.Key == key })
+	if at < 0 {
+		return Definition{}, false
+	}
+	return definitions[at], true
+}
+
+func keys() (all []string) {
+	for _, definition := range definitions {
+		all = append(all, definition.Key)
+	}
+	return all
+}
+
+// Key returns the step's verb as a file spells it.
+func (s Step) Key() string {
+	at := slices.IndexFunc(definitions, func(d Definition) bool { return d.Verb == reflect.TypeOf(s.Verb) })
+	return definitions[at].Key
+}
+
+// Is reports whether a step has a verb of some type.
+func Is[V Verb](s Step) bool {
+	_, is := s.Verb.(V)
+	return is
 }
 
 // Acts reports whether the step changes the controller's world, and so is followed by settling.
-func (s Step) Acts() bool {
-	return s.Apply != nil || s.Patch != nil || s.Delete != nil || s.Wait != nil ||
-		s.Restart != nil || s.Stop != nil || s.Start != nil || s.Restore != nil
-}
+func (s Step) Acts() bool { return s.Verb.Traits().Acts }
 
 // Expects reports whether the step is an expectation.
-func (s Step) Expects() bool {
-	return s.Expect != nil || s.ExpectGone != nil || s.ExpectEvent != nil || s.ExpectCalls != nil || s.ExpectMail != nil
-}
+func (s Step) Expects() bool { return s.Verb.Traits().Expects }
+
+// String says in a few words what the step does, such as "apply foo/web". It ignores Name.
+func (s Step) String() string { return words(s.Key(), s.Verb.Subject()) }
 
 // Rejection describes the refusal that a write must get. Message is a substring.
 type Rejection struct {
@@ -61,100 +123,33 @@ type Rejection struct {
 	Message string
 }
 
-// Patch changes part of an object.
-type Patch struct {
-	Object      Ref
-	Type        types.PatchType
-	Body        any
-	Subresource string
+type commonFields Step
+
+// encodedStep is a step on its way to another process.
+type encodedStep[Body any] struct {
+	commonFields
+	Key  string
+	Body Body
 }
 
-// Delete removes an object. An empty Cascade means background.
-type Delete struct {
-	Object  Ref
-	Cascade metav1.DeletionPropagation
+// MarshalJSON names the verb's type.
+func (s Step) MarshalJSON() ([]byte, error) {
+	return json.Marshal(encodedStep[Verb]{commonFields(s), s.Key(), s.Verb})
 }
 
-// Expect judges one object, or with no Object.Name every object of Object.Kind that has Labels.
-type Expect struct {
-	Object Ref
-	Labels map[string]string
-	Count  *int
-	Match  map[string]any
-	// OwnedBy must be the controlling owner.
-	OwnedBy *Ref
-	// Unowned is `ownedBy: none`.
-	Unowned   bool
-	CEL       []string
-	Unchanged bool
-}
-
-// ExpectEvent counts Events, repeats included. With no Count, one or more will do.
-type ExpectEvent struct {
-	Object  *Ref
-	Type    string
-	Reason  string
-	Message string
-	Count   *int
-}
-
-// ExpectCalls counts the calls that a mock accepted. With no Count, one or more will do.
-type ExpectCalls struct {
-	Mock  string
-	Route string
-	Count *int
-	Match map[string]any
-}
-
-// ExpectMail counts accepted mail. With no Count, one or more will do. Text is a substring.
-type ExpectMail struct {
-	Count   *int
-	From    string
-	To      []string
-	Subject string
-	Text    string
-}
-
-// Capture keeps the value at Path for later steps, as ${As}.
-type Capture struct {
-	As     string
-	Object Ref
-	Path   string
-}
-
-// Mock changes what a route answers.
-type Mock struct {
-	Name    string
-	Route   string
-	Replies []Reply
-}
-
-// Reply is one answer of a mock. The zero Reply is the route's ordinary success.
-type Reply struct {
-	Status  int               `json:",omitempty"`
-	Headers map[string]string `json:",omitempty"`
-	JSON    any               `json:",omitempty"`
-	Body    string            `json:",omitempty"`
-	// Accept says whether the call takes effect. Nil means that it does when Status is below 400.
-	Accept *bool `json:",omitempty"`
-	// Break spoils the connection once the call has been accepted or refused.
-	Break Break `json:",omitempty"`
-	// Lag is how late a mail mock's events appear, and Retention when they expire.
-	Lag       *time.Duration `json:",omitempty"`
-	Retention *time.Duration `json:",omitempty"`
-}
-
-// Break is a way for a mock's connection to fail.
-type Break string
-
-// The breaks: close with no reply, never reply, or end in the middle of the body.
-const (
-	BreakDrop Break = "drop"
-	BreakHang Break = "hang"
-	BreakCut  Break = "cut"
-)
-
-// Lifecycle names the controller to stop or start. Empty means all of the scenario's.
-type Lifecycle struct {
-	Controller string
+// UnmarshalJSON keeps whole numbers whole.
+func (s *Step) UnmarshalJSON(data []byte) error {
+	var encoded encodedStep[json.RawMessage]
+	if err := json.Unmarshal(data, &encoded); err != nil {
+		return err
+	}
+	definition, known := definitionOf(encoded.Key)
+	if !known {
+		return fmt.Errorf("unknown step %q", encoded.Key)
+	}
+	verb := reflect.New(definition.Verb)
+	err := kjson.UnmarshalCaseSensitivePreserveInts(encoded.Body, verb.Interface())
+	*s = Step(encoded.commonFields)
+	s.Verb = verb.Elem().Interface().(Verb)
+	return err
 }

@@ -60,7 +60,16 @@ func unknownVariable(name string, choices []string) string {
 
 const maxVariableName = 100
 
-func (r *reader) checkNewVariable(at Position, name string) {
+// DefineVariable lets the later steps use a variable that a step sets.
+func (r *Reader) DefineVariable(at Position, name string) {
+	r.checkNewVariable(at, name)
+	if r.row.Get(name) != nil {
+		r.Add(at, "%s is a variable of the cases already", name)
+	}
+	r.captures[name] = true
+}
+
+func (r *Reader) checkNewVariable(at Position, name string) {
 	if !variableName.MatchString(name) {
 		r.Add(at, "%q cannot name a variable: use letters, digits, _ and -", name)
 	} else if name == "NAMESPACE" || name == "CALL" || slices.Contains(launchNames, name) {
@@ -69,7 +78,7 @@ func (r *reader) checkNewVariable(at Position, name string) {
 }
 
 // eachVariable visits the variables in the scalars below node.
-func (r *reader) eachVariable(node *yamlfile.Node, visit func(node *yamlfile.Node, name string)) {
+func (r *Reader) eachVariable(node *yamlfile.Node, visit func(node *yamlfile.Node, name string)) {
 	node.Walk("", func(_ string, node *yamlfile.Node) {
 		for _, name := range vars.Names(node.Text) {
 			if !r.Full() {
@@ -80,7 +89,7 @@ func (r *reader) eachVariable(node *yamlfile.Node, visit func(node *yamlfile.Nod
 }
 
 // defined reports whether Rehearse defines a name, and records what is wrong with its use here.
-func (r *reader) defined(at Position, name string) bool {
+func (r *Reader) defined(at Position, name string) bool {
 	if object, isUID := strings.CutPrefix(name, "uid:"); isUID {
 		_, err := ParseRef(object)
 		r.Include(at, err)
@@ -101,7 +110,7 @@ func (r *reader) defined(at Position, name string) bool {
 }
 
 // names lists the variables that a misspelt one may have meant.
-func (r *reader) names() []string {
+func (r *Reader) names() []string {
 	names := append(slices.Collect(maps.Keys(r.captures)), "NAMESPACE")
 	if r.row != nil {
 		for _, variable := range r.row.Fields {
@@ -112,7 +121,7 @@ func (r *reader) names() []string {
 }
 
 // checkVariables is for the text of steps, where every variable must be known.
-func (r *reader) checkVariables(node *yamlfile.Node, inReply bool) {
+func (r *Reader) checkVariables(node *yamlfile.Node, inReply bool) {
 	r.eachVariable(node, func(node *yamlfile.Node, name string) {
 		if !r.defined(node.At, name) && (!inReply || !IsReplyVariable(name)) {
 			r.Add(node.At, "%s", unknownVariable(name, r.names()))
@@ -123,7 +132,7 @@ func (r *reader) checkVariables(node *yamlfile.Node, inReply bool) {
 // checkObjectVariables is for objects, which may hold scripts and templates. There an unknown
 // variable is a mistake only in a name, in a one-word value where it is all but a known one, or as
 // a whole value that a match waits for.
-func (r *reader) checkObjectVariables(node *yamlfile.Node, inMatch bool) {
+func (r *Reader) checkObjectVariables(node *yamlfile.Node, inMatch bool) {
 	for _, key := range [...]string{"name", "generateName", "namespace", "labels", "ownerReferences"} {
 		r.checkVariables(node.Get("metadata").Get(key), false)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
@@ -64,19 +65,24 @@ func parse(t *testing.T, text string) []*scenario.Scenario {
 // meaning empties the inputs of a scenario, and respells its CEL.
 func meaning(s *scenario.Scenario) *scenario.Scenario {
 	for i, step := range s.Steps {
-		if step.Rejected == nil || step.Rejected.Message != "" {
-			s.Steps[i].Apply = make([]scenario.Manifest, len(step.Apply))
-			if step.Patch != nil {
-				step.Patch.Body = nil
+		isInput := step.Rejected == nil || step.Rejected.Message != ""
+		switch verb := step.Verb.(type) {
+		case verbs.Apply:
+			if isInput {
+				clear(verb.Manifests)
 			}
-		}
-		if step.Expect != nil {
-			for j, expression := range step.Expect.CEL {
+		case verbs.Patch:
+			if isInput {
+				verb.Body = nil
+				s.Steps[i].Verb = verb
+			}
+		case verbs.Expect:
+			for j, expression := range verb.CEL {
 				parts := strings.Split(expression, "'")
 				for k := 0; k < len(parts); k += 2 {
 					parts[k] = strings.ReplaceAll(parts[k], " ", "")
 				}
-				step.Expect.CEL[j] = strings.Join(parts, "'")
+				verb.CEL[j] = strings.Join(parts, "'")
 			}
 		}
 	}

@@ -127,27 +127,9 @@ func (s *source) load(ctx context.Context, stories []*scenario.Scenario) (*Group
 func (s *source) substitute(name string) string { return cmp.Or(s.substitutes[name], name) }
 
 // rename changes the scenario itself, so that a replay saved from it names the controller that ran.
-// It copies what it changes, which the cases of a scenario may share.
 func (s *source) rename(story *scenario.Scenario) {
-	story.Controllers, story.Steps = slices.Clone(story.Controllers), slices.Clone(story.Steps)
-	for i, name := range story.Controllers {
-		story.Controllers[i] = s.substitute(name)
-	}
-	for i := range story.Steps {
-		step := &story.Steps[i]
-		for _, lifecycle := range []**scenario.Lifecycle{&step.Restart, &step.Stop, &step.Start} {
-			if *lifecycle != nil {
-				renamed := **lifecycle
-				renamed.Controller = s.substitute(renamed.Controller)
-				*lifecycle = &renamed
-			}
-		}
-		if step.Fault != nil {
-			renamed := *step.Fault
-			renamed.When.Controller = s.substitute(renamed.When.Controller)
-			step.Fault = &renamed
-		}
-	}
+	story.Controllers = scenario.Each(story.Controllers, s.substitute)
+	story.Steps = scenario.Each(story.Steps, func(step scenario.Step) scenario.Step { return step.Renamed(s.substitute) })
 }
 
 func (s *source) resolve(ctx context.Context, names []string) (*Group, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/inprocess"
 )
 
@@ -84,7 +85,7 @@ func TestSubstitutesReachEveryStepThatNamesAController(t *testing.T) {
 		"  - fault: {when: {controller: a, verb: create}, do: error}\n  - restart: {controller: b}\ncases: [{N: 1}, {N: 2}]")})
 	suite := load(t, Config{Builtin: append(function("a", ""), function("b", "")...), Substitutes: map[string]string{"a": "b", "b": "a"}})
 	for _, s := range suite.Scenarios {
-		if got := fmt.Sprintln(s.Controllers, s.Steps[1].Fault.When.Controller, s.Steps[2].Restart.Controller); got != "[b a] b a\n" {
+		if got := fmt.Sprintln(s.Controllers, s.Steps[1].Verb.(step.Fault).When.Controller, s.Steps[2].Verb.(step.Restart).Controller); got != "[b a] b a\n" {
 			t.Errorf("%s has %s", s.Name, got)
 		}
 	}

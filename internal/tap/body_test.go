@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rehearse/rehearse/internal/apiserver"
+	"github.com/rehearse/rehearse/internal/engine/clock"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/kube"
@@ -36,9 +37,9 @@ func TestAHugeBodyIsRefusedUnreadAndRecorded(t *testing.T) {
 		t.Fatal(err)
 	}
 	client, recorded := &kube.Client{Transport: server}, &history.History{}
-	line := New(Config{
+	connection := New(Config{
 		Upstream: server, Client: client, Kinds: kube.NewDirectory(client, server.Catalog()),
-		Recorder: record.New(recorded, time.Second), Clock: history.Real,
+		Recorder: record.New(recorded, time.Second), Clock: clock.New(history.Real), Intercept: func(call *Call) (*http.Response, error) { return call.Send() },
 	}).Connect("shop", nil)
 
 	for _, test := range []struct {
@@ -46,10 +47,10 @@ func TestAHugeBodyIsRefusedUnreadAndRecorded(t *testing.T) {
 		path           string
 		limit, entries int
 	}{
-		{line, "/api/v1/namespaces/default/configmaps", httpbody.APILimit, 1},
-		{line, "/api/v1/namespaces/default/services/web/proxy/files", httpbody.Limit, 1},
-		{line, "/version", httpbody.APILimit, 0},
-		{line.Mock("store", service.New()), "/files", httpbody.Limit, 1},
+		{connection, "/api/v1/namespaces/default/configmaps", httpbody.APILimit, 1},
+		{connection, "/api/v1/namespaces/default/services/web/proxy/files", httpbody.Limit, 1},
+		{connection, "/version", httpbody.APILimit, 0},
+		{connection.Mock("store", service.New()), "/files", httpbody.Limit, 1},
 	} {
 		for declared, mayRead := range map[int64]int{300 << 20: 0, -1: test.limit + 1<<20} {
 			body, before := &countedBody{}, len(recorded.Entries)

@@ -11,27 +11,26 @@ import (
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/httpbody"
 	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/scenario"
 )
 
-// Mock returns the line's way to a mock. With a nil service it takes calls that no mock answers for.
-func (l *Line) Mock(name string, service mock.Mock) http.RoundTripper {
-	return &mockLine{line: l, name: name, service: service}
+// Mock returns the connection's way to a mock. With a nil service it takes calls that no mock answers for.
+func (c *Connection) Mock(name string, service mock.Mock) http.RoundTripper {
+	return &mockConnection{connection: c, name: name, service: service}
 }
 
-type mockLine struct {
-	line    *Line
-	name    string
-	service mock.Mock
+type mockConnection struct {
+	connection *Connection
+	name       string
+	service    mock.Mock
 }
 
-func (m *mockLine) RoundTrip(request *http.Request) (*http.Response, error) {
-	l := m.line
+func (m *mockConnection) RoundTrip(request *http.Request) (*http.Response, error) {
+	c := m.connection
 	body, unread := readBody(request, httpbody.Limit)
 	if unread != nil && !httpbody.IsTooLarge(unread) {
 		return nil, unread
 	}
-	l.slowZombie()
+	c.slowAfterClose()
 	address := *request.URL
 	address.User = nil
 	call := history.Call{Mock: m.name, Method: request.Method, URL: address.String()}
@@ -40,8 +39,8 @@ func (m *mockLine) RoundTrip(request *http.Request) (*http.Response, error) {
 		call.Route, routed = m.service.Route(request)
 	}
 
-	signature := l.controller + " " + m.name + " " + request.Method + " " + request.URL.Path
-	if err := l.hold(request.Context(), signature, l.tap.config.Recorder.Ask(l.controller+" "+m.name+" "+call.Route, signature)); err != nil {
+	signature := c.controller + " " + m.name + " " + request.Method + " " + request.URL.Path
+	if err := c.hold(request.Context(), signature, c.tap.config.Recorder.NoteRequest(c.controller+" "+m.name+" "+call.Route, signature)); err != nil {
 		return nil, err
 	}
 	if !routed {
@@ -51,38 +50,28 @@ func (m *mockLine) RoundTrip(request *http.Request) (*http.Response, error) {
 	if unread != nil {
 		return m.refuse(request, call, http.StatusRequestEntityTooLarge, unread.Error())
 	}
-	fault := l.strike("", m.name+" "+call.Route, func(fault *Fault) bool {
-		when := fault.spec.When
-		return (when.Mock != "" || when.Route != "") && (when.Mock == "" || when.Mock == m.name) && (when.Route == "" || when.Route == call.Route)
+	return c.tap.config.Intercept(&Call{
+		Context: request.Context(), Controller: c.controller, Request: &history.Request{}, Mock: m.name, Route: call.Route,
+		Send:       func() (*http.Response, error) { return m.forward(request, body, call) },
+		Refuse:     func(code int) (*http.Response, error) { return m.refuse(request, call, code, injectedMessage) },
+		connection: c, entry: history.Entry{Call: &call},
 	})
-	send := func() (*http.Response, error) { return m.forward(request, body, call) }
-	if fault == nil {
-		return send()
-	}
-	call.Fault = fault.spec.Do
-	switch fault.spec.Do {
-	case scenario.FaultError:
-		return m.refuse(request, call, fault.code(), injectedMessage)
-	case scenario.FaultCrashBefore:
-		l.record(history.Entry{Call: &call})
-	}
-	return l.suffer(request.Context(), fault, send)
 }
 
-func (m *mockLine) refuse(request *http.Request, call history.Call, code int, message string) (*http.Response, error) {
-	leave, err := m.line.enter()
+func (m *mockConnection) refuse(request *http.Request, call history.Call, code int, message string) (*http.Response, error) {
+	leave, err := m.connection.enter()
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
 	call.Code = code
-	m.line.record(history.Entry{Call: &call})
+	m.connection.record(history.Entry{Call: &call})
 	return jsonResponse(request, code, fmt.Appendf(nil, `{"message":%q}`, message)), nil
 }
 
-func (m *mockLine) forward(request *http.Request, body []byte, call history.Call) (*http.Response, error) {
-	l := m.line
-	leave, err := l.enter()
+func (m *mockConnection) forward(request *http.Request, body []byte, call history.Call) (*http.Response, error) {
+	c := m.connection
+	leave, err := c.enter()
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +81,7 @@ func (m *mockLine) forward(request *http.Request, body []byte, call history.Call
 	defer cancel()
 	go func() {
 		select {
-		case <-l.cut:
+		case <-c.closed:
 			cancel()
 		case <-ctx.Done():
 		}
@@ -101,7 +90,7 @@ func (m *mockLine) forward(request *http.Request, body []byte, call history.Call
 	entry := -1
 	response, err := m.service.Call(outgoing(ctx, request, body), func(receipt mock.Receipt) {
 		call.Receipt = &receipt
-		entry = l.record(history.Entry{Call: new(call)})
+		entry = c.record(history.Entry{Call: new(call)})
 	})
 	if err == nil {
 		reply, broken := io.ReadAll(response.Body)
@@ -111,9 +100,9 @@ func (m *mockLine) forward(request *http.Request, body []byte, call history.Call
 		call.Code, call.ReplyDigest = response.StatusCode, fmt.Sprintf("%d %.8x", response.StatusCode, sha256.Sum256(reply))
 	}
 	if entry < 0 {
-		l.record(history.Entry{Call: &call})
+		c.record(history.Entry{Call: &call})
 	} else {
-		l.tap.config.Recorder.With(func(recorded *history.History) { recorded.Entries[entry].Call = &call })
+		c.tap.config.Recorder.With(func(recorded *history.History) { recorded.Entries[entry].Call = &call })
 	}
 	return response, err
 }

@@ -24,19 +24,19 @@ type listing struct {
 	catchUp []frame
 }
 
-// listingFor returns the line's listing of the call's collection, emptied when anew is set.
-func (l *Line) listingFor(call *apiCall, anew bool) *listing {
+// listingFor returns the connection's listing of the call's collection, emptied when anew is set.
+func (c *Connection) listingFor(call *apiCall, anew bool) *listing {
 	key := strings.Join([]string{
 		call.resource.Path(call.record.Key.Namespace, "", ""), call.query.Get("labelSelector"),
 		call.query.Get("fieldSelector"), fmt.Sprint(call.metadataOnly()),
 	}, "?")
-	if l.lists[key] == nil {
-		l.lists[key] = &listing{key: key}
+	if c.lists[key] == nil {
+		c.lists[key] = &listing{key: key}
 	}
-	if view := l.lists[key]; anew || view.objects == nil {
+	if view := c.lists[key]; anew || view.objects == nil {
 		view.objects = map[string]frame{}
 	}
-	return l.lists[key]
+	return c.lists[key]
 }
 
 func (v *listing) note(event frame) {
@@ -64,7 +64,7 @@ func (c *apiCall) typeFields() string {
 }
 
 // noteList remembers a list's objects, and returns the body that the controller is to see.
-func (l *Line) noteList(call *apiCall, body []byte) []byte {
+func (c *Connection) noteList(call *apiCall, body []byte) []byte {
 	var list struct {
 		APIVersion string            `json:"apiVersion"`
 		Kind       string            `json:"kind"`
@@ -81,13 +81,13 @@ func (l *Line) noteList(call *apiCall, body []byte) []byte {
 		}
 	}
 
-	l.tap.mutex.Lock()
-	defer l.tap.mutex.Unlock()
-	l.looked = true
-	view := l.listingFor(call, call.query.Get("continue") == "")
+	c.tap.mutex.Lock()
+	defer c.tap.mutex.Unlock()
+	c.hasListed = true
+	view := c.listingFor(call, call.query.Get("continue") == "")
 	var catchUp []frame
 	if call.query.Get("continue") == "" && list.Metadata.Continue == "" {
-		objects, catchUp = l.listed(call, objects)
+		objects, catchUp = c.listed(call, objects)
 	}
 	for _, object := range objects {
 		view.objects[object.name()] = object
@@ -127,7 +127,7 @@ func (t *Tap) Resend(kinds ...schema.GroupKind) {
 			s.deliver(newFrame(watch.Bookmark, fmt.Appendf(nil, `%s"metadata":{"resourceVersion":%q}}`, s.call.typeFields(), s.view.resourceVersion)))
 		}
 	}
-	t.config.Recorder.Provoke()
+	t.config.Recorder.NoteInput()
 }
 
 func (c *apiCall) deliveryOf(event frame) history.Delivery {

@@ -39,7 +39,7 @@ type apiCall struct {
 }
 
 // RoundTrip carries one request to the API server.
-func (l *Line) RoundTrip(request *http.Request) (*http.Response, error) {
+func (c *Connection) RoundTrip(request *http.Request) (*http.Response, error) {
 	info, err := requestParser.NewRequestInfo(request)
 	namesResource, limit := err == nil && info.IsResourceRequest, httpbody.APILimit
 	if namesResource && slices.Contains(streamingSubresources, info.Subresource) {
@@ -52,47 +52,56 @@ func (l *Line) RoundTrip(request *http.Request) (*http.Response, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	l.slowZombie()
+	c.slowAfterClose()
 	switch {
 	case !namesResource && tooLarge != nil:
 		return jsonResponse(request, http.StatusRequestEntityTooLarge, statusJSON(tooLarge)), nil
 	case !namesResource:
-		return l.discover(request, body)
+		return c.discover(request, body)
 	}
-	call := l.tap.parse(request, body, info)
+	call := c.tap.parse(request, body, info)
 
-	signature := l.controller + " " + call.record.Verb + " " + request.URL.Path
-	fresh := !call.record.Key.IsChatter() && l.tap.config.Recorder.Ask(l.controller+" "+call.sort(), signature)
-	if err := l.hold(request.Context(), signature+"?"+call.query.Get("labelSelector"), fresh); err != nil {
+	signature := c.controller + " " + call.record.Verb + " " + request.URL.Path
+	fresh := !call.record.Key.IsChatter() && c.tap.config.Recorder.NoteRequest(c.controller+" "+call.sort(), signature)
+	if err := c.hold(request.Context(), signature+"?"+call.query.Get("labelSelector"), fresh); err != nil {
 		return nil, err
 	}
 	if fresh || (call.record.IsWrite() && !call.record.Key.IsLease()) {
-		defer l.tap.count(&l.tap.inFlight)()
+		defer c.tap.count(&c.tap.inFlight)()
 	}
 	if fresh {
-		defer l.tap.config.Recorder.Stir()
+		defer c.tap.config.Recorder.NoteActivity()
 	}
-	if l.allows != nil && !l.allows(call.record) {
-		return l.deny(call)
+	if c.allows != nil && !c.allows(call.record) {
+		return c.deny(call)
 	}
 	if tooLarge != nil {
-		return l.reject(call, tooLarge)
+		return c.reject(call, tooLarge)
 	}
-	return l.serveWithFaults(call)
+	return c.tap.config.Intercept(&Call{
+		Context: request.Context(), Controller: c.controller, Request: call.record, Resource: call.resource, Lists: call.lists(),
+		Send: func() (*http.Response, error) { return c.forward(call) },
+		Refuse: func(code int) (*http.Response, error) {
+			refusal := apierrors.NewGenericServerResponse(code, request.Method, call.groupResource(), call.record.Key.Name, "", 0, false)
+			refusal.ErrStatus.Message = injectedMessage
+			return c.reject(call, refusal)
+		},
+		connection: c, entry: history.Entry{Request: call.record},
+	})
 }
 
 // discover forwards what names no resource. Libraries keep locks across discovery, so it is never
-// held, and no fault strikes it.
-func (l *Line) discover(request *http.Request, body []byte) (*http.Response, error) {
-	leave, err := l.enter()
+// held, and no fault hits it.
+func (c *Connection) discover(request *http.Request, body []byte) (*http.Response, error) {
+	leave, err := c.enter()
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
-	if l.tap.config.Recorder.Ask(l.controller+" discovery", l.controller+" "+request.URL.Path) {
-		defer l.tap.count(&l.tap.inFlight)()
+	if c.tap.config.Recorder.NoteRequest(c.controller+" discovery", c.controller+" "+request.URL.Path) {
+		defer c.tap.count(&c.tap.inFlight)()
 	}
-	return l.tap.config.Upstream.RoundTrip(outgoing(request.Context(), request, body))
+	return c.tap.config.Upstream.RoundTrip(outgoing(request.Context(), request, body))
 }
 
 func (t *Tap) parse(request *http.Request, body []byte, info *apirequest.RequestInfo) *apiCall {
@@ -114,7 +123,7 @@ func (t *Tap) parse(request *http.Request, body []byte, info *apirequest.Request
 		if options.PropagationPolicy != nil {
 			call.record.Cascade = string(*options.PropagationPolicy)
 		}
-	case info.Verb == "watch" && t.config.Clock != history.Real:
+	case info.Verb == "watch" && t.config.Clock.Virtual():
 		// Informers draw this timeout from global randomness, which no seed could replay.
 		call.query.Del("timeoutSeconds")
 		call.query.Del("timeout")
@@ -140,35 +149,35 @@ func (c *apiCall) lists() bool {
 	return c.record.Verb == "list" || (c.record.Verb == "watch" && c.query.Get("sendInitialEvents") == "true")
 }
 
-func (l *Line) deny(call *apiCall) (*http.Response, error) {
+func (c *Connection) deny(call *apiCall) (*http.Response, error) {
 	record := call.record
 	record.Denied = true
-	return l.reject(call, apierrors.NewForbidden(call.groupResource(), record.Key.Name, deniedError{record, l.controller}))
+	return c.reject(call, apierrors.NewForbidden(call.groupResource(), record.Key.Name, deniedError{record, c.controller}))
 }
 
-// reject refuses a call that neither the server nor a fault is to see.
-func (l *Line) reject(call *apiCall, refusal *apierrors.StatusError) (*http.Response, error) {
-	leave, err := l.enter()
+// reject refuses a call in the server's place.
+func (c *Connection) reject(call *apiCall, refusal *apierrors.StatusError) (*http.Response, error) {
+	leave, err := c.enter()
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
-	return l.refuse(call, refusal), nil
+	return c.refuse(call, refusal), nil
 }
 
 // forward sends a call to the server and records it.
-func (l *Line) forward(call *apiCall) (*http.Response, error) {
-	leave, err := l.enter()
+func (c *Connection) forward(call *apiCall) (*http.Response, error) {
+	leave, err := c.enter()
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
 	if call.record.Verb == "watch" {
-		return l.watch(call)
+		return c.watch(call)
 	}
-	defer func() { l.record(history.Entry{Request: call.record}) }()
+	defer func() { c.record(history.Entry{Request: call.record}) }()
 	if slices.Contains(streamingSubresources, call.record.Subresource) {
-		response, err := l.tap.config.Upstream.RoundTrip(call.http)
+		response, err := c.tap.config.Upstream.RoundTrip(call.http)
 		if err != nil {
 			return nil, err
 		}
@@ -186,9 +195,9 @@ func (l *Line) forward(call *apiCall) (*http.Response, error) {
 	var before []*kube.Object
 	if call.record.IsWrite() {
 		ctx = context.WithoutCancel(ctx)
-		before = l.tap.targets(ctx, call)
+		before = c.tap.targets(ctx, call)
 	}
-	response, body, err := l.tap.exchange(ctx, call)
+	response, body, err := c.tap.exchange(ctx, call)
 	if err != nil {
 		call.record.Error = err.Error()
 		return nil, err
@@ -199,9 +208,9 @@ func (l *Line) forward(call *apiCall) (*http.Response, error) {
 		return call.reply(response, body), nil
 	}
 	if call.record.IsWrite() {
-		l.noteWrites(ctx, call, before, body)
+		c.noteWrites(ctx, call, before, body)
 	} else if call.record.Verb == "list" {
-		body = l.noteList(call, body)
+		body = c.noteList(call, body)
 	}
 	call.record.Terminating = terminatingIn(body)
 	return call.reply(response, body), nil

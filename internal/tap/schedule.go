@@ -5,27 +5,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 )
 
 type heldRequest struct {
-	line *Line
-	// order sorts requests, since the order of their arrival is the Go scheduler's whim.
+	connection *Connection
+	// order sorts requests, since the order of their arrival depends on Go's scheduler.
 	order   string
 	fresh   bool
 	release chan struct{}
 }
 
 // hold waits for the request's turn under the seeded scheduler.
-func (l *Line) hold(ctx context.Context, order string, fresh bool) error {
-	t := l.tap
+func (c *Connection) hold(ctx context.Context, order string, fresh bool) error {
+	t := c.tap
 	t.mutex.Lock()
-	if t.config.Clock != history.Virtual || t.open > 0 || l.isCut || kube.LockHeld(ctx) {
+	if !t.config.Clock.Ordered() || t.open > 0 || c.isClosed || kube.LockHeld(ctx) {
 		t.mutex.Unlock()
 		return nil
 	}
-	held := &heldRequest{line: l, order: order, fresh: fresh, release: make(chan struct{})}
+	held := &heldRequest{connection: c, order: order, fresh: fresh, release: make(chan struct{})}
 	at, _ := slices.BinarySearchFunc(t.held, order+"\x00", func(other *heldRequest, order string) int {
 		return strings.Compare(other.order, order)
 	})
@@ -36,7 +35,7 @@ func (l *Line) hold(ctx context.Context, order string, fresh bool) error {
 	select {
 	case <-held.release:
 		return nil
-	case <-l.cut:
+	case <-c.closed:
 		return errRefused
 	case <-ctx.Done():
 		t.mutex.Lock()
@@ -50,24 +49,17 @@ func (l *Line) hold(ctx context.Context, order string, fresh bool) error {
 // while it waits for a webhook, which may call the API, since it cannot schedule meanwhile.
 func (t *Tap) Open() (done func()) { return t.count(&t.open) }
 
-// Backlog describes what the scheduler holds.
-type Backlog struct {
-	// Any says that something is held, and OnlyRepeats that all of it is repeated requests.
-	Any, OnlyRepeats bool
-}
-
-// Backlog returns what could be released now.
-func (t *Tap) Backlog() Backlog {
+// HoldsOnlyRepeats reports whether something could be released now, and all of it is repeated requests.
+func (t *Tap) HoldsOnlyRepeats() bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	events := slices.ContainsFunc(t.streams(), func(s *stream) bool { return s.releasable() > 0 })
-	fresh := slices.ContainsFunc(t.held, func(held *heldRequest) bool { return held.fresh })
-	return Backlog{Any: events || len(t.held) > 0, OnlyRepeats: len(t.held) > 0 && !events && !fresh}
+	return len(t.held) > 0 && !slices.ContainsFunc(t.held, func(held *heldRequest) bool { return held.fresh }) &&
+		!slices.ContainsFunc(t.streams(), func(s *stream) bool { return s.releasable() > 0 })
 }
 
-// Release lets one held request or watch event go, chosen by the seed. With rival set, the choice
-// may instead fall on that other actor. It reports whether it released anything.
-func (t *Tap) Release(rival bool) bool {
+// Release lets one held request or watch event go, chosen by the seed. If the cluster has work, the
+// choice may instead fall on that. It reports whether it released anything.
+func (t *Tap) Release(clusterHasWork bool) bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	streams := t.streams()
@@ -79,7 +71,7 @@ func (t *Tap) Release(rival bool) bool {
 	if choices == 0 {
 		return false
 	}
-	if rival {
+	if clusterHasWork {
 		choices++
 	}
 	choice := t.random.IntN(choices)

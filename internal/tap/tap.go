@@ -1,5 +1,5 @@
 // Package tap stands between a controller and its world. It records every API request, watch event
-// and external call, orders them under the virtual clock, and is the one place where faults strike.
+// and external call, and orders them under the virtual clock. Package fault acts through it.
 package tap
 
 import (
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/rehearse/rehearse/internal/engine/clock"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/record"
@@ -17,11 +18,13 @@ import (
 type Config struct {
 	// Upstream reaches the API server.
 	Upstream http.RoundTripper
-	// Client is for the tap's own reads and a rival's writes.
+	// Client is for the tap's own reads.
 	Client   *kube.Client
 	Kinds    *kube.Directory
 	Recorder *record.Recorder
-	Clock    history.Clock
+	Clock    clock.Clock
+	// Intercept answers each call that the controller's role allows.
+	Intercept func(*Call) (*http.Response, error)
 	// Mirrored says that the recorder learns of each change before its write returns, which saves
 	// reading objects back.
 	Mirrored bool
@@ -32,19 +35,16 @@ type Config struct {
 type Tap struct {
 	config Config
 
-	// mutex guards what follows, and the fields of every Line and stream. It is never held across a
+	// mutex guards what follows, and the fields of every Connection and stream. It is never held across a
 	// call that can wait.
-	mutex    sync.Mutex
-	random   *rand.Rand
-	lines    []*Line
-	held     []*heldRequest
-	open     int
-	inFlight int
-	delayed  int
-	faults   []*Fault
-	// suspended keeps armed faults from striking what the harness itself provokes.
-	suspended bool
-	rivals    int
+	mutex       sync.Mutex
+	random      *rand.Rand
+	connections []*Connection
+	held        []*heldRequest
+	open        int
+	inFlight    int
+	delayed     int
+	filters     []*WatchFilter
 }
 
 // New makes the tap of a run.
@@ -52,16 +52,16 @@ func New(config Config) *Tap {
 	return &Tap{config: config, random: rand.New(rand.NewPCG(uint64(config.Seed), 0))}
 }
 
-// Connect gives one life of a controller its line. With a nil allows, every request is allowed.
-func (t *Tap) Connect(controller string, allows func(*history.Request) bool) *Line {
-	line := &Line{
-		tap: t, controller: controller, allows: allows, cut: make(chan struct{}),
+// Connect gives one life of a controller its connection. With a nil allows, every request is allowed.
+func (t *Tap) Connect(controller string, allows func(*history.Request) bool) *Connection {
+	connection := &Connection{
+		tap: t, controller: controller, allows: allows, closed: make(chan struct{}),
 		lists: map[string]*listing{}, leases: map[kube.Key]bool{},
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.lines = append(t.lines, line)
-	return line
+	t.connections = append(t.connections, connection)
+	return connection
 }
 
 // InFlight reports whether a write, or a request that is no mere repeat, is still unanswered.
@@ -93,8 +93,8 @@ func (t *Tap) count(counter *int) (done func()) {
 // streams returns the open watches in an order that does not depend on when they were opened.
 func (t *Tap) streams() []*stream {
 	var all []*stream
-	for _, line := range t.lines {
-		all = append(all, line.streams...)
+	for _, connection := range t.connections {
+		all = append(all, connection.streams...)
 	}
 	return all
 }

@@ -18,17 +18,17 @@ import (
 )
 
 // stream is an open watch, and the body of its response. Events wait in queue until the scheduler
-// and any fault let them into ready, from which the controller reads.
+// and any filter let them into ready, from which the controller reads.
 type stream struct {
-	line   *Line
-	call   *apiCall
-	ctx    context.Context
-	cancel context.CancelFunc
-	wake   chan struct{}
-	encode func(frame) ([]byte, error)
+	connection *Connection
+	call       *apiCall
+	ctx        context.Context
+	cancel     context.CancelFunc
+	wake       chan struct{}
+	encode     func(frame) ([]byte, error)
 
 	queue []frame
-	// through is how many of the queued events a stale fault lets pass.
+	// through is how many of the queued events a filter lets pass.
 	through int
 	ready   bytes.Buffer
 	ended   bool
@@ -37,16 +37,16 @@ type stream struct {
 	hidesBookmarks bool
 }
 
-func (l *Line) watch(call *apiCall) (*http.Response, error) {
-	hidesBookmarks := l.markEndOfList(call)
+func (c *Connection) watch(call *apiCall) (*http.Response, error) {
+	hidesBookmarks := c.markEndOfList(call)
 	ctx, cancel := context.WithCancel(call.http.Context())
-	response, err := l.tap.config.Upstream.RoundTrip(call.http.WithContext(ctx))
+	response, err := c.tap.config.Upstream.RoundTrip(call.http.WithContext(ctx))
 	if err == nil {
 		call.record.Code = response.StatusCode
 	}
 	if err != nil || response.StatusCode != http.StatusOK {
 		defer cancel()
-		l.record(history.Entry{Request: call.record})
+		c.record(history.Entry{Request: call.record})
 		if err != nil {
 			return nil, err
 		}
@@ -54,9 +54,9 @@ func (l *Line) watch(call *apiCall) (*http.Response, error) {
 		body, err := io.ReadAll(response.Body)
 		return call.reply(response, body), err
 	}
-	l.record(history.Entry{Request: call.record})
+	c.record(history.Entry{Request: call.record})
 
-	s := &stream{line: l, call: call, ctx: ctx, cancel: cancel, wake: make(chan struct{}, 1), encode: frame.asJSON, hidesBookmarks: hidesBookmarks}
+	s := &stream{connection: c, call: call, ctx: ctx, cancel: cancel, wake: make(chan struct{}, 1), encode: frame.asJSON, hidesBookmarks: hidesBookmarks}
 	read := readJSONFrame
 	if strings.HasPrefix(response.Header.Get("Content-Type"), runtime.ContentTypeProtobuf) {
 		read, s.encode = readProtobufFrame, frame.asProtobuf
@@ -64,31 +64,31 @@ func (l *Line) watch(call *apiCall) (*http.Response, error) {
 		s.encode = frame.asProtobuf
 		response.Header.Set("Content-Type", runtime.ContentTypeProtobuf+";stream=watch")
 	}
-	if !l.attach(s) {
+	if !c.attach(s) {
 		cancel()
 		_ = response.Body.Close()
-		return nil, errReset
+		return nil, ErrReset
 	}
 	initial := func() {}
 	if call.lists() {
-		initial = l.tap.count(&l.tap.inFlight)
+		initial = c.tap.count(&c.tap.inFlight)
 	}
 	go s.pump(response.Body, read, initial)
 	response.Body = s
 	return response, nil
 }
 
-func (l *Line) attach(s *stream) bool {
-	l.tap.mutex.Lock()
-	defer l.tap.mutex.Unlock()
-	if l.isCut {
+func (c *Connection) attach(s *stream) bool {
+	c.tap.mutex.Lock()
+	defer c.tap.mutex.Unlock()
+	if c.isClosed {
 		return false
 	}
-	l.looked = true
-	s.view = l.listingFor(s.call, s.call.lists())
+	c.hasListed = true
+	s.view = c.listingFor(s.call, s.call.lists())
 	s.queue, s.view.catchUp = s.view.catchUp, nil
-	l.streams = append(l.streams, s)
-	slices.SortStableFunc(l.streams, func(a, b *stream) int { return strings.Compare(a.view.key, b.view.key) })
+	c.streams = append(c.streams, s)
+	slices.SortStableFunc(c.streams, func(a, b *stream) int { return strings.Compare(a.view.key, b.view.key) })
 	s.flush()
 	return true
 }
@@ -122,10 +122,10 @@ func endsList(bookmark frame) bool {
 }
 
 func (s *stream) deliverList(objects []frame, end frame) {
-	t := s.line.tap
+	t := s.connection.tap
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	objects, s.queue = s.line.listed(s.call, objects)
+	objects, s.queue = s.connection.listed(s.call, objects)
 	for _, object := range append(objects, end) {
 		s.deliver(object)
 	}
@@ -133,19 +133,24 @@ func (s *stream) deliverList(objects []frame, end frame) {
 }
 
 func (s *stream) enqueue(event frame) {
-	t := s.line.tap
+	t := s.connection.tap
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if fault := t.spoiling(s); fault != nil && event.Type != "" && fault.spoil(s.line, event) {
-		return
+	if f := s.filter(); f != nil && event.Type != "" {
+		if event.carriesObject() && f.Past == nil {
+			f.OnEffect(s.connection.controller)
+		}
+		if f.Drop {
+			return
+		}
 	}
 	s.queue = append(s.queue, event)
 	s.flush()
 }
 
-// releasable is how many queued events no fault holds back.
+// releasable is how many queued events no filter holds back.
 func (s *stream) releasable() int {
-	if len(s.queue) > 0 && s.line.tap.spoiling(s).holdsEvents() {
+	if f := s.filter(); f != nil && !f.Drop {
 		return min(s.through, len(s.queue))
 	}
 	return len(s.queue)
@@ -153,8 +158,8 @@ func (s *stream) releasable() int {
 
 // flush delivers what is releasable, or on the virtual clock leaves that to the scheduler.
 func (s *stream) flush() {
-	if s.line.tap.config.Clock != history.Real {
-		s.line.tap.config.Recorder.Signal()
+	if s.connection.tap.config.Clock.Virtual() {
+		s.connection.tap.config.Recorder.Signal()
 		return
 	}
 	for s.releasable() > 0 {
@@ -169,7 +174,7 @@ func (s *stream) deliverNext() {
 }
 
 func (s *stream) deliver(event frame) {
-	if s.ended || s.line.isCut || s.hidesBookmarks && event.Type == watch.Bookmark {
+	if s.ended || s.connection.isClosed || s.hidesBookmarks && event.Type == watch.Bookmark {
 		return
 	}
 	defer func() {
@@ -186,10 +191,10 @@ func (s *stream) deliver(event frame) {
 		return
 	}
 	delivery := s.call.deliveryOf(event)
-	s.line.record(history.Entry{Delivery: &delivery})
-	// On a shared server, strangers' objects may change for ever.
-	if recorder := s.line.tap.config.Recorder; !delivery.Key.IsChatter() && recorder.Knows(delivery.UID) {
-		recorder.Stir()
+	s.connection.record(history.Entry{Delivery: &delivery})
+	// On a shared server, other people's objects may change for ever.
+	if recorder := s.connection.tap.config.Recorder; !delivery.Key.IsChatter() && recorder.Knows(delivery.UID) {
+		recorder.NoteActivity()
 	}
 }
 
@@ -200,7 +205,7 @@ func (s *stream) write(event frame) error {
 }
 
 func (s *stream) Read(buffer []byte) (int, error) {
-	t := s.line.tap
+	t := s.connection.tap
 	for {
 		t.mutex.Lock()
 		length, _ := s.ready.Read(buffer)
@@ -222,9 +227,9 @@ func (s *stream) Read(buffer []byte) (int, error) {
 
 func (s *stream) Close() error {
 	s.cancel()
-	s.line.tap.mutex.Lock()
-	defer s.line.tap.mutex.Unlock()
-	s.line.streams = remove(s.line.streams, s)
+	s.connection.tap.mutex.Lock()
+	defer s.connection.tap.mutex.Unlock()
+	s.connection.streams = remove(s.connection.streams, s)
 	return nil
 }
 

@@ -97,9 +97,9 @@ func statusJSON(refusal *apierrors.StatusError) []byte {
 }
 
 // refuse answers in the server's place.
-func (l *Line) refuse(call *apiCall, refusal *apierrors.StatusError) *http.Response {
+func (c *Connection) refuse(call *apiCall, refusal *apierrors.StatusError) *http.Response {
 	call.record.Code, call.record.Error = int(refusal.Status().Code), refusal.Error()
-	l.record(history.Entry{Request: call.record})
+	c.record(history.Entry{Request: call.record})
 	body := statusJSON(refusal)
 	return call.reply(jsonResponse(call.http, call.record.Code, body), body)
 }
@@ -129,7 +129,7 @@ func (e deniedError) Error() string {
 // name Events by the nanosecond, which is unique on a real clock and not on the virtual one.
 func (t *Tap) renameEvent(call *apiCall, attempt int) bool {
 	const attempts = 200
-	if t.config.Clock == history.Real || call.record.Verb != "create" || !call.record.Key.IsEvent() || attempt > attempts {
+	if !t.config.Clock.Virtual() || call.record.Verb != "create" || !call.record.Key.IsEvent() || attempt > attempts {
 		return false
 	}
 	event, _, err := scheme.Codecs.UniversalDeserializer().Decode(call.body, nil, nil)

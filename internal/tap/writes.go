@@ -38,8 +38,8 @@ func (t *Tap) targets(ctx context.Context, call *apiCall) []*kube.Object {
 }
 
 // noteWrites records what a successful write did.
-func (l *Line) noteWrites(ctx context.Context, call *apiCall, before []*kube.Object, body []byte) {
-	t, record := l.tap, call.record
+func (c *Connection) noteWrites(ctx context.Context, call *apiCall, before []*kube.Object, body []byte) {
+	t, record := c.tap, call.record
 	record.Sent = nil
 	if record.Verb == "deletecollection" {
 		for _, object := range before {
@@ -83,7 +83,7 @@ func (l *Line) noteWrites(ctx context.Context, call *apiCall, before []*kube.Obj
 	if record.Key.IsLease() {
 		t.mutex.Lock()
 		defer t.mutex.Unlock()
-		l.leases[record.Key] = true
+		c.leases[record.Key] = true
 	}
 }
 
@@ -106,7 +106,7 @@ func (t *Tap) findOwners(ctx context.Context, object *kube.Object) {
 			continue
 		}
 		if outsider, err := t.config.Client.Get(ctx, resource, object.GetNamespace(), owner.Name); err == nil {
-			t.config.Recorder.Outsider(outsider)
+			t.config.Recorder.Preexisting(outsider)
 		}
 	}
 }

@@ -28,6 +28,8 @@ type Job struct {
 	KeepEndState bool
 	// Clock is the first clock to try. Empty means the most controlled one that the run can have.
 	Clock history.Clock
+	// Retry says that Clock was set because a better one stalled.
+	Retry bool
 }
 
 // Verdict is the outcome of a scenario.
@@ -149,6 +151,9 @@ type Finding struct {
 	// Replay is set by exploration.
 	Replay *Replay
 }
+
+// IsError reports whether the finding fails its scenario.
+func (f Finding) IsError() bool { return f.Severity == SeverityError }
 
 // Difference is one field that is not as it should be. The values are JSON, or "" when absent.
 type Difference struct {

@@ -87,7 +87,7 @@ func (j judge) Judge(ctx context.Context, job verdict.Job) verdict.Result {
 	// A stalled run may still hold a lock, so the next clock is tried in a fresh process.
 	for result.RetryOn != "" && result.RetryOn != job.Clock {
 		stalled := result
-		job.Clock = stalled.RetryOn
+		job.Clock, job.Retry = stalled.RetryOn, true
 		result = j.attempt(ctx, job)
 		result.Notes = append(stalled.Notes, result.Notes...)
 		result.Runs, result.Seconds = stalled.Runs+result.Runs, stalled.Seconds+result.Seconds

@@ -23,6 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kube"
 	"github.com/rehearse/rehearse/internal/scenario"
@@ -61,7 +62,7 @@ func (a actor) Judge(ctx context.Context, job verdict.Job) verdict.Result {
 			result.Verdict, result.RetryOn = verdict.Error, history.Real
 		}
 	case "number":
-		result.Reason = fmt.Sprintf("%T %[1]v", job.Scenario.Steps[0].Expect.Match["n"])
+		result.Reason = fmt.Sprintf("%T %[1]v", job.Scenario.Steps[0].Verb.(step.Expect).Match["n"])
 	case "panic":
 		fmt.Print("a log line that says panic: not this one\nand one with no end")
 		go func() { panic("out of widgets") }()
@@ -225,7 +226,7 @@ func TestAStalledRunIsRetriedInAFreshWorker(t *testing.T) {
 
 func TestWholeNumbersCrossWhole(t *testing.T) {
 	asked := job("number")
-	asked.Scenario.Steps = []scenario.Step{{Expect: &scenario.Expect{Match: map[string]any{"n": int64(1<<62 + 1)}}}}
+	asked.Scenario.Steps = []scenario.Step{{Verb: step.Expect{Match: map[string]any{"n": int64(1<<62 + 1)}}}}
 	if got := newPool(t, Config{Backend: inMemory}).For("").Judge(t.Context(), asked).Reason; got != "int64 4611686018427387905" {
 		t.Errorf("the worker got %s", got)
 	}

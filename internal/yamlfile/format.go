@@ -17,7 +17,8 @@ import (
 type Property struct {
 	Name string
 	Doc  string
-	// Enum lists the values of a string, or of the strings in a list.
+	// Enum lists the values of a string, or of the strings in a list. In place of the tag, the field's
+	// type may have a method Enum.
 	Enum []string
 	Type reflect.Type
 	// Required is the option "required".
@@ -53,6 +54,8 @@ func Properties(format reflect.Type) []Property {
 		}
 		if enum := field.Tag.Get("enum"); enum != "" {
 			property.Enum = strings.Split(enum, ",")
+		} else if listed, lists := reflect.Zero(field.Type).Interface().(interface{ Enum() []string }); lists {
+			property.Enum = listed.Enum()
 		}
 		list = append(list, property)
 	}

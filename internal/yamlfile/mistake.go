@@ -138,3 +138,14 @@ func clip(text string, length int) string {
 	}
 	return text[:length] + "…"
 }
+
+// WithoutPlaces drops the positions of mistakes, for a caller that has a better one.
+func WithoutPlaces(err error) error {
+	mistakes := Split(err)
+	for i, each := range mistakes {
+		if mistake, placed := errors.AsType[*Mistake](each); placed {
+			mistakes[i] = errors.New(mistake.Message)
+		}
+	}
+	return errors.Join(mistakes...)
+}

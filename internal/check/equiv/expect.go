@@ -47,12 +47,10 @@ func Changes(h *history.History, before, after *kube.Object, restored bool) (cer
 // countsWrites finds CEL that compares a generation with a number, or reads a resource version.
 var countsWrites = regexp.MustCompile(`(?s)\b(metadata|status)\b.*([gG]eneration\s*[=!<>]+\s*[\d$]|resourceVersion)`)
 
-// UnderFaults returns an expectation without the parts that count writes, since retries and other
-// writers add some. The comparison of states still judges copies of those counters.
-func UnderFaults(expect scenario.Expect) *scenario.Expect {
-	expect.Unchanged, expect.Match = false, withoutCounters("", expect.Match)
-	expect.CEL = slices.DeleteFunc(slices.Clone(expect.CEL), countsWrites.MatchString)
-	return &expect
+// UnderFaults returns an expectation's match and CEL without the parts that count writes, since retries and
+// other writers add some. The comparison of states still judges copies of those counters.
+func UnderFaults(match map[string]any, cel []string) (map[string]any, []string) {
+	return withoutCounters("", match), slices.DeleteFunc(slices.Clone(cel), countsWrites.MatchString)
 }
 
 // withoutCounters copies the part of a match that lies below a top-level field. It is nil if nothing is left.

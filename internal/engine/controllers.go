@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/rehearse/rehearse/internal/engine/clock"
+	"github.com/rehearse/rehearse/internal/engine/run"
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kinds"
+	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/suggest"
+)
+
+// controllerSet is the controllers of a scenario, with what earlier runs have shown of their clocks.
+type controllerSet struct {
+	run.Controllers
+
+	mutex sync.Mutex
+	// clock is the most controlled clock that has not stalled, and stalledOn what a better one stalled on.
+	clock     history.Clock
+	stalledOn string
+}
+
+func (e *Engine) controllersOf(s *scenario.Scenario) (*controllerSet, error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	key := strings.Join(s.Controllers, "\x00")
+	if known := e.sets[key]; known != nil {
+		return known, nil
+	}
+	c := &controllerSet{Controllers: run.Controllers{Mocks: map[string]mock.Definition{}, InProcess: true}, clock: history.Real}
+	for _, name := range s.Controllers {
+		op := e.config.Operators[name]
+		if op == nil {
+			hint := suggest.Hint(name, slices.Collect(maps.Keys(e.config.Operators)))
+			return nil, &run.BadInput{At: s.At, Err: fmt.Errorf("unknown controller %q%s", name, hint)}
+		}
+		c.Operators = append(c.Operators, op)
+		c.InProcess = c.InProcess && op.Launcher.InProcess()
+		maps.Copy(c.Mocks, op.Mocks)
+		for _, crd := range op.CRDs {
+			if !slices.ContainsFunc(c.CRDs, func(other *apiextensionsv1.CustomResourceDefinition) bool { return other.Name == crd.Name }) {
+				c.CRDs = append(c.CRDs, crd)
+			}
+		}
+	}
+	c.Kinds = kinds.New(c.CRDs)
+	if c.InProcess && e.config.Backend.Traits().InMemory {
+		c.clock = history.Virtual
+	}
+	e.sets[key] = c
+	return c, nil
+}
+
+// bestClock returns the clock to try, which is no better than limit.
+func (c *controllerSet) bestClock(limit history.Clock) clock.Clock {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return clock.New(clock.Names[max(slices.Index(clock.Names, c.clock), slices.Index(clock.Names, limit))])
+}
+
+// stall says why the clock is not the best, or is empty.
+func (c *controllerSet) stall() string {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.stalledOn
+}
+
+// noteStall remembers that a clock does not work for these controllers.
+func (c *controllerSet) noteStall(name history.Clock, goroutine string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if next := slices.Index(clock.Names, name) + 1; next > slices.Index(clock.Names, c.clock) {
+		c.clock, c.stalledOn = clock.Names[next], goroutine
+	}
+}

@@ -1,0 +1,63 @@
+package fault
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/rehearse/rehearse/internal/tap"
+)
+
+// Intercept answers a call: as the server or the mock does, unless a fault is due.
+func (i *Injector) Intercept(call *tap.Call) (*http.Response, error) {
+	due := i.due(call)
+	if due == nil {
+		return call.Send()
+	}
+	call.MarkFaulted(due.Do)
+	return due.sort.OnCall(due, call)
+}
+
+// due counts a call against every fault that it matches, and fires the first whose turn it is.
+func (i *Injector) due(call *tap.Call) (due *Armed) {
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
+	if i.suspended || len(i.armed) == 0 || call.Closed() {
+		return nil
+	}
+	for _, a := range i.armed {
+		if a.sort.OnWatch() || !a.selects(call) || a.sort.Hits != nil && !a.sort.Hits(a, call) {
+			continue
+		}
+		first := max(a.When.Nth, 1)
+		if a.matches+1 < first || a.matches+1 >= first+max(a.Times, 1) {
+			a.matches++
+		} else if due == nil {
+			// A second fault that is due at the same call waits for the next.
+			a.matches++
+			due = a
+			a.fire(call.Controller, call.Request.Verb, call.String())
+		}
+	}
+	return due
+}
+
+func (a *Armed) selects(call *tap.Call) bool {
+	when, request := a.When, call.Request
+	is := func(wanted, got string) bool { return wanted == "" || wanted == got }
+	if !is(when.Controller, call.Controller) || (when.Mock != "" || when.Route != "") != (call.Mock != "") {
+		return false
+	}
+	if call.Mock != "" {
+		return is(when.Mock, call.Mock) && is(when.Route, call.Route)
+	}
+	verb := when.Verb == request.Verb || (when.Verb == "" && request.IsWrite()) || (when.Verb == "list" && call.Lists)
+	kind := a.Kind == request.Key.GroupKind() || (a.Kind.Empty() && !request.Key.IsChatter()) || (a.Kind.Kind == "Event" && request.Key.IsEvent())
+	return verb && kind && is(when.Name, request.Key.Name) && is(when.Subresource, cmp.Or(request.Subresource, "none"))
+}
+
+// sendAndLoseReply lets a call take effect.
+func sendAndLoseReply(call *tap.Call) {
+	if response, err := call.Send(); err == nil {
+		_ = response.Body.Close()
+	}
+}

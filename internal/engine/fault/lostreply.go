@@ -1,0 +1,16 @@
+package fault
+
+import (
+	"net/http"
+
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/tap"
+)
+
+var lostReply = Kind{
+	Name: scenario.FaultLostReply, Takes: []string{"times", "mock", "nth"},
+	OnCall: func(_ *Armed, call *tap.Call) (*http.Response, error) {
+		sendAndLoseReply(call)
+		return nil, tap.ErrReset
+	},
+}

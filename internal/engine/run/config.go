@@ -1,0 +1,102 @@
+// Package run plays a scenario once: it opens a world, plays the steps, and cleans up. What each step does
+// is in package step.
+package run
+
+import (
+	"slices"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/check/nearmiss"
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kinds"
+	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/rbac"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/verdict"
+)
+
+// Purpose says why a scenario is played.
+type Purpose int
+
+const (
+	// Main plays it as written, and then cleans up.
+	Main Purpose = iota
+	// Probing forces reconciles at each checkpoint. They would hide a missing watch, so this run judges
+	// nothing else.
+	Probing
+	// Baseline plays it without its faults, to compare with.
+	Baseline
+	// Control plays it without its faults, to see which of its expectations fail anyway.
+	Control
+)
+
+// Controllers is a set of controllers that run side by side, and what their runs share.
+type Controllers struct {
+	Operators []*operator.Operator
+	CRDs      []*apiextensionsv1.CustomResourceDefinition
+	Kinds     *kinds.Kinds
+	Mocks     map[string]mock.Definition
+	// InProcess says that all of them are Go functions.
+	InProcess bool
+}
+
+// Config describes one run.
+type Config struct {
+	Backend     backend.Backend
+	Controllers *Controllers
+	// Quiet overrides the real clock's quiet period.
+	Quiet    time.Duration
+	Scenario *scenario.Scenario
+	// Script, if set, gives the steps one by one.
+	Script   func(*Live)
+	Seed     int64
+	Purpose  Purpose
+	Baseline *check.Baseline
+	// Patient lets the controller's own timers fire before each probe.
+	Patient bool
+	// Offset starts the run later on the virtual clock, so that times differ between runs.
+	Offset time.Duration
+}
+
+// Result is what became of a run.
+type Result struct {
+	Config
+	Clock   history.Clock
+	History *history.History
+	Roles   map[string]*rbac.Role
+	// Findings are the failed steps, which the history alone does not show.
+	Findings []verdict.Finding
+	Absences []nearmiss.Absence
+	Notes    []string
+	// Stopped says where the run ended, if that was before its end. Begun counts the steps that it reached.
+	Stopped string
+	Begun   int
+	// AllStepsPlayed may be true of a run that then stopped in its clean-up.
+	AllStepsPlayed bool
+	// Unfired says that a fault never fired.
+	Unfired bool
+	// Leaked says that a controller did not return when it was stopped.
+	Leaked bool
+	// Err means that the run gives no verdict.
+	Err error
+}
+
+// Waivers returns those that apply to a controller's findings, or with "" to anyone's.
+func (c Config) Waivers(controller string) []scenario.Waiver {
+	waivers := c.Scenario.Allow
+	for _, op := range c.Controllers.Operators {
+		if controller == "" || controller == op.Name {
+			waivers = slices.Concat(waivers, op.Allow)
+		}
+	}
+	return waivers
+}
+
+func (c Config) mayWaive(name scenario.Check) bool {
+	return slices.ContainsFunc(c.Waivers(""), func(waiver scenario.Waiver) bool { return waiver.Check == name })
+}

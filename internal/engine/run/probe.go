@@ -1,0 +1,170 @@
+package run
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/engine/clock"
+	"github.com/rehearse/rehearse/internal/engine/supervisor"
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/record"
+	"github.com/rehearse/rehearse/internal/scenario"
+)
+
+// prober forces reconciles, for the idempotent check.
+type prober struct {
+	*Run
+	// probedFullest says that the fullest checkpoint has been probed.
+	probedFullest bool
+}
+
+const (
+	// A list built from a map of three comes out in its usual order three times in four, so it takes
+	// many reconciles to show. Only restarts get past a predicate, and they cost the most.
+	severalResends  = 4
+	fullestResends  = 24
+	fullestRestarts = 2
+	// largeRun is the number of objects from which one resend is as telling as many.
+	largeRun = 100
+	// muchLater moves every unit of a clock up to minutes.
+	muchLater = 61 * time.Second
+)
+
+// probe forces reconciles at a checkpoint. rest holds the steps that follow it. The fullest checkpoint
+// is probed hardest, and on the real clock it alone is given time and a restart.
+func (r *prober) probe(rest []scenario.Step) error {
+	objects := r.Recorder.Objects()
+	if !slices.ContainsFunc(r.Supervisor.Controllers, func(c *supervisor.Controller) bool { return c.Running() && hasWork(c, objects) }) {
+		return nil
+	}
+	r.Faults.Suspend(true)
+	defer r.Faults.Suspend(false)
+	if r.Patient {
+		if err := errors.Join(r.Scheduler.Elapse(r.Timing.OwnTimers), r.Scheduler.Settle()); err != nil {
+			return err
+		}
+	}
+	fullest := !r.probedFullest && isFullest(rest)
+	r.probedFullest = r.probedFullest || fullest
+	resends, restarts := r.probeCounts(fullest, len(objects))
+
+	err := r.probeBy("a further reconcile", resends, r.resend)
+	if err == nil && restarts > 0 {
+		err = errors.Join(r.Scheduler.Elapse(r.untilLater(fullest)), r.Scheduler.Settle())
+	}
+	if err == nil && restarts > 0 {
+		err = r.probeBy("a later reconcile", 1, r.resend)
+	}
+	if err == nil {
+		err = r.probeBy("a restart", restarts, r.restartRunning)
+	}
+	if err == nil && r.isDone(rest) {
+		return errProbed
+	}
+	return err
+}
+
+func (r *prober) probeCounts(fullest bool, objects int) (resends, restarts int) {
+	switch {
+	case objects >= largeRun:
+		return 0, 1
+	case !r.clock.Virtual() && fullest:
+		return severalResends, 1
+	case !r.clock.Virtual():
+		return 1, 0
+	case fullest:
+		return fullestResends, fullestRestarts
+	}
+	return severalResends, 1
+}
+
+// hasWork reports whether there is anything for a controller to reconcile.
+func hasWork(c *supervisor.Controller, objects map[kube.Key]*kube.Object) bool {
+	for key := range objects {
+		if slices.Contains(c.Reconciles, key.GroupKind()) {
+			return true
+		}
+	}
+	return len(c.Reconciles) == 0
+}
+
+// isFullest picks the last checkpoint before things are taken away.
+func isFullest(rest []scenario.Step) bool {
+	for _, step := range rest {
+		if step.Acts() {
+			return step.Verb.Traits().Deletes || step.Verb.Traits().Stops || step.NoSettle
+		}
+	}
+	return true
+}
+
+// isDone reports whether no later checkpoint can add anything: a finding stands, or what is
+// left of the scenario only deletes and, on the real clock, is not worth its seconds.
+func (r *prober) isDone(rest []scenario.Step) bool {
+	if !slices.ContainsFunc(rest, scenario.Step.Acts) {
+		return true
+	}
+	if !r.clock.Virtual() && r.probedFullest && !slices.ContainsFunc(rest, func(s scenario.Step) bool { return s.Acts() && !s.Verb.Traits().Deletes }) {
+		return true
+	}
+	return r.Patient && !r.allWaived(record.Query(r.Recorder, check.Idempotent)...)
+}
+
+// untilLater is how long it takes for a timestamp to come out differently.
+func (r *prober) untilLater(fullest bool) time.Duration {
+	last := r.Recorder.Activity().LastChange
+	switch {
+	case r.clock.Virtual() && fullest:
+		return muchLater
+	case r.clock.Virtual():
+		return time.Second
+	case r.Controllers.InProcess:
+		return time.Until(last.Truncate(time.Second).Add(time.Second))
+	}
+	return time.Until(last.Add(time.Second))
+}
+
+// probeBy forces reconciles some number of times, between marks.
+func (r *prober) probeBy(name string, times int, force func(round int) error) error {
+	if times == 0 {
+		return nil
+	}
+	r.mark(history.ProbeBegan, name)
+	for round := range times {
+		if err := force(round); err != nil {
+			return err
+		}
+	}
+	if err := r.Scheduler.Settle(); err != nil {
+		return err
+	}
+	r.mark(history.ProbeEnded, name)
+	return nil
+}
+
+// resend leaves the controller just enough time that its queue does not merge this resend with the
+// next. The first round sends everything, to get past predicates on the reconciled kinds. Decoding
+// is most of a resend's cost, so only every fourth round after it does.
+func (r *prober) resend(round int) error {
+	var kinds []schema.GroupKind
+	if round%severalResends != 0 {
+		for _, c := range r.Supervisor.Controllers {
+			kinds = append(kinds, c.Reconciles...)
+		}
+	}
+	r.Recorder.EndBurst()
+	r.tap.Resend(kinds...)
+	return r.Scheduler.Elapse(clock.Tick)
+}
+
+func (r *prober) restartRunning(int) error {
+	if err := r.Supervisor.Restart(history.Stopped, supervisor.Running(r.Supervisor.Controllers)...); err != nil {
+		return err
+	}
+	return r.Scheduler.Settle()
+}

@@ -1,0 +1,138 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/check/nearmiss"
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/record"
+	"github.com/rehearse/rehearse/internal/scenario"
+)
+
+// patience is how long a step waits for what it needs.
+func (r *Run) patience(step scenario.Step) time.Duration {
+	within := r.Timing.Within
+	if step.Within != nil {
+		within = min(*step.Within, r.Timing.LongestWait)
+	}
+	if r.Faults.AnyFired() {
+		return max(within, r.Timing.RecoverWithin)
+	}
+	return within
+}
+
+// Await waits for a condition for as long as a step may, which is longer if a fault fires meanwhile.
+func (r *Run) Await(step scenario.Step, condition func() (bool, error)) (bool, error) {
+	// After a step that did not settle, faults on watches heal at rest, or they would last as long as the wait.
+	if r.Scheduler.Racing && r.Faults.Filtering() {
+		if met, err := r.Scheduler.Await(r.Timing.Quiet, condition); met || err != nil {
+			return met, err
+		}
+		if err := r.Scheduler.Settle(); err != nil {
+			return false, err
+		}
+		if err := r.Faults.Heal(); err != nil {
+			return false, err
+		}
+	}
+	first := r.patience(step)
+	met, err := r.Scheduler.Await(first, condition)
+	if longer := r.patience(step); !met && err == nil && longer > first {
+		return r.Scheduler.Await(longer, condition)
+	}
+	return met, err
+}
+
+// Expect waits until look finds nothing wrong, and then for as long as the step says that this holds.
+func (r *Run) Expect(step scenario.Step, look func() (*Failure, error)) (err error) {
+	var wrong *Failure
+	if _, err := r.Await(step, func() (bool, error) {
+		wrong, err = look()
+		return wrong == nil || wrong.Final, err
+	}); err != nil {
+		return err
+	}
+	switch patience := r.patience(step); {
+	case r.Purpose == Probing && r.clock.Virtual():
+		return r.Scheduler.Elapse(step.Holds)
+	case r.Purpose == Probing, wrong == nil && step.Holds == 0:
+		return nil
+	case wrong == nil:
+		return r.hold(step.Holds, look)
+	case wrong.Final:
+	case step.Within != nil && *step.Within > patience:
+		return fmt.Errorf("%v: %s after %v, the longest wait on the real clock; its `within` of %v needs the virtual clock",
+			step.At, wrong.Message, patience, *step.Within)
+	default:
+		wrong.Message += fmt.Sprintf(" (waited %v)", patience)
+	}
+	return wrong
+}
+
+func (r *Run) hold(length time.Duration, look func() (*Failure, error)) error {
+	began := time.Now()
+	for deadline := began.Add(length); ; {
+		seen := r.Recorder.Activity().Version
+		wrong, err := look()
+		if err != nil {
+			return err
+		}
+		if wrong != nil {
+			wrong.Message += fmt.Sprintf(" (it held for %v of %v)", time.Since(began).Round(time.Millisecond), length)
+			return wrong
+		}
+		if err := r.Scheduler.AwaitChange(seen, deadline); err != nil {
+			return err
+		}
+		if !time.Now().Before(deadline) && r.Recorder.Activity().Version == seen {
+			return nil
+		}
+	}
+}
+
+// ExpectAbsence remembers that the present step expects something not to be there, to look for near misses
+// once the run is over.
+func (r *Run) ExpectAbsence(candidate func(*history.Entry) (string, []nearmiss.Term)) {
+	r.Absences = append(r.Absences, nearmiss.Absence{Step: r.Step, Candidate: candidate})
+}
+
+// awaitRecovery gives the controller its time to make good a fault, a restore or a lost child.
+func (r *Run) awaitRecovery() error {
+	restored := r.Step >= 0 && r.Scenario.Steps[r.Step].Verb.Traits().Restores
+	repairs := r.Purpose == Main && slices.Contains(r.Scenario.Checks, scenario.CheckRepairs)
+	if r.Baseline == nil && !repairs {
+		return nil
+	}
+	_, err := r.Scheduler.Await(r.Timing.RecoverWithin, func() (bool, error) {
+		if r.effectDoubled() {
+			return false, errEffectDoubled
+		}
+		return !record.Query(r.Recorder, func(h *history.History) bool {
+			return (repairs && len(check.Repairs(h)) > 0) ||
+				(r.Baseline != nil && ((r.Faults.AnyFired() && r.Baseline.Differs(h, r.Step)) || (restored && r.Baseline.RestoreDiffers(h))))
+		}), nil
+	})
+	return err
+}
+
+// awaitLateEffects gives an effect that a fault would double, such as a mail sent again after half an
+// hour, the time to happen. That is affordable only on the virtual clock.
+func (r *Run) awaitLateEffects() error {
+	compared := r.Purpose == Baseline || r.Baseline != nil
+	if !compared || !r.clock.Virtual() || !slices.ContainsFunc(r.AcceptedCalls(), (*history.Call).IsEffect) {
+		return nil
+	}
+	if _, err := r.Scheduler.Await(r.Timing.RecoverWithin, func() (bool, error) { return r.effectDoubled(), nil }); err != nil {
+		return err
+	}
+	return r.Scheduler.Settle()
+}
+
+// effectDoubled reports whether the check effects is bound to fail, so that waiting is pointless.
+func (r *Run) effectDoubled() bool {
+	return r.Baseline != nil && slices.Contains(r.Scenario.Checks, scenario.CheckEffects) && !r.mayWaive(scenario.CheckEffects) &&
+		r.Faults.AnyFired() && record.Query(r.Recorder, r.Baseline.Exceeded)
+}

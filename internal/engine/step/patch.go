@@ -1,0 +1,129 @@
+package step
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/rehearse/rehearse/internal/engine/run"
+	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/lint"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/yamlfile"
+)
+
+// Patch changes part of an object.
+type Patch struct {
+	Object      scenario.Ref
+	Type        types.PatchType
+	Body        any
+	Subresource string
+}
+
+type patchFile struct {
+	target
+	Merge       map[string]any `yaml:"merge" doc:"A JSON merge patch. null removes a field."`
+	JSON        []operation    `yaml:"json" doc:"The operations of a JSON patch."`
+	Strategic   map[string]any `yaml:"strategic" doc:"A strategic merge patch, for built-in kinds."`
+	Subresource string         `yaml:"subresource,beside" doc:"The subresource to patch, such as status."`
+	writing
+}
+
+type operation struct {
+	Source *yamlfile.Node
+	Op     string `yaml:"op,required" enum:"add,remove,replace,move,copy,test" doc:"What to do."`
+	Path   string `yaml:"path,required" doc:"Where, as a JSON pointer such as /spec/replicas."`
+	From   string `yaml:"from" doc:"The source of a move or a copy."`
+	Value  any    `yaml:"value" doc:"The value of an add, a replace or a test."`
+}
+
+func (f patchFile) read(step *scenario.Step, r *scenario.Reader) Patch {
+	f.fill(step)
+	patch, given := Patch{Object: f.ref(step, r), Subresource: f.Subresource}, 0
+	if step.Source.Get("merge") != nil {
+		patch.Type, patch.Body, given = types.MergePatchType, f.Merge, given+1
+	}
+	if step.Source.Get("strategic") != nil {
+		patch.Type, patch.Body, given = types.StrategicMergePatchType, f.Strategic, given+1
+	}
+	if step.Source.Get("json") != nil {
+		operations := make([]any, len(f.JSON))
+		for i, operation := range f.JSON {
+			operations[i] = operation.data(r)
+		}
+		patch.Type, patch.Body, given = types.JSONPatchType, operations, given+1
+	}
+	if step.Source.Get("json").IsBlank() {
+		r.Add(step.Locate("json"), "json has no operations")
+	}
+	if given != 1 {
+		r.AddFollowing(step.Source.At, "patch needs exactly one of merge, json and strategic")
+	}
+	return patch
+}
+
+func (f operation) data(r *scenario.Reader) map[string]any {
+	data := map[string]any{"op": f.Op, "path": f.Path}
+	if f.Path != "" && !strings.HasPrefix(f.Path, "/") && !strings.HasPrefix(f.Path, "${") {
+		r.Add(f.Source.Locate(f.Source.At, "path"), "path takes a JSON pointer; did you mean %q?", "/"+strings.ReplaceAll(f.Path, ".", "/"))
+	}
+	var needs string
+	switch f.Op {
+	case "add", "replace", "test":
+		needs, data["value"] = "value", f.Value
+	case "move", "copy":
+		needs, data["from"] = "from", f.From
+	}
+	if needs != "" && f.Source.Get(needs) == nil {
+		r.AddFollowing(f.Source.At, "op %s needs %q", f.Op, needs)
+	}
+	for _, key := range [...]string{"value", "from"} {
+		if f.Op != "" && key != needs && f.Source.Get(key) != nil {
+			r.Add(f.Source.Locate(f.Source.At, key), "op %s takes no %s, and would ignore it", f.Op, key)
+		}
+	}
+	return data
+}
+
+func (Patch) Traits() scenario.Traits { return scenario.Traits{Acts: true} }
+func (p Patch) Subject() string       { return words(p.Object.String(), p.Subresource) }
+
+// Written lets reports mask the values of Secrets.
+func (p Patch) Written() []scenario.Manifest {
+	return []scenario.Manifest{{Object: &kube.Object{Object: map[string]any{"kind": p.Object.Kind, "body": p.Body}}}}
+}
+
+func (p Patch) Expand(e *scenario.Expander) scenario.Verb {
+	p.Object, p.Subresource, p.Body = e.Ref(p.Object), e.Text(p.Subresource), e.Data(p.Body)
+	return p
+}
+
+var patchKeys = map[types.PatchType]string{types.JSONPatchType: "json", types.StrategicMergePatchType: "strategic"}
+
+func (p Patch) Marshal(scenario.Step) (any, scenario.Fields) {
+	return p.Object.Fields().Set("subresource", p.Subresource).Always(cmp.Or(patchKeys[p.Type], "merge"), p.Body), nil
+}
+
+func (p Patch) Lint(l *lint.Linter, step scenario.Step) {
+	if resource, known := l.Ref(step, &p.Object); known {
+		l.Patch(step, resource, p.Subresource, p.Type, p.Body)
+	}
+}
+
+func (p Patch) Play(r *run.Run, step scenario.Step) error {
+	t, before, err := r.Objects.Need(p.Object)
+	if err != nil {
+		return err
+	}
+	body, err := json.Marshal(p.Body)
+	if err != nil {
+		return run.Mistake(err)
+	}
+	after, err := r.Objects.Patch(t.Resource, before, kube.Patch{Type: p.Type, Body: body, Subresource: p.Subresource})
+	if err == nil {
+		r.Objects.NoteWritten(before, after, p.Subresource, body)
+	}
+	return judgeWrite(step, t.Key, err)
+}

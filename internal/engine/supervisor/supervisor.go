@@ -1,0 +1,227 @@
+// Package supervisor starts, stops and restarts the controllers of a run.
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/engine/clock"
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/rbac"
+	"github.com/rehearse/rehearse/internal/record"
+	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/suggest"
+	"github.com/rehearse/rehearse/internal/tap"
+	"github.com/rehearse/rehearse/internal/webhook"
+)
+
+// Supervisor serves one run, on the run's goroutine.
+type Supervisor struct {
+	Context  context.Context
+	Scenario *scenario.Scenario
+	Timing   clock.Timing
+	World    backend.World
+	Tap      *tap.Tap
+	Recorder *record.Recorder
+	Mocks    map[string]mock.Mock
+	// ReleaseLease deletes a Lease that a stopped controller held, so that the next need not wait it out.
+	ReleaseLease func(kube.Key) error
+	FaultFired   func() bool
+	// ExitsWaived says that a controller that exits is started again.
+	ExitsWaived bool
+
+	// Controllers are in the scenario's order.
+	Controllers []*Controller
+	// Leaked says that a controller did not return when it was stopped.
+	Leaked bool
+}
+
+// Controller is one controller in a run.
+type Controller struct {
+	*operator.Operator
+	// Role is nil if it ships none.
+	Role     *rbac.Role
+	webhooks *webhook.Proxy
+	// current is nil while it is stopped. The webhook proxy's goroutines read it too.
+	current atomic.Pointer[instance]
+	// hasRested says that it has come to rest at least once, so that an exit is no failure to start.
+	hasRested bool
+	exits     int
+}
+
+// instance is a controller from one start to the next stop.
+type instance struct {
+	operator.Instance
+	connection *tap.Connection
+	// contacted is when its first request was noticed.
+	launched, contacted time.Time
+	rested              bool
+}
+
+// Running reports whether the controller has been started and not stopped.
+func (c *Controller) Running() bool { return c.current.Load() != nil }
+
+// Add installs a controller's webhooks. That comes before any object, which may need conversion. Until the
+// controller runs, admission lets everything through.
+func (s *Supervisor) Add(op *operator.Operator, client *kube.Client) (err error) {
+	c := &Controller{Operator: op, Role: rbac.New(op, s.World.Namespace())}
+	s.Controllers = append(s.Controllers, c)
+	c.webhooks, err = webhook.Install(s.Context, s.World, client, op, func() http.Handler {
+		if current := c.current.Load(); current != nil {
+			return current.Webhooks()
+		}
+		return nil
+	})
+	return err
+}
+
+// HasWebhooks reports whether a write may reach a controller's webhook.
+func (s *Supervisor) HasWebhooks() bool {
+	return slices.ContainsFunc(s.Controllers, func(c *Controller) bool { return c.webhooks != nil })
+}
+
+// BypassWebhooks admits every write from here on.
+func (s *Supervisor) BypassWebhooks() {
+	for _, c := range s.Controllers {
+		c.webhooks.Bypass(true)
+	}
+}
+
+// Reconciles reports whether some controller is in charge of an object's kind.
+func (s *Supervisor) Reconciles(key kube.Key) bool {
+	return slices.ContainsFunc(s.Controllers, func(c *Controller) bool { return slices.Contains(c.Reconciles, key.GroupKind()) })
+}
+
+// Named returns the controller with a name, or with "" all of them.
+func (s *Supervisor) Named(name string) ([]*Controller, error) {
+	if name == "" {
+		return s.Controllers, nil
+	}
+	for i, c := range s.Controllers {
+		// A substituted controller also answers to the name that the scenario gave it.
+		if name == c.Name || name == s.Scenario.Controllers[i] {
+			return []*Controller{c}, nil
+		}
+	}
+	return nil, fmt.Errorf("the scenario has no controller %q%s", name, suggest.Hint(name, s.Scenario.Controllers))
+}
+
+// Running keeps those of the controllers that run.
+func Running(controllers []*Controller) []*Controller {
+	return slices.DeleteFunc(slices.Clone(controllers), func(c *Controller) bool { return !c.Running() })
+}
+
+// Start launches those of the controllers that are not running.
+func (s *Supervisor) Start(controllers ...*Controller) error {
+	for _, c := range controllers {
+		if c.Running() {
+			continue
+		}
+		connection := s.Tap.Connect(c.Name, c.Role.Allows)
+		s.Recorder.Mark(c.Name, history.Mark{Kind: history.Started})
+		s.Recorder.NoteInput()
+		launched, err := c.Launcher.Launch(s.Context, s.wiring(c, connection))
+		if err != nil {
+			return fmt.Errorf("controller %q did not start: %w", c.Name, err)
+		}
+		c.current.Store(&instance{Instance: launched, connection: connection, launched: time.Now()})
+		go func() {
+			select {
+			case <-launched.Done():
+				s.Recorder.Signal()
+			case <-s.Context.Done():
+			}
+		}()
+	}
+	return nil
+}
+
+func (s *Supervisor) wiring(c *Controller, connection *tap.Connection) operator.Wiring {
+	wiring := operator.Wiring{
+		API: connection, Stray: connection.Mock("", nil), Mocks: map[string]operator.MockEndpoint{}, World: s.World, Run: s.Context,
+		Namespace: cmp.Or(c.Namespace, s.World.Namespace()), Env: map[string]string{},
+		Log:  func(log history.Log) { s.Recorder.Add(history.Entry{Controller: c.Name, Log: &log}) },
+		Mark: func(mark history.Mark) { s.Recorder.Mark(c.Name, mark) },
+	}
+	for name, definition := range c.Mocks {
+		wiring.Mocks[name] = operator.MockEndpoint{Hosts: append([]string{mock.Host(name)}, definition.Hosts...), Transport: connection.Mock(name, s.Mocks[name])}
+	}
+	expand := strings.NewReplacer("$${", "$${", "${NAMESPACE}", s.World.Namespace())
+	maps.Copy(wiring.Env, c.Env)
+	maps.Copy(wiring.Env, s.Scenario.Env)
+	for name, value := range wiring.Env {
+		wiring.Env[name] = expand.Replace(value)
+	}
+	for _, arg := range slices.Concat(c.Args, s.Scenario.Args) {
+		wiring.Args = append(wiring.Args, expand.Replace(arg))
+	}
+	return wiring
+}
+
+// Stop ends those of the controllers that run, marks the history with how, and releases their Leases.
+func (s *Supervisor) Stop(how history.MarkKind, controllers ...*Controller) error {
+	for _, c := range Running(controllers) {
+		connection := c.current.Load().connection
+		s.Kill(c)
+		s.Recorder.Mark(c.Name, history.Mark{Kind: how})
+		s.Recorder.NoteInput()
+		for _, key := range connection.Leases() {
+			if err := s.ReleaseLease(key); err != nil {
+				return fmt.Errorf("releasing %v: %w", key, err)
+			}
+		}
+	}
+	return nil
+}
+
+// Restart stops and starts each of the controllers in turn.
+func (s *Supervisor) Restart(how history.MarkKind, controllers ...*Controller) error {
+	for _, c := range controllers {
+		if err := errors.Join(s.Stop(how, c), s.Start(c)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Kill returns once nothing more can come from a controller.
+func (s *Supervisor) Kill(c *Controller) {
+	ended := c.current.Swap(nil)
+	if ended == nil {
+		return
+	}
+	ended.connection.Close()
+	ended.Kill()
+	deadline := time.NewTimer(s.Timing.Stop)
+	defer deadline.Stop()
+	select {
+	case <-ended.Done():
+	case <-deadline.C:
+		s.Leaked = true
+		s.Recorder.Mark(c.Name, history.Mark{Kind: history.Leaked, Text: "the controller did not return when its context ended"})
+		return
+	}
+	for began := time.Now(); !ended.connection.Status().Drained && time.Since(began) < s.Timing.Stop; {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// Busy reports whether any controller has computed since the last call.
+func (s *Supervisor) Busy() (busy bool) {
+	for _, c := range Running(s.Controllers) {
+		busy = c.current.Load().Busy() || busy
+	}
+	return busy
+}
