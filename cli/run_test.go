@@ -66,8 +66,9 @@ func TestWarningsFailOnlyWhenStrictAndWaiversAreListed(t *testing.T) {
 }
 
 func TestTheRealClockCanBeChosenAndIsRepeatedInRerunLines(t *testing.T) {
-	f := newFolder(t, map[string]string{"s.yaml": failing("wrong")})
+	f := newFolder(t, map[string]string{"s.yaml": failing("wrong"), "long.yaml": story("long", "foo", applyFoo, "wait: 1h")})
 	for _, command := range []string{"run", "explore"} {
+		f.rehearse(command, "long.yaml", "--clock", "real").exits(0, "1 skipped", "needs the virtual clock")
 		output := f.rehearse(command, "s.yaml", "--clock", "real", "--fail-fast", "--json", "r.json").exits(1)
 		if got := f.report("r.json"); got.Results[0].Clock != "real" || !got.RealClock || !strings.Contains(printedCommand(t, output, "rerun: "), "--clock real") {
 			t.Errorf("%s ran on the %s clock:\n%s", command, got.Results[0].Clock, output)
