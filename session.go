@@ -84,6 +84,11 @@ func (s *Session) ExpectCalls(mock string, fields ...step.Field) {
 // ExpectMail counts the mail that the Mailgun mock has accepted.
 func (s *Session) ExpectMail(fields ...step.Field) { s.do("expectMail", fields) }
 
+// ExpectLog counts the lines that hold a message, among those that the controllers have logged.
+func (s *Session) ExpectLog(message string, fields ...step.Field) {
+	s.do("expectLog", fields, gostep.Set("message", message))
+}
+
 // Capture waits for the field at a path, and returns its value as text.
 func (s *Session) Capture(object, path string, fields ...step.Field) string {
 	const name = "captured"

@@ -34,8 +34,8 @@ func tolerate(written *survey) *scenario.Scenario {
 // tolerateStep drops counts of effects, which the check `effects` compares, unless keepCounts is set.
 func tolerateStep(step scenario.Step, effects map[string]bool, keepCounts bool) (tolerant scenario.Step, kept bool) {
 	switch verb := step.Verb.(type) {
-	case verbs.ExpectEvent:
-		// Events are best effort: a crash loses one, and a retry repeats one.
+	case verbs.ExpectEvent, verbs.ExpectLog:
+		// Events and logs are best effort: a crash loses one, and a retry repeats one.
 		return step, false
 	case verbs.ExpectMail:
 		return step, verb.Count == nil || keepCounts

@@ -4,6 +4,8 @@ package record
 
 import (
 	"maps"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,6 +31,7 @@ type Recorder struct {
 	sealed  bool
 	// logLines counts errors under true, and other lines under false.
 	logLines map[bool]int
+	keptLogs []string
 	objects  map[kube.Key]*kube.Object
 	uids     map[types.UID]bool
 	activity activity
@@ -81,7 +84,10 @@ func (r *Recorder) add(entry history.Entry) int {
 	}
 	switch {
 	case entry.Log != nil:
-		if r.logLines[entry.Log.Error]++; r.logLines[entry.Log.Error] > maxLogLines {
+		if slices.ContainsFunc(r.keptLogs, func(text string) bool { return strings.Contains(entry.Log.Text, text) }) {
+			r.activity.version++
+			r.Signal()
+		} else if r.logLines[entry.Log.Error]++; r.logLines[entry.Log.Error] > maxLogLines {
 			return -1
 		}
 	case entry.Call != nil:
@@ -97,6 +103,17 @@ func (r *Recorder) add(entry history.Entry) int {
 	entry.At, entry.Step = time.Since(r.began), r.step
 	r.history.Entries = append(r.history.Entries, entry)
 	return len(r.history.Entries) - 1
+}
+
+// KeepLog keeps every later line that holds some text. It reports whether no such line can have been dropped.
+func (r *Recorder) KeepLog(text string) (complete bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if slices.Contains(r.keptLogs, text) {
+		return true
+	}
+	r.keptLogs = append(r.keptLogs, text)
+	return max(r.logLines[true], r.logLines[false]) <= maxLogLines
 }
 
 // Mark records a mark, of one controller or with "" of none.

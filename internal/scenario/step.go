@@ -56,6 +56,8 @@ type Traits struct {
 	Waits time.Duration
 	// ReadsPastOf is a kind whose state before the last acting step it needs.
 	ReadsPastOf string
+	// ReadsLog is text whose lines must be kept, however long the log.
+	ReadsLog string
 }
 
 // Definition is one line of the table of steps.

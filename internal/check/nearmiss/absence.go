@@ -109,6 +109,16 @@ func NoMail(wanted mock.Mail) func(*history.Entry) (string, []Term) {
 	}
 }
 
+// NoLog is the absence of logged lines.
+func NoLog(message string) func(*history.Entry) (string, []Term) {
+	return func(entry *history.Entry) (string, []Term) {
+		if entry.Log == nil {
+			return "", nil
+		}
+		return "a logged line", []Term{substringTerm(message, entry.Log.Text)}
+	}
+}
+
 // addressTerm sets a wanted address beside the most like it, with or without its display name.
 func addressTerm(want string, addresses ...string) Term {
 	for _, address := range addresses {

@@ -91,6 +91,11 @@ func (r *Run) open(caller context.Context) error {
 		recorded.Reconciles[op.Name] = op.Reconciles
 	}
 	r.Recorder = record.New(recorded, r.Timing.BurstGap)
+	for _, step := range r.Scenario.Steps {
+		if text := step.Verb.Traits().ReadsLog; text != "" {
+			r.Recorder.KeepLog(text)
+		}
+	}
 	var directory *kube.Directory
 	var simulator *cluster.Simulator
 	own := ownTransport{r}

@@ -22,6 +22,7 @@ func init() {
 		define[expectEventFile]("expectEvent", "Wait for an Event."),
 		define[expectCallsFile]("expectCalls", "Count the calls that a mock has accepted."),
 		define[expectMailFile]("expectMail", "Count the mail that the Mailgun mock has accepted."),
+		define[expectLogFile]("expectLog", "Count the lines that the controller has logged."),
 		define[captureFile]("capture", "Keep a field's value for later steps."),
 		define[mockFile]("mock", "Change what a mock's route answers, from here on."),
 		define[waitFile]("wait", "Let time pass. It is instant on the virtual clock."),
