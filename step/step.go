@@ -25,6 +25,9 @@ func Rejected(reason, message string) Field {
 	return gostep.Set("rejected", map[string]string{"reason": reason, "message": message})
 }
 
+// Warns says that the server or a webhook must answer the write with a warning that holds the text.
+func Warns(text string) Field { return gostep.Set("warns", text) }
+
 // OwnedBy is the controlling owner, as KIND/NAME, to set or to expect. "none" expects no owner.
 func OwnedBy(owner string) Field { return gostep.Set("ownedBy", owner) }
 

@@ -33,6 +33,7 @@ func tolerate(written *survey) *scenario.Scenario {
 
 // tolerateStep drops counts of effects, which the check `effects` compares, unless keepCounts is set.
 func tolerateStep(step scenario.Step, effects map[string]bool, keepCounts bool) (tolerant scenario.Step, kept bool) {
+	step.Warns = "" // A webhook whose controller has crashed gives none.
 	switch verb := step.Verb.(type) {
 	case verbs.ExpectEvent, verbs.ExpectLog:
 		// Events and logs are best effort: a crash loses one, and a retry repeats one.

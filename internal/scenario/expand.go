@@ -37,7 +37,7 @@ func (s Step) Expand(lookup vars.Lookup) (Step, error) {
 	if s.Rejected != nil {
 		s.Rejected = &Rejection{e.Text(s.Rejected.Reason), e.Text(s.Rejected.Message)}
 	}
-	s.Verb, s.CountFrom = s.Verb.Expand(e), ""
+	s.Verb, s.Warns, s.CountFrom = s.Verb.Expand(e), e.Filter(s.Warns), ""
 	if mistake, found := errors.AsType[*yamlfile.Mistake](e.mistakes.Err()); found {
 		e.note(errors.New(mistake.Message)) // The caller adds the place.
 	}

@@ -104,7 +104,7 @@ func besideFields(step Step, beside Fields) Fields {
 	if step.NoSettle && step.Acts() {
 		beside = beside.Always("settle", false)
 	}
-	return beside.Set("within", step.Within).Set("holds", step.Holds)
+	return beside.Set("warns", step.Warns).Set("within", step.Within).Set("holds", step.Holds)
 }
 
 // Fields spells the object, with its best-known fields first.

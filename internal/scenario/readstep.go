@@ -125,7 +125,7 @@ func (r *Reader) body(step *yamlfile.Node, verb yamlfile.Field, format reflect.T
 }
 
 // InsideApply lists the fields of the step that may stand inside the one object of an apply.
-var InsideApply = []string{"settle", "rejected"}
+var InsideApply = []string{"settle", "rejected", "warns"}
 
 // widenObject makes the body of an apply from one object, and the step's fields that stand in it.
 func widenObject(object *yamlfile.Node) yamlfile.Node {

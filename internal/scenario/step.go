@@ -20,6 +20,8 @@ type Step struct {
 	NoSettle bool `json:",omitempty"`
 	// Rejected says that the server must refuse an apply, patch or delete.
 	Rejected *Rejection `json:",omitempty"`
+	// Warns is text that a warning in answer to an apply, patch or delete must hold.
+	Warns string `json:",omitempty"`
 	// Within is how long an expectation may take to come true. Nil means the backend's default.
 	Within *time.Duration `json:",omitempty"`
 	// Holds is how long it must then stay true.

@@ -34,6 +34,8 @@ type Objects struct {
 	// status marks the objects whose status the scenario wrote, and finalizers holds those that it added.
 	status     map[kube.Key]bool
 	finalizers map[kube.Key][]string
+	// warnings are those that the writes of the present step drew.
+	warnings []string
 }
 
 func newObjects(r *Run, client *kube.Client, directory *kube.Directory) *Objects {

@@ -117,7 +117,7 @@ func (r *Run) open(caller context.Context) error {
 	r.Recorder.Describe(world.Namespace(), directory.Catalog)
 
 	r.World, r.Mocks, r.Faults = world, newMocks(r.Controllers.Mocks), &fault.Injector{Recorder: r.Recorder, Transport: world.Transport()}
-	r.Objects = newObjects(r, &kube.Client{Transport: own, Strict: true, SharedReplies: true}, directory)
+	r.Objects = newObjects(r, &kube.Client{Transport: warningTransport{own}, Strict: true, SharedReplies: true}, directory)
 	r.tap = tap.New(tap.Config{
 		Upstream: world.Transport(), Client: direct, Kinds: directory, Recorder: r.Recorder,
 		Clock: r.clock, Mirrored: r.Backend.Traits().InMemory, Seed: r.Seed, Intercept: r.Faults.Intercept,

@@ -125,8 +125,11 @@ func (r *Run) act(step scenario.Step) error {
 	r.Before = append(r.Before, r.Recorder.Objects())
 	r.Recorder.NoteInput()
 	err := r.Faults.BeforeAct()
-	if err == nil {
+	if r.Objects.warnings = nil; err == nil {
 		err = step.Verb.(Verb).Play(r, step)
+	}
+	if err == nil && step.Warns != "" {
+		err = r.Objects.needWarning(step)
 	}
 	if r.Scheduler.Racing = step.NoSettle; err != nil || step.NoSettle {
 		return err

@@ -24,7 +24,7 @@ type applyFile struct {
 }
 
 func (f applyFile) read(step *scenario.Step, r *scenario.Reader) Apply {
-	f.fill(step)
+	f.fill(step, r)
 	before := r.Added()
 	manifests := r.Objects(f.Objects)
 	if manifests == nil && r.Added() == before {

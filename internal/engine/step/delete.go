@@ -33,7 +33,7 @@ var cascades = map[string]metav1.DeletionPropagation{
 }
 
 func (f deleteFile) read(step *scenario.Step, r *scenario.Reader) Delete {
-	f.fill(step)
+	f.fill(step, r)
 	return Delete{Object: f.ref(step, r), Cascade: cascades[f.Cascade]}
 }
 

@@ -40,7 +40,7 @@ type operation struct {
 }
 
 func (f patchFile) read(step *scenario.Step, r *scenario.Reader) Patch {
-	f.fill(step)
+	f.fill(step, r)
 	patch, given := Patch{Object: f.ref(step, r), Subresource: f.Subresource}, 0
 	if step.Source.Get("merge") != nil {
 		patch.Type, patch.Body, given = types.MergePatchType, f.Merge, given+1

@@ -17,6 +17,7 @@ import (
 type writing struct {
 	acting
 	Rejected *rejectionFile `yaml:"rejected,beside" doc:"The server or a webhook must refuse this write."`
+	Warns    string         `yaml:"warns,beside" doc:"Text of a warning that the server or a webhook must answer with."`
 }
 
 type rejectionFile struct {
@@ -24,9 +25,10 @@ type rejectionFile struct {
 	Message string `yaml:"message" doc:"Text that the refusal's message holds."`
 }
 
-func (f writing) fill(step *scenario.Step) {
+func (f writing) fill(step *scenario.Step, r *scenario.Reader) {
 	f.acting.fill(step)
-	if f.Rejected == nil {
+	refuseEmpty(step, r, "warns")
+	if step.Warns = f.Warns; f.Rejected == nil {
 		return
 	}
 	switch step.Source.Get("rejected").Value {
