@@ -43,27 +43,31 @@ func (s *Session) ApplyObject(object runtime.Object, fields ...step.Field) {
 	s.do("apply", fields, gostep.SetObject("objects", object, s.live.Catalog()))
 }
 
-// Patch changes an object by a merge, JSON or strategic merge patch, written in YAML or JSON.
+// Patch changes an object by a merge, JSON or strategic merge patch, written in YAML or JSON. Given a
+// kind and step.Labels, it changes every object selected.
 func (s *Session) Patch(object string, patchType types.PatchType, patch string, fields ...step.Field) {
 	name, known := map[types.PatchType]string{types.MergePatchType: "merge", types.JSONPatchType: "json", types.StrategicMergePatchType: "strategic"}[patchType]
 	if !known {
 		s.refuse(fmt.Errorf("a patch step does not take the type %q", patchType))
 	}
-	s.do("patch", fields, gostep.Set("object", object), gostep.SetYAML(name, patch))
+	s.do("patch", fields, selecting(object), gostep.SetYAML(name, patch))
 }
 
-// Delete deletes an object.
+// Delete deletes an object, or given a kind and step.Labels every object selected.
 func (s *Session) Delete(object string, fields ...step.Field) {
-	s.do("delete", fields, gostep.Set("object", object))
+	s.do("delete", fields, selecting(object))
 }
 
 // Expect waits until an object is as the fields say. Given just a kind, it judges all its objects.
 func (s *Session) Expect(object string, fields ...step.Field) {
-	if strings.Contains(object, "/") {
-		s.do("expect", fields, gostep.Set("object", object))
-	} else {
-		s.do("expect", fields, gostep.Set("kind", object))
+	s.do("expect", fields, selecting(object))
+}
+
+func selecting(objectOrKind string) step.Field {
+	if strings.Contains(objectOrKind, "/") {
+		return gostep.Set("object", objectOrKind)
 	}
+	return gostep.Set("kind", objectOrKind)
 }
 
 // ExpectGone waits until an object does not exist.

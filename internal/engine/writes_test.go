@@ -13,3 +13,14 @@ func TestWarns(t *testing.T) {
 	wantFinding(t, judge(t, copier(copyOnly), service+"deprecated}"), verdict.Fail, scenario.CheckExpect, "headless")
 	wantFinding(t, judge(t, copier(copyOnly), service+"headless}", "- {delete: service/s, warns: headless}"), verdict.Fail, scenario.CheckExpect, "drew no warning, and")
 }
+
+func TestPatchAndDeleteByLabels(t *testing.T) {
+	labelled := func(name, tier string) string {
+		return "- apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + ", labels: {tier: " + tier + "}}, data: {k: one}}"
+	}
+	wantPass(t, judge(t, copier(copyOnly), labelled("a", "web"), labelled("b", "web"), labelled("c", "db"),
+		"- patch: {kind: cm, labels: {tier: web}, merge: {data: {k: two}}}",
+		"- expect: {kind: cm, labels: {tier: web}, count: 2, match: {data: {k: two}}}", "- expect: {object: cm/c, unchanged: true}",
+		"- delete: {kind: cm, labels: {tier: web}, cascade: foreground}", "- expect: {kind: secrets, count: 1, ownedBy: cm/c}"))
+	wantFinding(t, judge(t, copier(copyOnly), labelled("a", "web"), "- delete: {kind: cm, labels: {tier: db}}"), verdict.Fail, scenario.CheckExpect, "found no configmaps with tier=db")
+}

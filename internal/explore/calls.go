@@ -212,7 +212,7 @@ func (s *survey) finalDeletion() []scenario.Step {
 	var steps []scenario.Step
 	for _, item := range slices.Backward(s.inventory[checkpoints[len(checkpoints)-1]]) {
 		if ref, found := s.ref(item.Object); found && item.Given && item.Reconciled {
-			steps = append(steps, scenario.Step{Verb: verbs.Delete{Object: ref}})
+			steps = append(steps, scenario.Step{Verb: verbs.Delete{Selection: verbs.Selection{Object: ref}}})
 		}
 	}
 	return steps

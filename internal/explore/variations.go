@@ -165,11 +165,11 @@ func applyStep(manifest scenario.Manifest) scenario.Step {
 }
 
 func patchStep(ref scenario.Ref, subresource string, body map[string]any) scenario.Step {
-	return scenario.Step{Verb: verbs.Patch{Object: ref, Type: types.MergePatchType, Body: body, Subresource: subresource}}
+	return scenario.Step{Verb: verbs.Patch{Selection: verbs.Selection{Object: ref}, Type: types.MergePatchType, Body: body, Subresource: subresource}}
 }
 
 func deletion(ref scenario.Ref, cascade metav1.DeletionPropagation) scenario.Step {
-	return scenario.Step{Verb: verbs.Delete{Object: ref, Cascade: cascade}}
+	return scenario.Step{Verb: verbs.Delete{Selection: verbs.Selection{Object: ref}, Cascade: cascade}}
 }
 
 // manifestOf returns the scenario's latest manifest of an object, up to this checkpoint.

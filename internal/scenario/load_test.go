@@ -69,15 +69,15 @@ func TestEverySpellingOfAStep(t *testing.T) {
 			"{apply: " + configMap + ", namespace: other, rejected: true}",
 			"{apply: {apiVersion: v1, kind: List, items: [" + configMap + "]}, namespace: other, rejected: {}}",
 		}},
-		{scenario.Step{Name: "n", Verb: step.Patch{Object: elsewhere, Type: types.MergePatchType, Body: map[string]any{"a": nil}, Subresource: "status"}}, "patch foo/web status", []string{
+		{scenario.Step{Name: "n", Verb: step.Patch{Selection: step.Selection{Object: elsewhere}, Type: types.MergePatchType, Body: map[string]any{"a": nil}, Subresource: "status"}}, "patch foo/web status", []string{
 			"{name: n, patch: {object: foo/web, namespace: other, subresource: status, merge: {a: null}}}",
 			"{patch: {name: n, object: foo/web, merge: {a: }}, namespace: other, subresource: status}",
 		}},
-		{scenario.Step{Verb: step.Patch{Object: web, Type: types.JSONPatchType, Body: []any{map[string]any{"op": "add", "path": "/a", "value": int64(1)}}}}, "patch foo/web", []string{
+		{scenario.Step{Verb: step.Patch{Selection: step.Selection{Object: web}, Type: types.JSONPatchType, Body: []any{map[string]any{"op": "add", "path": "/a", "value": int64(1)}}}}, "patch foo/web", []string{
 			"patch: {object: foo/web, json: [{op: add, path: /a, value: 1}]}",
 			"patch: {object: foo/web, json: {op: add, path: /a, value: 1.0}}",
 		}},
-		{scenario.Step{Verb: step.Delete{Object: web, Cascade: metav1.DeletePropagationOrphan}}, "delete foo/web (orphan)", []string{
+		{scenario.Step{Verb: step.Delete{Selection: step.Selection{Object: web}, Cascade: metav1.DeletePropagationOrphan}}, "delete foo/web (orphan)", []string{
 			"delete: {object: foo/web, cascade: orphan}", "{delete: foo/web, cascade: Orphan}",
 		}},
 		{scenario.Step{Verb: step.Expect{Selection: step.Selection{Object: web}, Unowned: true, CEL: []string{"self.a"}}, Within: new(time.Duration(0)), Holds: 36 * time.Hour}, "expect foo/web", []string{

@@ -14,14 +14,14 @@ import (
 	"github.com/rehearse/rehearse/internal/scenario"
 )
 
-// Delete removes an object. An empty Cascade means background.
+// Delete removes each selected object. An empty Cascade means background.
 type Delete struct {
-	Object  scenario.Ref
+	Selection
 	Cascade metav1.DeletionPropagation
 }
 
 type deleteFile struct {
-	target
+	selecting
 	Cascade string `yaml:"cascade,beside" enum:"background,foreground,orphan" doc:"What becomes of its dependents. The default is background."`
 	writing
 }
@@ -34,34 +34,34 @@ var cascades = map[string]metav1.DeletionPropagation{
 
 func (f deleteFile) read(step *scenario.Step, r *scenario.Reader) Delete {
 	f.fill(step, r)
-	return Delete{Object: f.ref(step, r), Cascade: cascades[f.Cascade]}
+	return Delete{Selection: f.writeSelection("delete", step, r), Cascade: cascades[f.Cascade]}
 }
 
 func (Delete) Traits() scenario.Traits { return scenario.Traits{Acts: true, Deletes: true} }
 
 func (d Delete) Subject() string {
 	if d.Cascade == "" {
-		return d.Object.String()
+		return d.String()
 	}
-	return fmt.Sprintf("%s (%s)", d.Object, strings.ToLower(string(d.Cascade)))
+	return fmt.Sprintf("%s (%s)", d.Selection, strings.ToLower(string(d.Cascade)))
 }
 
 func (d Delete) Expand(e *scenario.Expander) scenario.Verb {
-	d.Object = e.Ref(d.Object)
+	d.Selection = d.expand(e)
 	return d
 }
 
 func (d Delete) Marshal(scenario.Step) (any, scenario.Fields) {
-	return d.Object.Fields().Set("cascade", strings.ToLower(string(d.Cascade))).Short(), nil
+	return d.fields().Set("cascade", strings.ToLower(string(d.Cascade))).Short(), nil
 }
 
 func (d Delete) Lint(l *lint.Linter, step scenario.Step) { l.Ref(step, &d.Object) }
 
 func (d Delete) Play(r *run.Run, step scenario.Step) error {
-	t, before, err := r.Objects.Need(d.Object)
-	if err != nil {
-		return err
-	}
+	return d.each(r, func(resource kube.Resource, before *kube.Object) error { return d.deleteOne(r, step, resource, before) })
+}
+
+func (d Delete) deleteOne(r *run.Run, step scenario.Step, resource kube.Resource, before *kube.Object) error {
 	cascade, simulator := cmp.Or(d.Cascade, metav1.DeletePropagationBackground), r.Scheduler.Simulator
 	// A real garbage collector takes its time, during which a controller sees a terminating owner.
 	lingers := cascade == metav1.DeletePropagationForeground && simulator != nil && !step.NoSettle
@@ -69,7 +69,7 @@ func (d Delete) Play(r *run.Run, step scenario.Step) error {
 		simulator.PauseCollector(true)
 		defer simulator.PauseCollector(false)
 	}
-	if err := judgeWrite(step, t.Key, r.Objects.Delete(t.Resource, before, cascade)); err != nil || !lingers {
+	if err := judgeWrite(step, kube.KeyOf(before), r.Objects.Delete(resource, before, cascade)); err != nil || !lingers {
 		return err
 	}
 	defer r.Recorder.NoteInput()

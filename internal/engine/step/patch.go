@@ -14,16 +14,16 @@ import (
 	"github.com/rehearse/rehearse/internal/yamlfile"
 )
 
-// Patch changes part of an object.
+// Patch changes part of each selected object.
 type Patch struct {
-	Object      scenario.Ref
+	Selection
 	Type        types.PatchType
 	Body        any
 	Subresource string
 }
 
 type patchFile struct {
-	target
+	selecting
 	Merge       map[string]any `yaml:"merge" doc:"A JSON merge patch. null removes a field."`
 	JSON        []operation    `yaml:"json" doc:"The operations of a JSON patch."`
 	Strategic   map[string]any `yaml:"strategic" doc:"A strategic merge patch, for built-in kinds."`
@@ -41,7 +41,7 @@ type operation struct {
 
 func (f patchFile) read(step *scenario.Step, r *scenario.Reader) Patch {
 	f.fill(step, r)
-	patch, given := Patch{Object: f.ref(step, r), Subresource: f.Subresource}, 0
+	patch, given := Patch{Selection: f.writeSelection("patch", step, r), Subresource: f.Subresource}, 0
 	if step.Source.Get("merge") != nil {
 		patch.Type, patch.Body, given = types.MergePatchType, f.Merge, given+1
 	}
@@ -88,7 +88,7 @@ func (f operation) data(r *scenario.Reader) map[string]any {
 }
 
 func (Patch) Traits() scenario.Traits { return scenario.Traits{Acts: true} }
-func (p Patch) Subject() string       { return words(p.Object.String(), p.Subresource) }
+func (p Patch) Subject() string       { return words(p.String(), p.Subresource) }
 
 // Written lets reports mask the values of Secrets.
 func (p Patch) Written() []scenario.Manifest {
@@ -96,14 +96,14 @@ func (p Patch) Written() []scenario.Manifest {
 }
 
 func (p Patch) Expand(e *scenario.Expander) scenario.Verb {
-	p.Object, p.Subresource, p.Body = e.Ref(p.Object), e.Text(p.Subresource), e.Data(p.Body)
+	p.Selection, p.Subresource, p.Body = p.expand(e), e.Text(p.Subresource), e.Data(p.Body)
 	return p
 }
 
 var patchKeys = map[types.PatchType]string{types.JSONPatchType: "json", types.StrategicMergePatchType: "strategic"}
 
 func (p Patch) Marshal(scenario.Step) (any, scenario.Fields) {
-	return p.Object.Fields().Set("subresource", p.Subresource).Always(cmp.Or(patchKeys[p.Type], "merge"), p.Body), nil
+	return p.fields().Set("subresource", p.Subresource).Always(cmp.Or(patchKeys[p.Type], "merge"), p.Body), nil
 }
 
 func (p Patch) Lint(l *lint.Linter, step scenario.Step) {
@@ -113,17 +113,15 @@ func (p Patch) Lint(l *lint.Linter, step scenario.Step) {
 }
 
 func (p Patch) Play(r *run.Run, step scenario.Step) error {
-	t, before, err := r.Objects.Need(p.Object)
-	if err != nil {
-		return err
-	}
 	body, err := json.Marshal(p.Body)
 	if err != nil {
 		return run.Mistake(err)
 	}
-	after, err := r.Objects.Patch(t.Resource, before, kube.Patch{Type: p.Type, Body: body, Subresource: p.Subresource})
-	if err == nil {
-		r.Objects.NoteWritten(before, after, p.Subresource, body)
-	}
-	return judgeWrite(step, t.Key, err)
+	return p.each(r, func(resource kube.Resource, before *kube.Object) error {
+		after, err := r.Objects.Patch(resource, before, kube.Patch{Type: p.Type, Body: body, Subresource: p.Subresource})
+		if err == nil {
+			r.Objects.NoteWritten(before, after, p.Subresource, body)
+		}
+		return judgeWrite(step, kube.KeyOf(before), err)
+	})
 }

@@ -67,6 +67,51 @@ func (s Selection) fields() scenario.Fields {
 	return scenario.Fields{}.Set("kind", s.Object.Kind).Set("namespace", s.Object.Namespace).Set("labels", s.Labels)
 }
 
+// writeSelection is selection for a write, which takes a kind only with labels.
+func (f selecting) writeSelection(key string, step *scenario.Step, r *scenario.Reader) Selection {
+	if step.Source.Get("object") == nil && f.Kind != "" && len(f.Labels) == 0 {
+		r.AddFollowing(step.Locate("kind"), "kind needs labels, or %s would act on every object of the kind", key)
+	}
+	return f.selection(key, step, r)
+}
+
+// each writes to every selected object, once there is at least one.
+func (s Selection) each(r *run.Run, write func(kube.Resource, *kube.Object) error) error {
+	if s.Object.Name != "" {
+		t, object, err := r.Objects.Need(s.Object)
+		if err != nil {
+			return err
+		}
+		return write(t.Resource, object)
+	}
+	t, err := r.Objects.Resolve(s.Object)
+	if err != nil {
+		return err
+	}
+	var objects []*kube.Object
+	var none *run.Failure
+	if _, err := r.Await(scenario.Step{}, func() (found bool, err error) {
+		objects, none, err = s.list(r, t, nil)
+		return none == nil, err
+	}); err != nil {
+		return err
+	}
+	if none != nil {
+		return none
+	}
+	for _, listed := range objects {
+		// An earlier write may have changed it, or made it go.
+		object, err := r.Objects.Get(run.Target{Resource: t.Resource, Key: kube.KeyOf(listed)})
+		if object != nil {
+			err = write(t.Resource, object)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // list returns the objects of a selection by kind, which must be as many as count says.
 func (s Selection) list(r *run.Run, t run.Target, count *int) ([]*kube.Object, *run.Failure, error) {
 	objects, err := r.Objects.List(t, s.Labels)
