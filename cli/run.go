@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rehearse/rehearse/internal/app/driver"
+	"github.com/rehearse/rehearse/internal/gobuild"
 	"github.com/rehearse/rehearse/internal/history"
 )
 
@@ -75,6 +76,9 @@ func (a *app) judge(command *cobra.Command, mode driver.Mode, paths []string, o 
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, o.timeout, fmt.Errorf("stopped by --timeout %v", o.timeout))
 		defer cancel()
+	}
+	if o.reports.quiet {
+		ctx = gobuild.WithProgress(ctx, io.Discard)
 	}
 	console, rerun := newConsole(o.reports.textStream(), len(config.Backends) > 1), newRerun(command)
 	d, err := driver.Open(ctx, config)

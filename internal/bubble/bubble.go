@@ -14,6 +14,9 @@ import (
 type Bubble struct {
 	id    atomic.Pointer[string]
 	turns atomic.Uint64
+
+	unfit     atomic.Pointer[string]
+	abandoned atomic.Bool
 }
 
 // Wait returns once every other goroutine in the bubble is waiting for something inside it.
@@ -28,6 +31,8 @@ type Outcome struct {
 	Stalled string
 	// Leaked names the goroutines that were left when the function returned.
 	Leaked string
+	// Unfit says why a process could not keep this clock. It leaves no goroutine behind.
+	Unfit string
 }
 
 // Run calls body in a new bubble, and returns when it has returned or the clock has stalled.
@@ -52,8 +57,16 @@ func Run(body func(*Bubble)) Outcome {
 		// synctest wants a test only to report to, and the command has none.
 		synctest.Test(new(testing.T), func(*testing.T) {
 			bubble.id.Store(new(ID()))
+			running.Store(ID(), bubble)
 			body(bubble)
 		})
 	}()
-	return bubble.watch(ended)
+	outcome := bubble.watch(ended)
+	bubble.abandoned.Store(true)
+	// A stalled bubble stays known, as a process that it starts must not get the real clock.
+	if outcome.Stalled == "" {
+		running.Delete(*bubble.id.Load())
+	}
+	outcome.Unfit = bubble.Unfit()
+	return outcome
 }

@@ -159,22 +159,22 @@ func BenchmarkDeployments(b *testing.B) {
 	for _, count := range []int{1, 1000, 10_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			for b.Loop() {
-				var simulator *cluster.Simulator
-				server, err := apiserver.New(apiserver.Options{OnChange: func(change kube.Change) { simulator.Observe(change) }})
+				var simulated *cluster.Simulator
+				server, err := apiserver.New(apiserver.Options{OnChange: func(change kube.Change) { simulated.Observe(change) }})
 				must(nil, err)
 				client := &kube.Client{Transport: server}
-				simulator = cluster.New(client, server.Catalog, cluster.Options{})
+				simulated = cluster.New(client, server.Catalog, cluster.Options{})
 				deployments, _ := server.Catalog().ForPlural("apps", "deployments")
 				for i := range count {
 					object, err := kube.Decode(fmt.Appendf(nil, manifest, i))
 					must(nil, err)
 					must(client.Create(b.Context(), deployments, object))
 				}
-				must(nil, simulator.Settle(b.Context()))
+				must(nil, simulated.Settle(b.Context()))
 				for i := range count {
 					must(nil, client.Delete(b.Context(), deployments, "default", fmt.Sprint("web-", i), metav1.DeleteOptions{}))
 				}
-				must(nil, simulator.Settle(b.Context()))
+				must(nil, simulated.Settle(b.Context()))
 			}
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/kinds"
 	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/operator"
 	"github.com/rehearse/rehearse/internal/scenario"
 	"github.com/rehearse/rehearse/internal/suggest"
 )
@@ -52,11 +53,27 @@ func (e *Engine) controllersOf(s *scenario.Scenario) (*controllerSet, error) {
 		}
 	}
 	c.Kinds = kinds.New(c.CRDs)
-	if c.InProcess && e.config.Backend.Traits().InMemory {
-		c.clock = history.Virtual
+	if e.config.Backend.Traits().InMemory {
+		c.clock, c.stalledOn = firstClock(c.Operators)
 	}
 	e.sets[key] = c
 	return c, nil
+}
+
+// firstClock returns the best clock that all the controllers can keep on an in-memory backend, and why that
+// is not the one that the user asked for.
+func firstClock(operators []*operator.Operator) (name history.Clock, stall string) {
+	name = history.Virtual
+	for _, op := range operators {
+		switch can, whyNot := operator.VirtualClock(op.Launcher); {
+		case can:
+		case whyNot == "":
+			return history.Real, ""
+		default:
+			name, stall = history.Real, fmt.Sprintf("controller %q, which %s", op.Name, whyNot)
+		}
+	}
+	return name, stall
 }
 
 // bestClock returns the clock to try, which is no better than limit.

@@ -180,7 +180,8 @@ func detach(lists ...[]verdict.Finding) {
 
 func (j *judgement) conclude(err error) {
 	result, stall := &j.result, ""
-	if j.controllers != nil {
+	// With the real clock asked for, it does not matter that another would stall.
+	if j.controllers != nil && (j.job.Clock != history.Real || j.job.Retry) {
 		stall = j.controllers.stall()
 	}
 	// A scenario that only a stall keeps from running has no verdict, and must not pass as a skip.

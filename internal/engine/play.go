@@ -32,9 +32,10 @@ func (j *judgement) configure(s *scenario.Scenario, purpose run.Purpose) run.Con
 	}
 }
 
-// sideBySide reports whether runs gain by going at once, which those on the real clock do: they mostly wait.
+// sideBySide reports whether runs gain by going at once: those on the real clock mostly wait, and
+// processes share nothing.
 func (j *judgement) sideBySide() bool {
-	return !j.controllers.bestClock(j.job.Clock).Virtual() && j.engine.config.Backend.Traits().Isolated
+	return (!j.controllers.InProcess || !j.controllers.bestClock(j.job.Clock).Virtual()) && j.engine.config.Backend.Traits().Isolated
 }
 
 // play does a run on the most controlled clock that does not stall.
@@ -60,6 +61,11 @@ func (j *judgement) playOn(on clock.Clock, config run.Config) (played run.Result
 		return run.Result{Config: config, Clock: on.Name(), Err: err}, false
 	}
 	played, outcome := run.Play(j.ctx, on, config)
+	if outcome.Unfit != "" {
+		// No virtual clock suits the process, ordered or not.
+		j.controllers.noteStall(history.Unscheduled, outcome.Unfit)
+		return played, true
+	}
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	j.result.Tainted = j.result.Tainted || outcome != bubble.Outcome{}

@@ -56,6 +56,8 @@ type child struct {
 	command *exec.Cmd
 	pipes   []*os.File
 	reading sync.WaitGroup
+	// follow, if set, reads the output in place of pipes, and returns when the command is ending.
+	follow func()
 }
 
 // startChild starts a command in its own group. It makes the pipes itself, as os/exec would wait
@@ -88,6 +90,9 @@ func (c *child) busy() bool { return c.group.Busy() }
 
 // wait returns once the command has ended, the rest of its group is killed and its output is read.
 func (c *child) wait() error {
+	if c.follow != nil {
+		c.follow()
+	}
 	err := c.command.Wait()
 	c.kill()
 	for _, pipe := range c.pipes {

@@ -18,6 +18,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/bridge"
+	"github.com/rehearse/rehearse/internal/bubble"
 	"github.com/rehearse/rehearse/internal/console"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/loopback"
@@ -31,6 +33,9 @@ const portClash = "Runs go side by side, so give it ${PORT.name} for each port t
 type instance struct {
 	launcher *launcher
 	wiring   operator.Wiring
+	// bubble and bridge are nil on the real clock.
+	bubble *bubble.Bubble
+	bridge *bridge.Bridge
 
 	site        *loopback.Site
 	server      *loopback.Server
@@ -70,21 +75,18 @@ func (i *instance) start(ctx context.Context) (err error) {
 	if i.site, err = i.launcher.site(run); err != nil {
 		return err
 	}
-	if i.webhookPort = i.fixedWebhookPort(); i.webhookPort != 0 {
+	// On the virtual clock a process has ports of its own, so a fixed one needs no lock.
+	if i.webhookPort = i.fixedWebhookPort(); i.webhookPort == 0 {
+		if i.webhookPort, err = i.site.Port("webhook"); err != nil {
+			return err
+		}
+	} else if i.bubble == nil {
 		release, err := awaitPort(ctx, run, i.webhookPort)
 		if err != nil {
 			return err
 		}
 		i.undo = append(i.undo, release)
-	} else if i.webhookPort, err = i.site.Port("webhook"); err != nil {
-		return err
 	}
-	observed := i.wiring
-	observed.API = i
-	if i.server, err = loopback.Serve(observed, loopback.Options{Site: i.site}); err != nil {
-		return err
-	}
-	i.undo = append(i.undo, i.server.Close)
 	dir, err := os.MkdirTemp("", "rehearse-")
 	if err != nil {
 		return err
@@ -94,6 +96,17 @@ func (i *instance) start(ctx context.Context) (err error) {
 		return err
 	}
 	i.folder = folder(dir)
+	options := loopback.Options{Site: i.site}
+	if i.bubble != nil {
+		i.bridge = bridge.New(i.bubble, dir)
+		i.undo, options.Listen = append(i.undo, i.bridge.Close), i.bridge.Listen
+	}
+	observed := i.wiring
+	observed.API = i
+	if i.server, err = loopback.Serve(observed, options); err != nil {
+		return err
+	}
+	i.undo = append(i.undo, i.server.Close)
 	if err := i.folder.furnish(i.server, i.site.Authority, i.wiring.Namespace); err != nil {
 		return err
 	}
@@ -129,7 +142,7 @@ func (i *instance) spawn(inPod bool) (*attempt, error) {
 	} else {
 		printed.Excused = wantsPod.MatchString
 	}
-	started, err := startChild(command, string(i.folder), printed.Stream(), printed.Stream())
+	started, err := i.startChild(command, printed)
 	if errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.ENOENT) {
 		return nil, fmt.Errorf("%w; is it built for this machine, or a script whose #! line names an installed program?", err) //nolint:staticcheck // a question
 	}
@@ -192,6 +205,9 @@ func (i *instance) Kill() {
 	running := i.current
 	i.mu.Unlock()
 	running.kill()
+	if i.bridge != nil {
+		i.bridge.Poke()
+	}
 	<-i.done
 	i.release()
 }
@@ -236,11 +252,15 @@ func (i *instance) webhookProxy() http.Handler {
 
 // dialWhenUp waits for the process to listen, which nothing but a connection shows.
 func (i *instance) dialWhenUp(ctx context.Context, network, address string) (net.Conn, error) {
+	dial := new(net.Dialer).DialContext
+	if i.bridge != nil {
+		dial = i.bridge.Dial
+	}
 	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
 		if err := i.Err(); err != nil {
 			return nil, err
 		}
-		connection, err := new(net.Dialer).DialContext(ctx, network, address)
+		connection, err := dial(ctx, network, address)
 		if err == nil || ctx.Err() != nil {
 			return connection, err
 		}

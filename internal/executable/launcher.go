@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/bubble"
 	"github.com/rehearse/rehearse/internal/loopback"
 	"github.com/rehearse/rehearse/internal/operator"
 )
@@ -19,6 +20,8 @@ import (
 type launcher struct {
 	dir     string
 	command []string
+	// program is nil unless Rehearse builds it from Go source.
+	program *goProgram
 	// build is nil when there is nothing to build.
 	build      *build
 	afterBuild func(context.Context) error
@@ -65,6 +68,9 @@ func (l *launcher) prepare(ctx context.Context) error {
 	if err := l.build.run(ctx, l.dir); err != nil {
 		return err
 	}
+	if err := l.program.build(ctx); err != nil {
+		return err
+	}
 	if l.afterBuild != nil {
 		if err := l.afterBuild(ctx); err != nil {
 			return err
@@ -85,6 +91,9 @@ func (l *launcher) Launch(ctx context.Context, wiring operator.Wiring) (operator
 		return nil, errors.New("it has an image and no command, and only the kind backend can run an image")
 	}
 	life := &instance{launcher: l, wiring: wiring, done: make(chan struct{})}
+	if inside := bubble.Current(); inside != nil && l.program != nil {
+		return l.launchClocked(ctx, life, inside)
+	}
 	if err := life.start(ctx); err != nil {
 		life.release()
 		return nil, err

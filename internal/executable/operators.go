@@ -37,6 +37,7 @@ func Operators(ctx context.Context, p *project.Project, names []string) (map[str
 		}
 		s := &source{project: p, Controller: controller}
 		l := &launcher{dir: p.Dir, command: controller.Command, webhookPort: controller.WebhookPort}
+		l.buildFromGo(controller)
 		if key := strings.Join(controller.Build, "\x00"); key != "" {
 			if builds[key] == nil {
 				builds[key] = &build{command: controller.Build}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/rehearse/rehearse/internal/project"
 	"github.com/rehearse/rehearse/internal/vars"
 )
 
@@ -35,6 +36,9 @@ func (i *instance) commandLine() (words, env []string, err error) {
 	known := map[string]string{
 		"KUBECONFIG": i.folder.kubeconfig(), "NAMESPACE": i.wiring.Namespace,
 		"WEBHOOK_CERT_DIR": i.folder.certificates(), "WEBHOOK_PORT": strconv.Itoa(i.webhookPort),
+	}
+	if i.launcher.program != nil {
+		known[project.BinaryVariable] = i.launcher.program.Path
 	}
 	if i.wiring.World != nil {
 		known["NAMESPACE"] = i.wiring.World.Namespace()

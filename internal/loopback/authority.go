@@ -10,6 +10,8 @@ import (
 	"encoding/pem"
 	"net"
 	"time"
+
+	"github.com/rehearse/rehearse/internal/bubble"
 )
 
 // Authority signs the certificates of one run. Its key is never written down.
@@ -40,10 +42,13 @@ func NewAuthority() (*Authority, error) {
 }
 
 func certificateFor(name string) *x509.Certificate {
-	now := time.Now()
+	now, years := time.Now(), 1
+	if bubble.ID() != "" {
+		years = 200 // a scenario may wait for any time
+	}
 	return &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, BasicConstraintsValid: true,
-		NotBefore: now.Add(-time.Hour), NotAfter: now.AddDate(1, 0, 0),
+		NotBefore: now.Add(-time.Hour), NotAfter: now.AddDate(years, 0, 0),
 	}
 }
 

@@ -31,6 +31,8 @@ type Options struct {
 	Address string
 	// Site supplies ports and certificates. With none, the server has one of its own.
 	Site *Site
+	// Listen replaces net.Listen.
+	Listen func(network, address string) (net.Listener, error)
 }
 
 // Server serves one life of a controller.
@@ -46,6 +48,7 @@ type Server struct {
 	wiring       operator.Wiring
 	address      string
 	site         *Site
+	bind         func(network, address string) (net.Listener, error)
 	proxyAddress string
 	// handlers are found by the HOST:PORT that they listen on.
 	handlers map[string]http.Handler
@@ -58,8 +61,11 @@ func Serve(wiring operator.Wiring, options Options) (*Server, error) {
 	life, end := context.WithCancel(context.Background())
 	s := &Server{
 		Token: rand.Text(), MockAddresses: map[string]string{},
-		wiring: wiring, address: cmp.Or(options.Address, localhost), site: options.Site,
+		wiring: wiring, address: cmp.Or(options.Address, localhost), site: options.Site, bind: options.Listen,
 		handlers: map[string]http.Handler{}, life: life, closers: []func(){end},
+	}
+	if s.bind == nil {
+		s.bind = net.Listen
 	}
 	if err := s.start(); err != nil {
 		s.Close()
@@ -98,11 +104,11 @@ func (s *Server) listen(name string, handler http.Handler, secure *tls.Config) (
 		return "", err
 	}
 	address = net.JoinHostPort(s.address, strconv.Itoa(port))
-	listener, err := net.Listen("tcp", address)
+	listener, err := s.bind("tcp", address)
 	// A process being forked holds copies of closed sockets until it has started its program.
 	for patience := 200; errors.Is(err, syscall.EADDRINUSE) && patience > 0; patience-- {
 		time.Sleep(10 * time.Millisecond)
-		listener, err = net.Listen("tcp", address)
+		listener, err = s.bind("tcp", address)
 	}
 	if err != nil {
 		return "", err

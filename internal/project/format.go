@@ -22,6 +22,7 @@ type projectFile struct {
 
 type controllerFile struct {
 	Source       *yamlfile.Node
+	Go           GoSource              `yaml:"go" doc:"Its Go main package. Rehearse builds it, and on the fake runs it on the virtual clock."`
 	Build        []string              `yaml:"build" doc:"A command that builds it, run once."`
 	Command      []string              `yaml:"command" doc:"The command that runs it. KUBECONFIG is set for it."`
 	Args         []string              `yaml:"args" doc:"Arguments after the command's, or after the image's entry point."`

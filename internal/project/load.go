@@ -126,7 +126,7 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 	source := file.Source
 	at := func(key string) yamlfile.Position { return source.Locate(field.At, key) }
 	c := &Controller{
-		At: field.At, Name: field.Key, Source: source,
+		At: field.At, Name: field.Key, Source: source, Go: r.goSource(file),
 		Build: r.allSettled(source, "build", file.Build), Command: file.Command, Args: file.Args, Env: file.Env,
 		Image: r.settled(at("image"), file.Image), Namespace: r.settled(at("namespace"), file.Namespace),
 		CRDs: r.paths(source, "crds", file.CRDs), RBAC: r.paths(source, "rbac", file.RBAC), Webhooks: r.paths(source, "webhooks", file.Webhooks),
@@ -137,8 +137,8 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 	}
 	scenario.CheckEnv(source.Get("env"), &r.Mistakes)
 	scenario.CheckWaivers(source.Get("allow"), &r.Mistakes)
-	if len(c.Command) == 0 && c.Image == "" && !source.Misspells("command") && source.Kind == yamlfile.Map {
-		r.Add(field.At, "the controller %s needs a command, or an image", field.Key)
+	if len(c.Command) == 0 && c.Image == "" && c.Go == nil && !source.Misspells("command") && source.Kind == yamlfile.Map {
+		r.Add(field.At, "the controller %s needs a command, or an image, or go with its main package", field.Key)
 	}
 	if c.WebhookPort > 65535 {
 		r.Add(at("webhookPort"), "webhookPort takes a port up to 65535")
@@ -147,7 +147,7 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 		r.Add(at("namespace"), "%q cannot name a namespace: use up to 63 lower-case letters, digits and -", c.Namespace)
 	}
 	for _, key := range [...]string{"command", "args", "env"} {
-		source.Get(key).Walk("", r.checkLaunchVariables)
+		source.Get(key).Walk("", func(_ string, node *yamlfile.Node) { r.checkLaunchVariables(c, node) })
 	}
 	for _, external := range file.ExternalCRDs {
 		external.Path, external.Module = r.path(external.At, external.Path), r.settled(external.At, external.Module)
@@ -176,11 +176,16 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 	return c
 }
 
-func (r *reader) checkLaunchVariables(_ string, node *yamlfile.Node) {
+func (r *reader) checkLaunchVariables(c *Controller, node *yamlfile.Node) {
 	for _, name := range vars.Names(node.Text) {
 		complaint := scenario.UnknownLaunchVariable(name)
 		if mock, isMock := scenario.MockOf(name); isMock && !slices.Contains(r.mocks, mock) {
 			complaint = yamlfile.Unknown("mock", mock, r.mocks)
+		}
+		if name == BinaryVariable && c.Go != nil {
+			complaint = ""
+		} else if name == BinaryVariable {
+			complaint = "${BINARY} is the program that go names, and this controller has no go"
 		}
 		if complaint != "" {
 			r.Add(node.At, "%s", complaint)

@@ -30,6 +30,8 @@ type Project struct {
 type Controller struct {
 	At   yamlfile.Position
 	Name string
+	// Go is nil unless Rehearse builds the program.
+	Go *GoSource
 	// Build runs once, before the first scenario. It may be empty.
 	Build []string
 	// Command, Args and Env still hold $${ and the variables that have a value only in a run.

@@ -97,15 +97,15 @@ func (r *Run) open(caller context.Context) error {
 		}
 	}
 	var directory *kube.Directory
-	var simulator *cluster.Simulator
+	var simulated *cluster.Simulator
 	own := ownTransport{r}
 	if !r.Backend.Traits().RealControllers {
 		client := &kube.Client{Transport: own, Manager: "kube-controller-manager", SharedReplies: true}
-		simulator = cluster.New(client, func() *kube.Catalog { return directory.Catalog() }, cluster.Options{ManualWorkloads: r.Scenario.ManualWorkloads})
+		simulated = cluster.New(client, func() *kube.Catalog { return directory.Catalog() }, cluster.Options{ManualWorkloads: r.Scenario.ManualWorkloads})
 	}
 	world, err := r.Backend.Open(r.Context, backend.Setup{CRDs: r.Controllers.CRDs, Seed: r.Seed, OnChange: func(change kube.Change) {
-		if simulator != nil {
-			simulator.Observe(change)
+		if simulated != nil {
+			simulated.Observe(change)
 		}
 		r.Recorder.Change(change)
 	}})
@@ -128,7 +128,7 @@ func (r *Run) open(caller context.Context) error {
 	}
 	r.Scheduler = &scheduler.Scheduler{
 		Context: r.Context, Caller: caller, Clock: r.clock, Timing: r.Timing, World: world, Tap: r.tap, Recorder: r.Recorder,
-		Supervisor: r.Supervisor, Simulator: simulator, OnChurn: r.Faults.HealEarly,
+		Supervisor: r.Supervisor, Simulator: simulated, OnChurn: r.Faults.HealEarly,
 	}
 	r.Faults.Tap, r.Faults.Scheduler, r.Faults.Supervisor = r.tap, r.Scheduler, r.Supervisor
 

@@ -109,6 +109,7 @@ func (s *Scheduler) drain(deadline time.Time) error {
 
 // pause waits for something to happen, until deadline at most.
 func (s *Scheduler) pause(deadline time.Time) {
+	s.Supervisor.AnnounceWait(deadline)
 	// The watchdog takes a long time with no turn for a stall, and a month of tickers is a long time.
 	timer := time.NewTimer(min(time.Until(deadline), time.Hour))
 	defer timer.Stop()

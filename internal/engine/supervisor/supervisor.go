@@ -225,3 +225,14 @@ func (s *Supervisor) Busy() (busy bool) {
 	}
 	return busy
 }
+
+// AnnounceWait lets processes on the virtual clock put off their idle tickers.
+func (s *Supervisor) AnnounceWait(until time.Time) {
+	for _, c := range s.Controllers {
+		if current := c.current.Load(); current != nil {
+			if clocked, is := current.Instance.(operator.Clocked); is {
+				clocked.Await(operator.Wait{Since: s.Recorder.Activity().Last, Until: until, Alone: len(s.Controllers) == 1})
+			}
+		}
+	}
+}
