@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/rehearse/rehearse/internal/engine"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // Play runs a story written in Go against all of the suite's Controllers, and applies the checks. A

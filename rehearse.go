@@ -2,9 +2,9 @@ package rehearse
 
 import (
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/inprocess"
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/launch/inprocess"
 )
 
 type (

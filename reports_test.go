@@ -11,9 +11,9 @@ import (
 	"github.com/rehearse/rehearse"
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/fakes"
+	"github.com/rehearse/rehearse/internal/app/report"
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 // inFolder moves the test to a folder whose s.yaml has a scenario for each name. "wrong" fails.

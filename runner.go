@@ -12,8 +12,8 @@ import (
 
 	"github.com/rehearse/rehearse/fakes"
 	"github.com/rehearse/rehearse/internal/app/driver"
-	"github.com/rehearse/rehearse/internal/report"
-	"github.com/rehearse/rehearse/internal/suite"
+	"github.com/rehearse/rehearse/internal/app/report"
+	"github.com/rehearse/rehearse/internal/app/suite"
 )
 
 // Runner is an open Suite. Its backends start when they are first needed, and run until Close. It

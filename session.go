@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/rehearse/rehearse/internal/app/gostep"
+	"github.com/rehearse/rehearse/internal/base/vars"
 	"github.com/rehearse/rehearse/internal/engine"
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
-	"github.com/rehearse/rehearse/internal/gostep"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/vars"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/step"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/app/report"
 )
 
 // Suite is a set of scenarios and the way to run them.

@@ -23,7 +23,7 @@ func TestAFreshKubebuilderProjectPassesAfterInit(t *testing.T) {
 	w.passes(2, "scenarios", "--strict", "--backend", "fake,envtest")
 
 	// The pass went through the webhook: once it refuses, the same scenario fails.
-	const file = "internal/webhook/v1/store_webhook.go"
+	const file = "internal/launch/webhook/v1/store_webhook.go"
 	scaffolded := w.read(file)
 	w.replace(file, "return nil, nil", `return nil, context.DeadlineExceeded`)
 	w.contains(w.rehearse(1, "run", "scenarios").errors(), "denied the request")

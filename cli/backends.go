@@ -13,8 +13,8 @@ import (
 	"github.com/rehearse/rehearse/fakes"
 	"github.com/rehearse/rehearse/internal/app/driver"
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/remote"
-	"github.com/rehearse/rehearse/internal/yamlfile"
+	"github.com/rehearse/rehearse/internal/backend/remote"
+	"github.com/rehearse/rehearse/internal/format/yamlfile"
 	"github.com/rehearse/rehearse/kind"
 )
 

@@ -20,10 +20,10 @@ import (
 	"github.com/rehearse/rehearse"
 	"github.com/rehearse/rehearse/fakes"
 	"github.com/rehearse/rehearse/internal/app/driver"
-	"github.com/rehearse/rehearse/internal/executable"
-	"github.com/rehearse/rehearse/internal/project"
-	"github.com/rehearse/rehearse/internal/report"
-	"github.com/rehearse/rehearse/internal/suite"
+	"github.com/rehearse/rehearse/internal/app/report"
+	"github.com/rehearse/rehearse/internal/app/suite"
+	"github.com/rehearse/rehearse/internal/format/project"
+	"github.com/rehearse/rehearse/internal/launch/executable"
 )
 
 // Main runs the command on the process's arguments, and exits. Scenarios use the controllers by name,

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/rehearse/rehearse/internal/report"
-	"github.com/rehearse/rehearse/internal/verdict"
-	"github.com/rehearse/rehearse/internal/yamlfile"
+	"github.com/rehearse/rehearse/internal/app/report"
+	"github.com/rehearse/rehearse/internal/format/yamlfile"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // How often progress is shown: over itself on a terminal, and as a new line in a log.

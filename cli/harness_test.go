@@ -20,8 +20,8 @@ import (
 
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/internal/app/driver"
-	"github.com/rehearse/rehearse/internal/inprocess"
-	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/app/report"
+	"github.com/rehearse/rehearse/internal/launch/inprocess"
 )
 
 // asCommand makes the test binary the command, with more built-in controllers.

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rehearse/rehearse/internal/app/driver"
-	"github.com/rehearse/rehearse/internal/inputs"
-	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/app/inputs"
+	"github.com/rehearse/rehearse/internal/app/report"
 )
 
 // reportFlags holds the flags that name the reports to write.

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/rehearse/rehearse/internal/project"
-	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/app/report"
+	"github.com/rehearse/rehearse/internal/format/project"
 )
 
 // rerun writes the commands that repeat a result. They keep the flags that can change a verdict.

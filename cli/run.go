@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rehearse/rehearse/internal/app/driver"
-	"github.com/rehearse/rehearse/internal/gobuild"
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/launch/gobuild"
 )
 
 var clocks = []string{string(history.Virtual), string(history.Real)}

@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rehearse/rehearse/internal/app/driver"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/suite"
+	"github.com/rehearse/rehearse/internal/app/suite"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // selection holds the flags that choose scenarios and their controllers.

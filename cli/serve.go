@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rehearse/rehearse/internal/app/driver"
-	"github.com/rehearse/rehearse/internal/project"
-	"github.com/rehearse/rehearse/internal/report"
-	"github.com/rehearse/rehearse/internal/serve"
-	"github.com/rehearse/rehearse/internal/suite"
+	"github.com/rehearse/rehearse/internal/app/report"
+	"github.com/rehearse/rehearse/internal/app/serve"
+	"github.com/rehearse/rehearse/internal/app/suite"
+	"github.com/rehearse/rehearse/internal/format/project"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/rehearse/rehearse/internal/app/driver"
-	"github.com/rehearse/rehearse/internal/suggest"
+	"github.com/rehearse/rehearse/internal/base/suggest"
 )
 
 // flagValues says what each type of flag takes, in place of its parser's complaint.

@@ -21,7 +21,7 @@ import (
 	"github.com/rehearse/rehearse"
 	"github.com/rehearse/rehearse/controllers/builtin"
 	fakemailgun "github.com/rehearse/rehearse/fakes/mailgun"
-	"github.com/rehearse/rehearse/internal/loopback"
+	"github.com/rehearse/rehearse/internal/launch/loopback"
 )
 
 const apiKey = "key-s3cr3t"

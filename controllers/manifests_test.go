@@ -10,10 +10,10 @@ import (
 
 	fooconfig "github.com/rehearse/rehearse/controllers/foo/config"
 	mailgunconfig "github.com/rehearse/rehearse/controllers/mailgun/config"
-	"github.com/rehearse/rehearse/internal/kinds"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/match"
-	"github.com/rehearse/rehearse/internal/yamlfile"
+	"github.com/rehearse/rehearse/internal/base/kinds"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/check/match"
+	"github.com/rehearse/rehearse/internal/format/yamlfile"
 )
 
 func must(t *testing.T, err error) {

@@ -22,12 +22,12 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/rehearse/rehearse"
-	"github.com/rehearse/rehearse/internal/apiserver"
-	"github.com/rehearse/rehearse/internal/inprocess"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/loopback"
-	"github.com/rehearse/rehearse/internal/match"
-	"github.com/rehearse/rehearse/internal/yamlfile"
+	"github.com/rehearse/rehearse/internal/backend/apiserver"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/check/match"
+	"github.com/rehearse/rehearse/internal/format/yamlfile"
+	"github.com/rehearse/rehearse/internal/launch/inprocess"
+	"github.com/rehearse/rehearse/internal/launch/loopback"
 )
 
 // patience bounds every wait. Only a failing test uses it up.

@@ -19,10 +19,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/controlplane"
-	"github.com/rehearse/rehearse/internal/proc"
-	"github.com/rehearse/rehearse/internal/remote"
-	"github.com/rehearse/rehearse/internal/tool"
+	"github.com/rehearse/rehearse/internal/backend/provision/controlplane"
+	"github.com/rehearse/rehearse/internal/backend/remote"
+	"github.com/rehearse/rehearse/internal/base/proc"
+	"github.com/rehearse/rehearse/internal/base/tool"
 )
 
 // Options configure the backend. The zero value works.

@@ -20,8 +20,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/remote/remotetest"
+	"github.com/rehearse/rehearse/internal/backend/remote/remotetest"
+	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 func start(t *testing.T, b backend.Backend) backend.Backend {

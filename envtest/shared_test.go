@@ -21,9 +21,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/remote"
-	"github.com/rehearse/rehearse/internal/remote/remotetest"
+	"github.com/rehearse/rehearse/internal/backend/remote"
+	"github.com/rehearse/rehearse/internal/backend/remote/remotetest"
+	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 // kubeconfigFile is the cluster backend's Provider for a server with no garbage collector to wait for.

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/rehearse/rehearse/internal/apiserver"
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/backend/apiserver"
+	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 // runNamespace can be the same in every run, since each has a server of its own.

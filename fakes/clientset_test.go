@@ -31,7 +31,7 @@ import (
 	foov1alpha1 "github.com/rehearse/rehearse/controllers/foo/apis/example/v1alpha1"
 	foofake "github.com/rehearse/rehearse/controllers/foo/generated/clientset/versioned/fake"
 	"github.com/rehearse/rehearse/fakes"
-	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 var (

@@ -8,10 +8,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
-	"github.com/rehearse/rehearse/internal/apiserver"
-	"github.com/rehearse/rehearse/internal/cluster"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/operator"
+	"github.com/rehearse/rehearse/internal/backend/apiserver"
+	"github.com/rehearse/rehearse/internal/backend/simulator"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
 // Options configure a Cluster.
@@ -27,7 +27,7 @@ type Options struct {
 // safe for concurrent use, and works inside a testing/synctest bubble.
 type Cluster struct {
 	server    *apiserver.Server
-	simulator *cluster.Simulator
+	simulator *simulator.Simulator
 
 	// mu makes a request and all that follows from it one step. Nothing blocks while it is held.
 	mu sync.Mutex
@@ -47,7 +47,7 @@ func NewCluster(options Options) (*Cluster, error) {
 		return nil, err
 	}
 	c.server = server
-	c.simulator = cluster.New(&kube.Client{Transport: server, Manager: cluster.Manager}, server.Catalog, cluster.Options{DeletionsOnly: !options.Workloads})
+	c.simulator = simulator.New(&kube.Client{Transport: server, Manager: simulator.Manager}, server.Catalog, simulator.Options{DeletionsOnly: !options.Workloads})
 	if options.Workloads {
 		if err := c.simulator.ObserveNamespaces(context.Background()); err != nil {
 			return nil, err

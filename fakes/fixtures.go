@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 	clienttesting "k8s.io/client-go/testing"
 
-	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 // react makes the request that an action stands for. What is no request of the API, such as

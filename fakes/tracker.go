@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/rest"
 
-	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 // tracker is a clientset's ObjectTracker on an API server. Tests use a tracker to arrange what the

@@ -20,9 +20,9 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
-	"github.com/rehearse/rehearse/internal/nodeimage"
-	"github.com/rehearse/rehearse/internal/proc"
-	"github.com/rehearse/rehearse/internal/tool"
+	"github.com/rehearse/rehearse/internal/backend/provision/nodeimage"
+	"github.com/rehearse/rehearse/internal/base/proc"
+	"github.com/rehearse/rehearse/internal/base/tool"
 )
 
 // leftovers are what this process would leave if it died now.

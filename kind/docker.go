@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster/nodes"
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
-	"github.com/rehearse/rehearse/internal/cachedir"
-	"github.com/rehearse/rehearse/internal/nodeimage"
-	"github.com/rehearse/rehearse/internal/remote"
-	"github.com/rehearse/rehearse/internal/tool"
+	"github.com/rehearse/rehearse/internal/backend/provision/nodeimage"
+	"github.com/rehearse/rehearse/internal/backend/remote"
+	"github.com/rehearse/rehearse/internal/base/cachedir"
+	"github.com/rehearse/rehearse/internal/base/tool"
 )
 
 // chooseImage returns a node image that the engine has: the named one, kindest/node, or our own.

@@ -46,7 +46,7 @@ func filesUsedOnKind(t *testing.T) []string {
 	used := regexp.MustCompile(`^(scenarios|examples|controllers/(foo|mailgun)/config)/.*\.yaml$|^(examples/.*|controllers)/Dockerfile$`)
 	tagged := regexp.MustCompile(`^//go:build .*\bkind\b`)
 	files := []string{
-		"../internal/cluster/cases_test.go", "../controllers/foo/internal/desired/deployment.go", "../controllers/foo/testdata/webhook.yaml",
+		"../internal/backend/simulator/cases_test.go", "../controllers/foo/internal/desired/deployment.go", "../controllers/foo/testdata/webhook.yaml",
 	}
 	err := fs.WalkDir(os.DirFS(".."), ".", func(path string, entry fs.DirEntry, err error) error {
 		file := filepath.Join("..", path)

@@ -20,9 +20,9 @@ import (
 	"sigs.k8s.io/kind/pkg/cluster"
 
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/proc"
-	"github.com/rehearse/rehearse/internal/remote"
-	"github.com/rehearse/rehearse/internal/tool"
+	"github.com/rehearse/rehearse/internal/backend/remote"
+	"github.com/rehearse/rehearse/internal/base/proc"
+	"github.com/rehearse/rehearse/internal/base/tool"
 )
 
 // Options configure the backend. The zero value makes a cluster, and deletes it at the end.

@@ -16,9 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/remote/remotetest"
-	"github.com/rehearse/rehearse/internal/tool"
+	"github.com/rehearse/rehearse/internal/backend/remote/remotetest"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/base/tool"
 	"github.com/rehearse/rehearse/kind"
 )
 

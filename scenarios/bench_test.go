@@ -21,7 +21,7 @@ import (
 	"github.com/rehearse/rehearse/controllers/foo/generated/clientset/versioned"
 	"github.com/rehearse/rehearse/envtest"
 	"github.com/rehearse/rehearse/fakes"
-	"github.com/rehearse/rehearse/internal/controlplane"
+	"github.com/rehearse/rehearse/internal/backend/provision/controlplane"
 )
 
 // timed runs a scenario, and returns how long it took unless it was skipped.

@@ -18,7 +18,7 @@ import (
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/envtest"
 	"github.com/rehearse/rehearse/fakes"
-	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/app/report"
 	"github.com/rehearse/rehearse/kind"
 	"github.com/rehearse/rehearse/specs"
 )

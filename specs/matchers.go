@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/rehearse/rehearse"
-	"github.com/rehearse/rehearse/internal/match"
+	"github.com/rehearse/rehearse/internal/check/match"
 )
 
 // present refuses a nil object, so that no matcher, negated or not, passes on nothing.

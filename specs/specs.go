@@ -9,7 +9,7 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/rehearse/rehearse"
-	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/app/report"
 )
 
 // Run declares one spec for each of the runner's scenarios, labelled with its tags. Call it inside a

@@ -5,7 +5,7 @@ package step
 import (
 	"time"
 
-	"github.com/rehearse/rehearse/internal/gostep"
+	"github.com/rehearse/rehearse/internal/app/gostep"
 )
 
 // Field is one field of a step.

@@ -26,7 +26,7 @@ jobs:
         if: matrix.target == 'test-envtest' || matrix.target == 'test-kind'
         with:
           path: ~/.cache/rehearse
-          key: control-plane-${{ runner.os }}-${{ hashFiles('internal/controlplane/module.mod') }}
+          key: control-plane-${{ runner.os }}-${{ hashFiles('internal/backend/provision/controlplane/module.mod') }}
       - run: make "$TARGET"
         env:
           TARGET: ${{ matrix.target }}

@@ -15,7 +15,7 @@ import (
 	"github.com/rehearse/rehearse"
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/controllers/faulty/tutorial"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 //go:embed config scenarios

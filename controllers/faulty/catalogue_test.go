@@ -10,8 +10,8 @@ import (
 	"github.com/rehearse/rehearse/controllers/faulty"
 	"github.com/rehearse/rehearse/fakes"
 	"github.com/rehearse/rehearse/internal/explore"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 func catalogue(t testing.TB) []faulty.Entry {

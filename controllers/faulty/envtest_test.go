@@ -8,7 +8,7 @@ import (
 	"github.com/rehearse/rehearse/controllers/faulty"
 	"github.com/rehearse/rehearse/envtest"
 	"github.com/rehearse/rehearse/internal/explore"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 func TestTheSecondMailIsSentOnEnvtestToo(t *testing.T) {

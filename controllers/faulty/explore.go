@@ -6,9 +6,9 @@ import (
 	"github.com/rehearse/rehearse"
 	"github.com/rehearse/rehearse/internal/engine"
 	"github.com/rehearse/rehearse/internal/explore"
-	"github.com/rehearse/rehearse/internal/inprocess"
-	"github.com/rehearse/rehearse/internal/operator"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/inprocess"
+	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
 // NewJudge returns an engine that runs controllers on a started backend.

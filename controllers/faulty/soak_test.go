@@ -9,8 +9,8 @@ import (
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/fakes"
 	"github.com/rehearse/rehearse/internal/explore"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 var (

@@ -21,11 +21,11 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/rehearse/rehearse/internal/app/report"
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/remote/remotetest"
-	"github.com/rehearse/rehearse/internal/report"
-	"github.com/rehearse/rehearse/internal/tool"
+	"github.com/rehearse/rehearse/internal/backend/remote/remotetest"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/base/tool"
 	"github.com/rehearse/rehearse/kind"
 )
 

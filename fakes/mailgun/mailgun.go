@@ -6,13 +6,13 @@
 //
 // The types are aliases. Their links lead to their fields and methods, as does
 //
-//	go doc -all github.com/rehearse/rehearse/internal/mock/mailgun
+//	go doc -all github.com/rehearse/rehearse/internal/format/mock/mailgun
 package mailgun
 
 import (
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/mock/mailgun"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/mock/mailgun"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // The routes, as scenarios and a Server's Script name them.

@@ -19,7 +19,7 @@ import (
 	sdk "github.com/mailgun/mailgun-go/v5"
 
 	"github.com/rehearse/rehearse/fakes/mailgun"
-	"github.com/rehearse/rehearse/internal/mock"
+	"github.com/rehearse/rehearse/internal/format/mock"
 )
 
 const (

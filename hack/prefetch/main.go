@@ -10,8 +10,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
-	"github.com/rehearse/rehearse/internal/controlplane"
-	"github.com/rehearse/rehearse/internal/nodeimage"
+	"github.com/rehearse/rehearse/internal/backend/provision/controlplane"
+	"github.com/rehearse/rehearse/internal/backend/provision/nodeimage"
 )
 
 func main() {

@@ -8,7 +8,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 // Backend supplies each run of a scenario with a clean API server.

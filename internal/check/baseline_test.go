@@ -8,10 +8,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // busyShop is a correct controller's step, with all that may differ from run to run.

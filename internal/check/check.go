@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/rehearse/rehearse/internal/check/model"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // findings collects what the checks find in one history, without repeats.

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // IsUnanswered reports whether a finding is about a call that no mock or server could answer.

@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"github.com/rehearse/rehearse/internal/check/model"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 func judgeIdempotent(e Evidence) Outcome {

@@ -1,6 +1,6 @@
 package check
 
-import "github.com/rehearse/rehearse/internal/rbac"
+import "github.com/rehearse/rehearse/internal/launch/rbac"
 
 func judgeRBAC(e Evidence) Outcome {
 	if len(e.Roles) == 0 {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check/equiv"
 	"github.com/rehearse/rehearse/internal/check/model"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // Restores reports each restore that did not bring back the state before it, or caused an effect.

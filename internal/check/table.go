@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/rehearse/rehearse/internal/check/model"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/rbac"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/rbac"
 )
 
 // Check is one promise that a controller is held to.

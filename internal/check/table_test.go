@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/rehearse/rehearse/internal/check"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 func TestTheTableHasEveryCheck(t *testing.T) {
@@ -24,7 +24,7 @@ func TestTheTableHasEveryCheck(t *testing.T) {
 		}
 	}
 	waivable := all.Clone().Delete(string(scenario.CheckExpect))
-	const source = "../scenario/*.go"
+	const source = "../format/scenario/*.go"
 	for _, list := range []struct {
 		files, pattern string
 		want           sets.Set[string]

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rehearse/rehearse/internal/diff"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/diff"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // Waive sets apart the findings that a waiver silences, each with that waiver. Waivers with a path

@@ -11,8 +11,8 @@ import (
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/engine/run"
 	"github.com/rehearse/rehearse/internal/engine/step"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // baselines keeps what fault-free runs showed, since the plans of one scenario differ only in their

@@ -13,9 +13,9 @@ import (
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/engine/clock"
 	"github.com/rehearse/rehearse/internal/engine/run"
-	"github.com/rehearse/rehearse/internal/operator"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
 // Config is what an engine works with. The backend is started and the launchers are prepared.

@@ -13,9 +13,9 @@ import (
 	"github.com/rehearse/rehearse/internal/engine/clock"
 	"github.com/rehearse/rehearse/internal/engine/run"
 	"github.com/rehearse/rehearse/internal/engine/supervisor"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // judgement is the judging of one scenario, which takes several runs.

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/rehearse/rehearse/internal/bubble"
+	"github.com/rehearse/rehearse/internal/base/bubble"
 	"github.com/rehearse/rehearse/internal/engine/clock"
 	"github.com/rehearse/rehearse/internal/engine/run"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // stuckLock is the error of a rerun that a stalled run may have blocked.

@@ -13,10 +13,10 @@ import (
 	"github.com/rehearse/rehearse/controllers/builtin"
 	"github.com/rehearse/rehearse/internal/engine"
 	"github.com/rehearse/rehearse/internal/engine/step"
-	"github.com/rehearse/rehearse/internal/inprocess"
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/inprocess"
 )
 
 func reference(t testing.TB, name string) *engine.Engine {

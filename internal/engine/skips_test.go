@@ -10,9 +10,9 @@ import (
 	"github.com/rehearse/rehearse/envtest"
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/engine"
-	"github.com/rehearse/rehearse/internal/inprocess"
-	"github.com/rehearse/rehearse/internal/operator"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/inprocess"
+	"github.com/rehearse/rehearse/internal/launch/operator"
 	"github.com/rehearse/rehearse/kind"
 )
 

@@ -19,12 +19,12 @@ import (
 
 	"github.com/rehearse/rehearse/fakes"
 	"github.com/rehearse/rehearse/internal/engine"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/inprocess"
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/operator"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/inprocess"
+	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
 // pass is one reconcile of a ConfigMap by the test controller, which copies it into a Secret.

@@ -3,8 +3,8 @@ package engine_test
 import (
 	"testing"
 
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 func TestWarns(t *testing.T) {

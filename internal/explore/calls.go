@@ -8,8 +8,8 @@ import (
 	"time"
 
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // site is a call of a controller at which a fault can be injected.

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // Options steer the exploration of one scenario.

@@ -5,9 +5,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // applyBefore applies a foreign object before the steps that led to this checkpoint.

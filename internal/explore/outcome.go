@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/rehearse/rehearse/internal/check"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // keepNotes records what a plan's run said besides its findings. The caller holds the mutex.

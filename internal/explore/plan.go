@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // plan says how to make a scenario from a base, which it shares with many others.

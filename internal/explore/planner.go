@@ -12,9 +12,9 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check/model"
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // planner makes the plans of one scenario. The same histories always give the same plans.

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // reproduction is a scenario with a run of it that shows a finding.

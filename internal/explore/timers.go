@@ -4,11 +4,11 @@ import (
 	"context"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // timers is what a controller's own timers do to a scenario.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check/equiv"
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // tolerate returns the scenario without the expectations that a correct controller may miss under a

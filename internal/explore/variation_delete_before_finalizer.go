@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/rehearse/rehearse/internal/check/model"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // manyRetries is more retries than a back-off makes in the time that a fault is given to heal.

@@ -1,6 +1,6 @@
 package explore
 
-import "github.com/rehearse/rehearse/internal/scenario"
+import "github.com/rehearse/rehearse/internal/format/scenario"
 
 // deleteChild finds missing watches.
 func deleteChild(c *checkpoint) {

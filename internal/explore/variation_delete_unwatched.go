@@ -3,7 +3,7 @@ package explore
 import (
 	"slices"
 
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // deleteUnwatched deletes one new object of each kind while its watch is down. The informer learns

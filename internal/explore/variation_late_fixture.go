@@ -7,7 +7,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check/model"
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // applyFixtureLate applies each fixture only after the first roots, to find one that the controller

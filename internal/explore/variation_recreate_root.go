@@ -1,6 +1,6 @@
 package explore
 
-import "github.com/rehearse/rehearse/internal/scenario"
+import "github.com/rehearse/rehearse/internal/format/scenario"
 
 // recreateRoot deletes a root and applies it again: after settling, at once, and with the watch then
 // rewound to show the old one terminating.

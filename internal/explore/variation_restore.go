@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // restore backs everything up and brings it back. It then writes again each status that the scenario

@@ -1,6 +1,6 @@
 package explore
 
-import "github.com/rehearse/rehearse/internal/scenario"
+import "github.com/rehearse/rehearse/internal/format/scenario"
 
 // addRivalLabel finds writes that erase what another writer added. The restart makes a controller
 // reconcile even if it ignores changes of labels.

@@ -21,10 +21,10 @@ import (
 	"github.com/rehearse/rehearse/fakes"
 	"github.com/rehearse/rehearse/internal/engine"
 	"github.com/rehearse/rehearse/internal/explore"
-	"github.com/rehearse/rehearse/internal/inprocess"
-	"github.com/rehearse/rehearse/internal/operator"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/inprocess"
+	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
 // pass is one reconcile of a ConfigMap, by a controller that watches the Secrets that it owns.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check/model"
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // settling is the length of a wait that is there only to be followed by settling and a checkpoint.

@@ -3,8 +3,8 @@ package history
 import (
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // Mark is something that the harness did or saw.

@@ -12,11 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/app/inputs"
+	"github.com/rehearse/rehearse/internal/app/report"
+	"github.com/rehearse/rehearse/internal/app/suite"
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/inputs"
-	"github.com/rehearse/rehearse/internal/report"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/suite"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // Config says what to run, and how.

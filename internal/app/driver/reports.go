@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rehearse/rehearse/internal/inputs"
-	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/app/inputs"
+	"github.com/rehearse/rehearse/internal/app/report"
 )
 
 // toStdout, as a report's file, means standard output.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/rehearse/rehearse/internal/report"
+	"github.com/rehearse/rehearse/internal/app/report"
 )
 
 // IndexVariable is what Kubernetes sets in each pod of an Indexed Job.

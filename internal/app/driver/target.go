@@ -10,12 +10,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/rehearse/rehearse/internal/app/report"
+	"github.com/rehearse/rehearse/internal/app/suite"
+	"github.com/rehearse/rehearse/internal/app/worker"
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/engine"
-	"github.com/rehearse/rehearse/internal/report"
-	"github.com/rehearse/rehearse/internal/suite"
-	"github.com/rehearse/rehearse/internal/verdict"
-	"github.com/rehearse/rehearse/internal/worker"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // An executable's run mostly waits, so many can share a processor.

@@ -4,12 +4,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rehearse/rehearse/internal/app/report"
+	"github.com/rehearse/rehearse/internal/app/suite"
 	"github.com/rehearse/rehearse/internal/check"
-	"github.com/rehearse/rehearse/internal/rbac"
-	"github.com/rehearse/rehearse/internal/report"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/suite"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/rbac"
 )
 
 // addUnused covers every controller of the suite, even one that this shard did not run, so that

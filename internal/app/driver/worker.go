@@ -6,12 +6,12 @@ import (
 	"os"
 	"sync"
 
+	"github.com/rehearse/rehearse/internal/app/suite"
+	"github.com/rehearse/rehearse/internal/app/worker"
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/engine"
-	"github.com/rehearse/rehearse/internal/inprocess"
-	"github.com/rehearse/rehearse/internal/suite"
-	"github.com/rehearse/rehearse/internal/verdict"
-	"github.com/rehearse/rehearse/internal/worker"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/inprocess"
 )
 
 const workerArgument = "__worker"

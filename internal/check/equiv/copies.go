@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/check/model"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // pair is two states under comparison. It recognises the renamings that take both to see: a small

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/check/model"
-	"github.com/rehearse/rehearse/internal/diff"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/diff"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // Changes lists how an object has changed, for an `unchanged` expectation in a run that had a fault or,

@@ -10,11 +10,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/check/model"
-	"github.com/rehearse/rehearse/internal/diff"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/diff"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // State is a cluster at one moment, renamed and without the fields that the cluster owns.

@@ -5,8 +5,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/rehearse/rehearse/internal/diff"
-	"github.com/rehearse/rehearse/internal/kube"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/history/diff"
 )
 
 // variation is what differs between fault-free runs, and so says nothing about a fault.

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/base/suggest"
+	"github.com/rehearse/rehearse/internal/format/mock"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/suggest"
 )
 
 // Absence is a step's expectation that something is not there.

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/rehearse/rehearse/internal/bubble"
+	"github.com/rehearse/rehearse/internal/base/bubble"
 	"github.com/rehearse/rehearse/internal/engine/clock"
 	"github.com/rehearse/rehearse/internal/history"
 )

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/rehearse/rehearse/internal/bubble"
+	"github.com/rehearse/rehearse/internal/base/bubble"
 	"github.com/rehearse/rehearse/internal/history"
 )
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/rehearse/rehearse/internal/tap"
+	"github.com/rehearse/rehearse/internal/engine/tap"
 )
 
 // Intercept answers a call: as the server or the mock does, unless a fault is due.

@@ -3,8 +3,8 @@ package fault
 import (
 	"net/http"
 
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/tap"
+	"github.com/rehearse/rehearse/internal/engine/tap"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 var crashBefore = Kind{

@@ -1,8 +1,8 @@
 package fault
 
 import (
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/tap"
+	"github.com/rehearse/rehearse/internal/engine/tap"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 var dropWatch = Kind{

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/tap"
+	"github.com/rehearse/rehearse/internal/engine/tap"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 var errorFault = Kind{

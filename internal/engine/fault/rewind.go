@@ -4,9 +4,9 @@ import (
 	"errors"
 
 	"github.com/rehearse/rehearse/internal/engine/supervisor"
+	"github.com/rehearse/rehearse/internal/engine/tap"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/tap"
 )
 
 var rewind = Kind{Name: scenario.FaultRewind, Takes: []string{"nth"}, Acts: true, OnArm: restartOnOldList}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/rehearse/rehearse/internal/engine/clock"
-	"github.com/rehearse/rehearse/internal/tap"
+	"github.com/rehearse/rehearse/internal/engine/tap"
 )
 
 // watches is the state of a fault on watches.

@@ -9,15 +9,15 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/base/kinds"
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/check/nearmiss"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kinds"
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/operator"
-	"github.com/rehearse/rehearse/internal/rbac"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/operator"
+	"github.com/rehearse/rehearse/internal/launch/rbac"
 )
 
 // Purpose says why a scenario is played.

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/engine/scheduler"
 	"github.com/rehearse/rehearse/internal/engine/supervisor"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // Failure is a step that did not go as the scenario says.

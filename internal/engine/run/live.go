@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // Live is a run whose steps come one by one from Go code. Once a call has failed, the run is over

@@ -6,11 +6,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/rehearse/rehearse/internal/base/suggest"
+	"github.com/rehearse/rehearse/internal/engine/record"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/record"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/suggest"
 )
 
 // Mocks are the external services of one run.

@@ -7,13 +7,13 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/engine/clock"
+	"github.com/rehearse/rehearse/internal/engine/record"
 	"github.com/rehearse/rehearse/internal/engine/supervisor"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/record"
-	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // prober forces reconciles, for the idempotent check.

@@ -12,21 +12,21 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/bubble"
+	"github.com/rehearse/rehearse/internal/backend/simulator"
+	"github.com/rehearse/rehearse/internal/base/bubble"
+	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/check"
-	"github.com/rehearse/rehearse/internal/cluster"
 	"github.com/rehearse/rehearse/internal/engine/clock"
 	"github.com/rehearse/rehearse/internal/engine/fault"
+	"github.com/rehearse/rehearse/internal/engine/record"
 	"github.com/rehearse/rehearse/internal/engine/scheduler"
 	"github.com/rehearse/rehearse/internal/engine/supervisor"
+	"github.com/rehearse/rehearse/internal/engine/tap"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/operator"
-	"github.com/rehearse/rehearse/internal/rbac"
-	"github.com/rehearse/rehearse/internal/record"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/tap"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/operator"
+	"github.com/rehearse/rehearse/internal/launch/rbac"
 )
 
 // Run is a run under way, as its steps see it. All of it happens on one goroutine.
@@ -97,11 +97,11 @@ func (r *Run) open(caller context.Context) error {
 		}
 	}
 	var directory *kube.Directory
-	var simulated *cluster.Simulator
+	var simulated *simulator.Simulator
 	own := ownTransport{r}
 	if !r.Backend.Traits().RealControllers {
 		client := &kube.Client{Transport: own, Manager: "kube-controller-manager", SharedReplies: true}
-		simulated = cluster.New(client, func() *kube.Catalog { return directory.Catalog() }, cluster.Options{ManualWorkloads: r.Scenario.ManualWorkloads})
+		simulated = simulator.New(client, func() *kube.Catalog { return directory.Catalog() }, simulator.Options{ManualWorkloads: r.Scenario.ManualWorkloads})
 	}
 	world, err := r.Backend.Open(r.Context, backend.Setup{CRDs: r.Controllers.CRDs, Seed: r.Seed, OnChange: func(change kube.Change) {
 		if simulated != nil {

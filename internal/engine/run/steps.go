@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rehearse/rehearse/internal/engine/lint"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/format/yamlfile"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/lint"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
-	"github.com/rehearse/rehearse/internal/yamlfile"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // Verb is the part of a step that a run needs.

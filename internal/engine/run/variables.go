@@ -3,9 +3,9 @@ package run
 import (
 	"strings"
 
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/vars"
+	"github.com/rehearse/rehearse/internal/base/vars"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // lookup gives the value of a ${name} in a step.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/check/nearmiss"
+	"github.com/rehearse/rehearse/internal/engine/record"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/record"
-	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // patience is how long a step waits for what it needs.

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/rehearse/rehearse/internal/backend"
-	"github.com/rehearse/rehearse/internal/cluster"
+	"github.com/rehearse/rehearse/internal/backend/simulator"
 	"github.com/rehearse/rehearse/internal/engine/clock"
+	"github.com/rehearse/rehearse/internal/engine/record"
 	"github.com/rehearse/rehearse/internal/engine/supervisor"
+	"github.com/rehearse/rehearse/internal/engine/tap"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/record"
-	"github.com/rehearse/rehearse/internal/tap"
 )
 
 // Scheduler serves one run.
@@ -27,7 +27,7 @@ type Scheduler struct {
 	Recorder        *record.Recorder
 	Supervisor      *supervisor.Supervisor
 	// Simulator is nil where real controllers run.
-	Simulator *cluster.Simulator
+	Simulator *simulator.Simulator
 	// OnChurn may remove a cause of many changes, and reports whether it did.
 	OnChurn func() bool
 	// Racing says that the last acting step did not settle, so that a true condition need not wait for rest.

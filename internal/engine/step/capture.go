@@ -3,10 +3,10 @@ package step
 import (
 	"time"
 
+	"github.com/rehearse/rehearse/internal/check/match"
+	"github.com/rehearse/rehearse/internal/engine/lint"
 	"github.com/rehearse/rehearse/internal/engine/run"
-	"github.com/rehearse/rehearse/internal/lint"
-	"github.com/rehearse/rehearse/internal/match"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // Capture keeps the value at Path for later steps, as ${As}.

@@ -3,11 +3,11 @@ package step
 import (
 	"fmt"
 
+	"github.com/rehearse/rehearse/internal/base/vars"
 	"github.com/rehearse/rehearse/internal/engine/run"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/vars"
-	"github.com/rehearse/rehearse/internal/verdict"
-	"github.com/rehearse/rehearse/internal/yamlfile"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/format/yamlfile"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 type counting struct {

@@ -11,16 +11,16 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/check/equiv"
+	"github.com/rehearse/rehearse/internal/check/match"
 	"github.com/rehearse/rehearse/internal/check/nearmiss"
-	"github.com/rehearse/rehearse/internal/diff"
+	"github.com/rehearse/rehearse/internal/engine/lint"
 	"github.com/rehearse/rehearse/internal/engine/run"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/lint"
-	"github.com/rehearse/rehearse/internal/match"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/diff"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // Expect judges the selected objects. With no Count, one or more will do.

@@ -3,11 +3,11 @@ package step
 import (
 	"cmp"
 
+	"github.com/rehearse/rehearse/internal/check/match"
 	"github.com/rehearse/rehearse/internal/check/nearmiss"
+	"github.com/rehearse/rehearse/internal/engine/lint"
 	"github.com/rehearse/rehearse/internal/engine/run"
-	"github.com/rehearse/rehearse/internal/lint"
-	"github.com/rehearse/rehearse/internal/match"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // ExpectCalls counts the calls that a mock accepted. With no Count, one or more will do.

@@ -3,10 +3,10 @@ package step
 import (
 	"strings"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/engine/lint"
 	"github.com/rehearse/rehearse/internal/engine/run"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/lint"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // ExpectGone waits until an object does not exist.

@@ -3,12 +3,12 @@ package step
 import (
 	"errors"
 
+	"github.com/rehearse/rehearse/internal/check/match"
 	"github.com/rehearse/rehearse/internal/check/nearmiss"
+	"github.com/rehearse/rehearse/internal/engine/lint"
 	"github.com/rehearse/rehearse/internal/engine/run"
-	"github.com/rehearse/rehearse/internal/lint"
-	"github.com/rehearse/rehearse/internal/match"
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // ExpectMail counts accepted mail. With no Count, one or more will do. The Mail's Text is a substring.

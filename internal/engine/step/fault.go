@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/rehearse/rehearse/internal/engine/fault"
+	"github.com/rehearse/rehearse/internal/engine/lint"
 	"github.com/rehearse/rehearse/internal/engine/run"
-	"github.com/rehearse/rehearse/internal/lint"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/yamlfile"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/format/yamlfile"
 )
 
 // Fault arms a fault for the steps that follow.

@@ -1,8 +1,8 @@
 package step
 
 import (
-	"github.com/rehearse/rehearse/internal/lint"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/engine/lint"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // Lifecycle is what restart, stop and start share. An empty Controller means all of the scenario's.

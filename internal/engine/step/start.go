@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/rehearse/rehearse/internal/engine/run"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // Start starts a stopped controller.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rehearse/rehearse"
 	_ "github.com/rehearse/rehearse/internal/engine/step"
-	"github.com/rehearse/rehearse/internal/scenario"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // The compiler holds a step to its format, lint and action. These are the parts that it cannot see.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/rehearse/rehearse/internal/engine/run"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/scenario"
 )
 
 // Stop stops a controller.

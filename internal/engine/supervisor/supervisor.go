@@ -14,17 +14,17 @@ import (
 	"time"
 
 	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/base/suggest"
 	"github.com/rehearse/rehearse/internal/engine/clock"
+	"github.com/rehearse/rehearse/internal/engine/record"
+	"github.com/rehearse/rehearse/internal/engine/tap"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/kube"
-	"github.com/rehearse/rehearse/internal/mock"
-	"github.com/rehearse/rehearse/internal/operator"
-	"github.com/rehearse/rehearse/internal/rbac"
-	"github.com/rehearse/rehearse/internal/record"
-	"github.com/rehearse/rehearse/internal/scenario"
-	"github.com/rehearse/rehearse/internal/suggest"
-	"github.com/rehearse/rehearse/internal/tap"
-	"github.com/rehearse/rehearse/internal/webhook"
+	"github.com/rehearse/rehearse/internal/launch/operator"
+	"github.com/rehearse/rehearse/internal/launch/rbac"
+	"github.com/rehearse/rehearse/internal/launch/webhook"
 )
 
 // Supervisor serves one run, on the run's goroutine.

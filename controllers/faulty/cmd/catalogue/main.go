@@ -13,7 +13,7 @@ import (
 	"github.com/rehearse/rehearse/controllers/faulty"
 	"github.com/rehearse/rehearse/fakes"
 	"github.com/rehearse/rehearse/internal/explore"
-	"github.com/rehearse/rehearse/internal/verdict"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 const introduction = `# The catalogue of faults

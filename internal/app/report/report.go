@@ -1,0 +1,186 @@
+// Package report turns results into what people and CI systems read.
+//
+// A Report is the JSON format, and every other format is drawn from it, so merged shards can be
+// rendered like a single run. Secrets are masked once, as a result is converted; each renderer then
+// only has to keep text from becoming markup.
+package report
+
+import (
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/history/verdict"
+)
+
+// Version is that of the JSON format. Adding a field does not change it.
+const Version = 1
+
+// Report is the outcome of one command.
+type Report struct {
+	Version int `json:"version"`
+	Run
+	Shard *Shard `json:"shard,omitempty"`
+	// Interrupted says that the command was stopped before it had judged everything.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// NothingRan is for readers of the JSON, which works it out from the results.
+	NothingRan    bool           `json:"nothingRan,omitempty"`
+	Seconds       float64        `json:"seconds"`
+	Results       []Result       `json:"results"`
+	Disagreements []Disagreement `json:"disagreements,omitempty"`
+	UnusedRules   []UnusedRules  `json:"unusedRules,omitempty"`
+	UnusedWaivers []UnusedWaiver `json:"unusedWaivers,omitempty"`
+}
+
+// Run is what was asked for. Shards can be merged only if they agree on it.
+type Run struct {
+	// Rehearse is the version of the command.
+	Rehearse string `json:"rehearse"`
+	// Command is run or explore.
+	Command  string   `json:"command"`
+	Backends []string `json:"backends"`
+	Seed     int64    `json:"seed"`
+	Strict   bool     `json:"strict"`
+	// RealClock says that the virtual clock was turned off.
+	RealClock bool `json:"realClock,omitempty"`
+	// Suite is a digest of the selected scenarios, before sharding.
+	Suite string `json:"suite"`
+}
+
+// Shard is one part of a run that was split. Index counts from 0.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+}
+
+// Result is the outcome of one scenario on one backend.
+type Result struct {
+	// Index is the scenario's place among those selected, whatever the shard and backend.
+	Index       int                    `json:"index"`
+	Scenario    string                 `json:"scenario"`
+	At          scenario.Position      `json:"at"`
+	Tags        []string               `json:"tags"`
+	Controllers []string               `json:"controllers"`
+	Backend     string                 `json:"backend"`
+	Seed        int64                  `json:"seed"`
+	Verdict     verdict.Verdict        `json:"verdict"`
+	Reason      string                 `json:"reason,omitempty"`
+	BadInput    bool                   `json:"badInput,omitempty"`
+	Clock       history.Clock          `json:"clock,omitempty"`
+	Runs        int                    `json:"runs"`
+	Seconds     float64                `json:"seconds"`
+	Exploration *verdict.Exploration   `json:"exploration,omitempty"`
+	Findings    []Finding              `json:"findings"`
+	Waived      []Finding              `json:"waived,omitempty"`
+	Checks      []verdict.CheckOutcome `json:"checks,omitempty"`
+	Unplayed    int                    `json:"unplayed,omitempty"`
+	Notes       []string               `json:"notes,omitempty"`
+	Rerun       string                 `json:"rerun,omitempty"`
+	Timeline    []Event                `json:"timeline,omitempty"`
+
+	// endState is compared as it is. What is shown of it goes through mask.
+	endState map[string]map[string]string
+	mask     *masker
+}
+
+// Finding is one broken promise.
+type Finding struct {
+	Check    scenario.Check    `json:"check"`
+	Severity verdict.Severity  `json:"severity"`
+	Message  string            `json:"message"`
+	Cause    string            `json:"cause,omitempty"`
+	At       scenario.Position `json:"at"`
+	// Source holds the scenario's lines from At on.
+	Source     []string             `json:"source,omitempty"`
+	Controller string               `json:"controller,omitempty"`
+	Object     *kube.Key            `json:"object,omitempty"`
+	Mock       string               `json:"mock,omitempty"`
+	Diff       []verdict.Difference `json:"diff,omitempty"`
+	Detail     string               `json:"detail,omitempty"`
+	// Requests and Logs are the controller's last ones before the finding.
+	Requests []string         `json:"requests,omitempty"`
+	Logs     []string         `json:"logs,omitempty"`
+	Waiver   *scenario.Waiver `json:"waiver,omitempty"`
+	// Event is the index of the offending event in the replay's timeline, or else the result's.
+	Event  *int    `json:"event,omitempty"`
+	Replay *Replay `json:"replay,omitempty"`
+}
+
+// Replay tells how exploration came to a finding.
+type Replay struct {
+	Story       []string `json:"story"`
+	File        string   `json:"file,omitempty"`
+	Rerun       string   `json:"rerun,omitempty"`
+	Unconfirmed bool     `json:"unconfirmed,omitempty"`
+	Plans       int      `json:"plans"`
+	Timeline    []Event  `json:"timeline,omitempty"`
+}
+
+// UnusedRules lists what a controller's role grants and no scenario used.
+type UnusedRules struct {
+	Controller string `json:"controller"`
+	Project    string `json:"project,omitempty"`
+	// Rules are kubebuilder markers.
+	Rules []string `json:"rules"`
+}
+
+// Outcome is what a whole report comes to. Its values are the command's exit codes.
+type Outcome int
+
+// The outcomes.
+const (
+	Passed    Outcome = 0
+	Failed    Outcome = 1
+	BadInput  Outcome = 2
+	NoVerdict Outcome = 3
+)
+
+// Outcome puts bad input first, then a missing verdict, then a failure.
+func (r *Report) Outcome() Outcome {
+	counts := r.tally()
+	switch {
+	case counts.badInput > 0:
+		return BadInput
+	case counts.verdicts[verdict.Error] > 0 || r.Interrupted:
+		return NoVerdict
+	case counts.verdicts[verdict.Fail] > 0 || r.failsAsIdle():
+		return Failed
+	}
+	return Passed
+}
+
+type tally struct {
+	verdicts                         map[verdict.Verdict]int
+	badInput, warnings, waived, runs int
+}
+
+func (r *Report) tally() tally {
+	counts := tally{verdicts: map[verdict.Verdict]int{}}
+	for _, result := range r.Results {
+		counts.verdicts[result.Verdict]++
+		counts.waived += len(result.Waived)
+		counts.runs += result.Runs
+		if result.BadInput {
+			counts.badInput++
+		}
+		for _, finding := range result.Findings {
+			if finding.Severity == verdict.SeverityWarning {
+				counts.warnings++
+			}
+		}
+	}
+	return counts
+}
+
+var promises = map[scenario.Check]string{
+	scenario.CheckExpect:     "what the scenario expects comes true",
+	scenario.CheckSettles:    "with no new input, objects stop changing",
+	scenario.CheckIdempotent: "at rest, reconciling again changes nothing",
+	scenario.CheckOwnership:  "a controller touches only what is its own, and names owners that exist",
+	scenario.CheckCleanup:    "deleting the reconciled objects leaves nothing behind",
+	scenario.CheckRBAC:       "the shipped role allows every request",
+	scenario.CheckAlive:      "the controller neither panics nor exits",
+	scenario.CheckCache:      "objects in an informer's cache are never changed in place",
+	scenario.CheckEffects:    "a fault neither repeats nor loses an external effect",
+	scenario.CheckRecovers:   "once a fault heals, the state is what it would have been without it",
+	scenario.CheckRepairs:    "a deleted child comes back",
+}

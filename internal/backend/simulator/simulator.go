@@ -1,0 +1,211 @@
+// Package simulator simulates the controllers that a bare API server lacks: the garbage collector,
+// the namespace controller, the workload controllers and a kubelet.
+//
+// A Simulator is an ordinary API client with no goroutine or timer. Its caller feeds it changes
+// and decides when it acts, so the same changes always give the same writes. Changes may arrive
+// inside the simulator's own writes or long after them, as long as those of one kind are in order.
+package simulator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/rehearse/rehearse/internal/base/kube"
+)
+
+// Manager is the field manager for a simulator's client, as on a real cluster.
+const Manager = "kube-controller-manager"
+
+// Options configures a Simulator.
+type Options struct {
+	// ManualWorkloads leaves pods Pending until someone else writes their status. A workload's
+	// status then follows its pods, unless someone else has written that too.
+	ManualWorkloads bool
+	// DeletionsOnly does nothing but finish deletions: it makes no object and writes no status.
+	DeletionsOnly bool
+}
+
+// Simulator is one simulated cluster. Its methods may be called from any goroutine.
+type Simulator struct {
+	client  *kube.Client
+	catalog func() *kube.Catalog
+	options Options
+	// controllers is a field because the controllers' own code uses it, which would otherwise be an
+	// initialization cycle.
+	controllers *registry
+
+	mu       sync.Mutex
+	inbox    []kube.Change
+	paused   bool
+	stepping bool
+
+	// The rest belongs to the running Step, or between steps to whoever holds mu.
+	cache  *cache
+	queues []queue
+	// waiting holds tasks that met a conflict, until the newer state of that object arrives.
+	waiting map[kube.Key][]task
+	// refused holds tasks that the server rejected, until anything else changes.
+	refused   map[task]error
+	requests  int
+	addresses uint32
+}
+
+// New returns a simulator that writes through client. catalog gives the kinds served at the time.
+func New(client *kube.Client, catalog func() *kube.Catalog, options Options) *Simulator {
+	return &Simulator{
+		client: client, catalog: catalog, options: options, controllers: controllers, queues: make([]queue, len(controllers.byWorker)),
+		cache: newCache(), waiting: map[kube.Key][]task{}, refused: map[task]error{},
+	}
+}
+
+// Observe tells the simulator of a committed change. It never blocks or calls the server.
+func (s *Simulator) Observe(change kube.Change) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.inbox = append(s.inbox, change)
+}
+
+// PauseCollector stops or resumes garbage collection. Paused work is kept, and is not Pending.
+func (s *Simulator) PauseCollector(paused bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.paused = paused
+}
+
+// Pending reports whether Step has work. Waiting for a change to arrive is not work.
+func (s *Simulator) Pending() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stepping {
+		return true
+	}
+	s.drainInbox()
+	_, found := s.nextWorker()
+	return found
+}
+
+// Step does the next piece of work that needs the server, such as collecting one object. It fails
+// only when the server cannot be reached: like a real controller, it retries after a refusal.
+func (s *Simulator) Step(ctx context.Context) error {
+	for {
+		next, found := s.begin()
+		if !found {
+			return nil
+		}
+		before := s.requests
+		err := s.run(ctx, next)
+		called := s.requests != before
+		s.end()
+		if err != nil || called {
+			return err
+		}
+	}
+}
+
+// Settle steps until nothing is pending. Only one goroutine may drive the simulator meanwhile.
+func (s *Simulator) Settle(ctx context.Context) error {
+	for s.Pending() {
+		if err := s.Step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Refused describes the work that is stuck because the server turns it down, such as pods that a
+// webhook rejects. It is nil when there is none, and during a Step.
+func (s *Simulator) Refused() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stepping {
+		return nil
+	}
+	var refusals []error
+	for _, stuck := range slices.SortedFunc(maps.Keys(s.refused), task.compare) {
+		refusals = append(refusals, fmt.Errorf("%s: %w", stuck.key, s.refused[stuck]))
+	}
+	return errors.Join(refusals...)
+}
+
+func (s *Simulator) begin() (task, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stepping {
+		return task{}, false
+	}
+	s.drainInbox()
+	next, found := s.nextWorker()
+	if !found {
+		return task{}, false
+	}
+	s.stepping = true
+	return task{worker: next, key: s.queues[next].pop()}, true
+}
+
+func (s *Simulator) end() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stepping = false
+}
+
+func (s *Simulator) nextWorker() (worker, bool) {
+	for candidate := range worker(len(s.queues)) {
+		if !s.queues[candidate].empty() && (candidate != collector || !s.paused) {
+			return candidate, true
+		}
+	}
+	return 0, false
+}
+
+func (s *Simulator) run(ctx context.Context, current task) error {
+	delete(s.refused, current)
+	subject := s.cache.objects[current.key]
+	if subject == nil {
+		return nil
+	}
+	err := s.reconcile(ctx, current.worker, subject)
+	var (
+		stale   *staleError
+		refusal *apierrors.StatusError
+	)
+	switch {
+	case err == nil:
+	case errors.As(err, &stale):
+		s.await(stale.key, current)
+	case errors.As(err, &refusal), errors.Is(err, errNotServed):
+		s.refused[current] = err
+	default:
+		s.enqueue(current.worker, current.key)
+		return fmt.Errorf("simulated cluster: %s: %w", current.key, err)
+	}
+	return nil
+}
+
+// await runs a task again once the object that key names changes.
+func (s *Simulator) await(key kube.Key, waiting task) {
+	if !slices.Contains(s.waiting[key], waiting) {
+		s.waiting[key] = append(s.waiting[key], waiting)
+	}
+}
+
+func (s *Simulator) drainInbox() {
+	changed := false
+	for _, change := range s.inbox {
+		if key, isNew := s.handleChange(change, false); isNew && !key.IsChatter() {
+			changed = true
+		}
+	}
+	clear(s.inbox)
+	s.inbox = s.inbox[:0]
+	if changed && len(s.refused) > 0 {
+		for _, stuck := range slices.SortedFunc(maps.Keys(s.refused), task.compare) {
+			s.enqueue(stuck.worker, stuck.key)
+		}
+	}
+}

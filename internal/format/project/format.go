@@ -1,0 +1,56 @@
+package project
+
+import (
+	"reflect"
+	"time"
+
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/format/yamlfile"
+)
+
+// Format returns the struct that describes a project file.
+func Format() reflect.Type { return reflect.TypeFor[projectFile]() }
+
+type projectFile struct {
+	Schema      string                    `yaml:"$schema" doc:"The JSON Schema that an editor checks this file with."`
+	APIVersion  string                    `yaml:"apiVersion,required" enum:"rehearse/v1" doc:"The version of the format."`
+	Kind        string                    `yaml:"kind,required" enum:"Project" doc:"What this document is."`
+	Controllers map[string]controllerFile `yaml:"controllers" doc:"The controllers that scenarios can name."`
+	Mocks       map[string]mockFile       `yaml:"mocks" doc:"The external services that they can call."`
+	Quiet       time.Duration             `yaml:"quiet" doc:"How long an executable must do nothing to be at rest."`
+}
+
+type controllerFile struct {
+	Source       *yamlfile.Node
+	Go           GoSource              `yaml:"go" doc:"Its Go main package. Rehearse builds it, and on the fake runs it on the virtual clock."`
+	Build        []string              `yaml:"build" doc:"A command that builds it, run once."`
+	Command      []string              `yaml:"command" doc:"The command that runs it. KUBECONFIG is set for it."`
+	Args         []string              `yaml:"args" doc:"Arguments after the command's, or after the image's entry point."`
+	Env          map[string]string     `yaml:"env" doc:"Its environment variables."`
+	Image        string                `yaml:"image" doc:"A container image that runs it inside the cluster, on backends that have nodes."`
+	CRDs         []string              `yaml:"crds" doc:"Files or folders of its own CRDs."`
+	ExternalCRDs []ExternalCRDs        `yaml:"externalCRDs" doc:"Others' CRDs that it needs."`
+	RBAC         []string              `yaml:"rbac" doc:"Files or folders of its roles. They are enforced when given."`
+	Webhooks     []string              `yaml:"webhooks" doc:"Files or folders of its webhook configurations."`
+	Manifests    []Manifests           `yaml:"manifests" doc:"All that it ships: CRDs, webhooks and roles are taken from these."`
+	Setup        *yamlfile.Node        `yaml:"setup" shape:"objects" doc:"Objects that are present in every scenario."`
+	Reconciles   []string              `yaml:"reconciles" doc:"The kinds that it reconciles. The default is those of its own CRDs."`
+	Namespace    string                `yaml:"namespace" doc:"Its own namespace, which is created for it."`
+	WebhookPort  int                   `yaml:"webhookPort" doc:"The fixed port of its webhook server. Its scenarios then run one at a time."`
+	Allow        []scenario.WaiverFile `yaml:"allow" doc:"Findings that are meant, in all its scenarios."`
+}
+
+type mockFile struct {
+	Source *yamlfile.Node
+	Type   string               `yaml:"type" enum:"mailgun" doc:"A built-in mock, in place of routes."`
+	Hosts  []string             `yaml:"hosts" doc:"Real host names that it answers for."`
+	Routes map[string]routeFile `yaml:"routes" doc:"Its routes, by the names that steps use."`
+}
+
+type routeFile struct {
+	Source  *yamlfile.Node
+	Request string `yaml:"request,required,short" doc:"A method and a path, such as GET /v1/accounts/{id}."`
+	scenario.RepliesFile
+	Effect         bool   `yaml:"effect" doc:"Doing this twice is a fault."`
+	IdempotencyKey string `yaml:"idempotencyKey" doc:"A header. A repeat of its value gets the first reply, and is no new effect."`
+}

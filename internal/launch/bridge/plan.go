@@ -1,0 +1,81 @@
+package bridge
+
+import (
+	"time"
+
+	"github.com/rehearse/rehearse/internal/launch/operator"
+)
+
+// Each wake-up costs a round trip, so in a long wait the timers that only repeat are put off.
+const (
+	// calmRatio bounds any delay to this part of the time for which nothing new has happened.
+	calmRatio = 8
+	// silenceRatio bounds a ticker's delay to this part of the time for which it has done nothing.
+	silenceRatio = 256
+	// rapidSpan is the longest timer that counts as rapid. Those are put off once they have woken the
+	// program rapidLimit times for nothing, by leastRapidDelay or more.
+	rapidSpan       = 100 * time.Millisecond
+	rapidLimit      = 3000
+	leastRapidDelay = 10 * time.Millisecond
+	// renewalCalm is how long a lease is renewed on time after anything new.
+	renewalCalm = time.Minute
+)
+
+// plan decides when the program is next woken.
+type plan struct {
+	wait operator.Wait
+	// timers is the report of the last step, which was at stepped.
+	timers  report
+	stepped int64
+	// renewed is the last step at which renewals were not held.
+	renewed int64
+	// futile counts the rapid wake-ups since one last led to traffic.
+	futile int64
+}
+
+func (p *plan) note(told step, r report, traffic bool) {
+	rapid := r.RapidWakeups - p.timers.RapidWakeups
+	switch {
+	case !traffic:
+		p.futile += rapid
+	case rapid > 0 && rapid == r.Wakeups-p.timers.Wakeups && told.Now <= p.timers.Rapid:
+		p.futile = 0
+	}
+	if told.HoldRenewals == 0 {
+		p.renewed = told.Now
+	}
+	p.timers, p.stepped = r, told.Now
+}
+
+// delayAfter is how long a timer may be put off past an instant. It shrinks towards the end of the
+// wait, so that the program has caught up by then.
+func (p *plan) delayAfter(instant int64) int64 {
+	if p.wait.Until.IsZero() {
+		return 0
+	}
+	return max(0, min((instant-p.wait.Since.UnixNano())/calmRatio, (p.wait.Until.UnixNano()-instant)/2))
+}
+
+func (p *plan) nextRenewal() int64 {
+	if !p.wait.Alone || p.renewed-p.wait.Since.UnixNano() < int64(renewalCalm) {
+		return p.timers.Renewal
+	}
+	return max(p.timers.Renewal, p.renewed+p.delayAfter(p.renewed))
+}
+
+func (p *plan) next() int64 {
+	delay := p.delayAfter(p.stepped)
+	rapid := p.timers.Rapid
+	if p.futile > rapidLimit {
+		rapid = max(rapid, p.stepped+max(delay, int64(leastRapidDelay)))
+	}
+	tick := min(max(p.timers.Tick, p.stepped+delay), p.timers.LatestTick)
+	return min(p.timers.Exact, rapid, tick, p.nextRenewal())
+}
+
+func (p *plan) stepAt(now int64) step {
+	if next := p.nextRenewal(); next > now && next != p.timers.Renewal {
+		return step{Now: now, HoldRenewals: 1}
+	}
+	return step{Now: now}
+}

@@ -1,0 +1,78 @@
+// Package inprocess runs a controller that is a Go function, in the harness's own process.
+package inprocess
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/rehearse/rehearse/internal/backend/apiserver"
+	"github.com/rehearse/rehearse/internal/format/mock"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/launch/operator"
+)
+
+// Controller describes a controller written in Go. Name and Start are required.
+type Controller struct {
+	// Name is what scenarios call it.
+	Name string
+	// Start runs the controller until ctx ends. It is called afresh for every run and restart, and
+	// must reach the world only through env.
+	Start func(ctx context.Context, env Env) error
+
+	// FS holds the files named below. When it is nil they are read from the working directory.
+	FS fs.FS
+	// CRDs are files or folders with its own CRDs, and ExternalCRDs those of kinds that it only uses.
+	CRDs, ExternalCRDs []string
+	// RBAC holds the roles that it ships. They are enforced when given.
+	RBAC []string
+	// Webhooks holds its webhook configurations.
+	Webhooks []string
+	// Manifests holds any mix of CRDs, roles, bindings and webhook configurations.
+	Manifests []string
+	// Setup holds objects that are present in every scenario.
+	Setup []string
+
+	// Reconciles names the kinds that it is in charge of. The default is those in its own CRDs.
+	Reconciles []string
+	// Namespace is its own namespace, which is created for it.
+	Namespace string
+	// Env and Args come before a scenario's env and args. Values may hold ${mocks.NAME.url}.
+	Env  map[string]string
+	Args []string
+	// Allow waives checks in every scenario.
+	Allow []scenario.Waiver
+	// Mocks are the external services that it calls, by name.
+	Mocks map[string]mock.Definition
+}
+
+// Load reads a controller's files.
+func Load(controller Controller) (*operator.Operator, error) {
+	if controller.Name == "" {
+		return nil, errors.New("a controller needs a Name")
+	}
+	if controller.Start == nil {
+		return nil, fmt.Errorf("controller %q needs a Start function", controller.Name)
+	}
+	for _, waiver := range controller.Allow {
+		if waiver.Because == "" {
+			return nil, fmt.Errorf("controller %q: the waiver of %q needs a Because", controller.Name, waiver.Check)
+		}
+	}
+	loaded := &operator.Operator{
+		Name: controller.Name, Namespace: controller.Namespace, Allow: controller.Allow,
+		Env: controller.Env, Args: controller.Args, Mocks: controller.Mocks,
+		Launcher: launcher{start: controller.Start},
+	}
+	files := operator.Files{
+		FS: controller.FS, CRDs: controller.CRDs, ExternalCRDs: controller.ExternalCRDs,
+		RBAC: controller.RBAC, Webhooks: controller.Webhooks, Manifests: controller.Manifests,
+		Setup: controller.Setup, Reconciles: controller.Reconciles,
+	}
+	if err := files.ReadInto(loaded, apiserver.Catalog); err != nil {
+		return nil, fmt.Errorf("controller %q: %w", controller.Name, err)
+	}
+	adoptGlobals()
+	return loaded, nil
+}

@@ -1,0 +1,76 @@
+package inprocess
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/rehearse/rehearse/internal/format/mock"
+)
+
+// Env is the world of one life of a controller.
+type Env struct {
+	// Config reaches the API server.
+	Config *rest.Config
+	// HTTPClient reaches the mocks, by MockURL or by the hosts that they answer for. A call to any
+	// other host fails the scenario and goes nowhere.
+	HTTPClient *http.Client
+	// Logger writes to the run's history. The context given to Start carries it too.
+	Logger logr.Logger
+	// Namespace is the controller's own namespace if it has one, and otherwise the scenario's.
+	Namespace string
+	// Args are the controller's arguments followed by the scenario's.
+	Args []string
+
+	variables map[string]string
+	life      *life
+}
+
+// Getenv returns a variable from the scenario's env or the controller's, or "". The process's own
+// environment is not consulted.
+func (e Env) Getenv(name string) string { return e.variables[name] }
+
+// MockURL returns the base URL at which HTTPClient reaches the named mock.
+func (e Env) MockURL(name string) string { return mock.URL(name) }
+
+// GuardCache is a transform for client-go informers, as in informers.WithTransform(env.GuardCache).
+// It lets the check `cache` notice an object that was changed in place. ManagerOptions guards a
+// manager's cache by itself.
+func (e Env) GuardCache(object any) (any, error) {
+	e.life.guard.remember(object)
+	return object, nil
+}
+
+// ManagerOptions returns options with only what a test cannot have turned off: listeners for
+// metrics, probes and profiles, leader election, and the rule that a controller's name is used once
+// in a process. Webhooks are served from memory, and logs go to the run's history.
+func (e Env) ManagerOptions(options manager.Options) manager.Options {
+	options.Metrics = metricsserver.Options{BindAddress: "0"}
+	options.HealthProbeBindAddress, options.PprofBindAddress = "", ""
+	options.LeaderElection = false
+	options.Controller.SkipNameValidation = new(true)
+	options.Logger, options.Controller.Logger = e.Logger, e.Logger
+	options.WebhookServer = e.life.webhooks
+
+	baseContext := options.BaseContext
+	if baseContext == nil {
+		baseContext = context.Background
+	}
+	options.BaseContext = func() context.Context { return logr.NewContext(baseContext(), e.Logger) }
+
+	newInformer := options.Cache.NewInformer
+	if newInformer == nil {
+		newInformer = toolscache.NewSharedIndexInformer
+	}
+	options.Cache.NewInformer = func(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
+		return guardedInformer{SharedIndexInformer: newInformer(source, example, resync, indexers), guard: e.life.guard}
+	}
+	return options
+}

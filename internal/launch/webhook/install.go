@@ -1,0 +1,195 @@
+// Package webhook routes an API server's admission and conversion calls to the controller under
+// test, across its restarts.
+package webhook
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+
+	"github.com/rehearse/rehearse/internal/backend"
+	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/launch/operator"
+)
+
+const (
+	probeLabel = "rehearse.invalid/probe"
+
+	// A server gets this long to pick a configuration up. The count bounds the wait where the clock
+	// stands still.
+	pickUpTime     = time.Minute
+	pickUpAttempts = 20_000
+)
+
+var notInNames = regexp.MustCompile(`[^a-z0-9]+`)
+
+// Install points the world's server at the operator's webhooks, and returns once the server uses
+// them. target gives the running controller's handler, or nil while it is down. The Proxy is nil
+// when the operator has no webhook.
+func Install(ctx context.Context, world backend.World, client *kube.Client, op *operator.Operator, target func() http.Handler) (*Proxy, error) {
+	converted := op.Converted()
+	if len(op.Webhooks) == 0 && len(converted) == 0 {
+		return nil, nil
+	}
+	proxy := &Proxy{target: target, standby: &standby{op: op, world: world}}
+	endpoint, err := world.Expose(proxy)
+	if err != nil {
+		return nil, fmt.Errorf("webhooks of %s: %w", op.Name, err)
+	}
+	setup := installer{world: world, client: client, endpoint: endpoint}
+	for _, definition := range converted {
+		if err := setup.conversion(ctx, definition); err != nil {
+			return nil, fmt.Errorf("conversion webhook of %s: %w", definition.Name, err)
+		}
+	}
+	// Scaffolds give every project's configurations the same names.
+	prefix := strings.TrimSuffix(notInNames.ReplaceAllString("rehearse-"+strings.ToLower(op.Name), "-"), "-")
+	for i, configuration := range op.Webhooks {
+		if err := setup.admission(ctx, configuration, prefix, i); err != nil {
+			return nil, fmt.Errorf("%s: %w", kube.KeyOf(configuration), err)
+		}
+	}
+	return proxy, nil
+}
+
+type installer struct {
+	world    backend.World
+	client   *kube.Client
+	endpoint backend.Endpoint
+}
+
+func (s installer) clientConfig(path string) map[string]any {
+	return map[string]any{"url": s.endpoint.URL + path, "caBundle": base64.StdEncoding.EncodeToString(s.endpoint.CABundle)}
+}
+
+// pathOf returns the path at which a clientConfig, as shipped, expects the controller.
+func pathOf(servicePath, address string) string {
+	if parsed, err := url.Parse(address); err == nil && address != "" {
+		servicePath = parsed.Path
+	}
+	return "/" + strings.TrimPrefix(servicePath, "/")
+}
+
+// admission creates a configuration with one more webhook in front, which refuses a dry run that
+// is labelled for it. That refusal shows that the server has the configuration and can reach us.
+func (s installer) admission(ctx context.Context, shipped *kube.Object, prefix string, index int) error {
+	namespace := s.world.Namespace()
+	token := fmt.Sprintf("n%d", index)
+	probe := fmt.Sprintf("%s.%s.%s.probe.invalid", token, prefix, namespace)
+	hooks := []any{map[string]any{
+		"name": probe, "clientConfig": s.clientConfig(probePath),
+		"admissionReviewVersions": []any{"v1"}, "sideEffects": "None", "failurePolicy": "Fail", "timeoutSeconds": int64(30),
+		"objectSelector": map[string]any{"matchLabels": map[string]any{probeLabel: token}},
+		"rules": []any{map[string]any{
+			"operations": []any{"CREATE"}, "apiGroups": []any{""}, "apiVersions": []any{"v1"}, "resources": []any{"configmaps"},
+		}},
+	}}
+	own, _, _ := unstructured.NestedSlice(shipped.Object, "webhooks")
+	for _, item := range own {
+		hook, _ := item.(map[string]any)
+		if hook == nil {
+			continue
+		}
+		servicePath, _, _ := unstructured.NestedString(hook, "clientConfig", "service", "path")
+		address, _, _ := unstructured.NestedString(hook, "clientConfig", "url")
+		hook["clientConfig"] = s.clientConfig(admitPrefix + pathOf(servicePath, address))
+		hooks = append(hooks, hook)
+	}
+	configuration := &kube.Object{Object: map[string]any{"apiVersion": shipped.GetAPIVersion(), "kind": shipped.GetKind(), "webhooks": hooks}}
+	configuration.SetName(prefix + "-" + shipped.GetName())
+	resource := kube.Resource{Group: admissionv1.GroupName, Version: "v1", Kind: shipped.GetKind(), Plural: strings.ToLower(shipped.GetKind()) + "s"}
+	if _, err := s.client.Create(ctx, resource, configuration); err != nil {
+		return err
+	}
+
+	body := fmt.Sprintf(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"rehearse-probe","labels":{%q:%q}}}`, probeLabel, token)
+	return pickedUp(func() (bool, error) {
+		code, reply, err := s.ask(ctx, http.MethodPost, "/api/v1/namespaces/"+namespace+"/configmaps?dryRun=All", "application/json", body)
+		switch {
+		case err != nil || !strings.Contains(reply, probe):
+			return false, err
+		case strings.Contains(reply, probeAnswer):
+			return true, nil
+		}
+		return false, fmt.Errorf("the API server cannot reach this machine: %w", kube.Refusal(code, []byte(reply)))
+	})
+}
+
+// conversion patches a CRD, adding a printer column that is this run's alone. A server builds a
+// kind's converter and its table together, so the column shows that it has the new address.
+func (s installer) conversion(ctx context.Context, shipped *apiextensionsv1.CustomResourceDefinition) error {
+	spec := shipped.Spec.DeepCopy()
+	var servicePath, address string
+	if hook := spec.Conversion.Webhook; hook != nil && hook.ClientConfig != nil {
+		servicePath = ptr.Deref(ptr.Deref(hook.ClientConfig.Service, apiextensionsv1.ServiceReference{}).Path, "")
+		address = ptr.Deref(hook.ClientConfig.URL, "")
+	}
+	clientConfig := s.clientConfig(convertPrefix + pathOf(servicePath, address))
+	clientConfig["service"] = nil
+
+	served := slices.IndexFunc(spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool { return version.Served })
+	if served < 0 {
+		return nil
+	}
+	version, column := &spec.Versions[served], "rehearse-"+s.world.Namespace()
+	version.AdditionalPrinterColumns = append(version.AdditionalPrinterColumns,
+		apiextensionsv1.CustomResourceColumnDefinition{Name: column, Type: "string", Priority: 1, JSONPath: ".metadata.name"})
+	patch, err := json.Marshal(map[string]any{"spec": map[string]any{
+		"versions": spec.Versions, "conversion": map[string]any{"webhook": map[string]any{"clientConfig": clientConfig}},
+	}})
+	if err != nil {
+		return err
+	}
+	crds := kube.Resource{Group: apiextensionsv1.GroupName, Version: "v1", Kind: "CustomResourceDefinition", Plural: "customresourcedefinitions"}
+	if _, err := s.client.Patch(ctx, crds, "", shipped.Name, kube.Patch{Type: types.MergePatchType, Body: patch}); err != nil {
+		return err
+	}
+
+	kind := kube.Resource{Group: spec.Group, Version: version.Name, Plural: spec.Names.Plural, Namespaced: spec.Scope == apiextensionsv1.NamespaceScoped}
+	return pickedUp(func() (bool, error) {
+		_, reply, err := s.ask(ctx, http.MethodGet, kind.Path(s.world.Namespace(), "", "")+"?limit=1", "application/json;as=Table;g=meta.k8s.io;v=v1", "")
+		return strings.Contains(reply, column), err
+	})
+}
+
+// pickedUp polls with no pause between requests.
+func pickedUp(ask func() (bool, error)) error {
+	deadline := time.Now().Add(pickUpTime)
+	for attempt := 0; attempt < pickUpAttempts && time.Now().Before(deadline); attempt++ {
+		if done, err := ask(); done || err != nil {
+			return err
+		}
+	}
+	return errors.New("the API server stored it but never began to use it")
+}
+
+func (s installer) ask(ctx context.Context, method, path, accept, body string) (code int, reply string, err error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+kube.Host+path, strings.NewReader(body))
+	if err != nil {
+		return 0, "", err
+	}
+	request.Header.Set("Accept", accept)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := s.world.Transport().RoundTrip(request)
+	if err != nil {
+		return 0, "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	text, err := io.ReadAll(response.Body)
+	return response.StatusCode, string(text), errors.Join(err, ctx.Err())
+}
