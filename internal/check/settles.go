@@ -105,7 +105,7 @@ func stillFailing(h *history.History, found *findings) {
 	start := end
 	for ; start > 0; start-- {
 		entry := &h.Entries[start-1]
-		if model.IsInput(entry) || model.IsMark(entry, history.FaultFired, history.Stopped) || entry.Change != nil && !kube.KeyOf(entry.Change.Object).IsChatter() {
+		if model.IsInput(entry) || model.IsMark(entry, history.FaultFired, history.Stopped) || entry.Change != nil && !kube.KeyOf(entry.Change.Object).IsEventOrLease() {
 			break
 		}
 	}
@@ -115,7 +115,7 @@ func stillFailing(h *history.History, found *findings) {
 		entry := &h.Entries[i]
 		what := failure{controller: entry.Controller}
 		switch {
-		case entry.Request != nil && !entry.Request.Key.IsChatter():
+		case entry.Request != nil && !entry.Request.Key.IsEventOrLease():
 			what.request = describe(entry.Request)
 			if !refused(entry.Request) {
 				delete(failures, what)

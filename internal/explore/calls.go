@@ -107,7 +107,7 @@ func (s *survey) trigger(entry *history.Entry) (when scenario.Trigger, isCall bo
 	switch request := entry.Request; {
 	case entry.Call != nil && entry.Call.Route != "":
 		when = scenario.Trigger{Mock: entry.Call.Mock, Route: entry.Call.Route}
-	case request != nil && !request.Key.IsChatter():
+	case request != nil && !request.Key.IsEventOrLease():
 		when = scenario.Trigger{Verb: request.Verb, Kind: s.kindName(request.Key.GroupKind()), Name: s.stableName(request.Key), Subresource: request.Subresource}
 		if request.Subresource == "" && request.Verb != "delete" && request.Verb != "deletecollection" {
 			when.Subresource = "none"
@@ -203,7 +203,7 @@ func (s *survey) withFault(before int, fault scenario.Fault) plan {
 // scenario never reaches.
 func (s *survey) finalDeletion() []scenario.Step {
 	works := slices.ContainsFunc(s.history.Entries, func(entry history.Entry) bool {
-		return entry.Step == history.AfterSteps && (entry.Call != nil || entry.Request != nil && !entry.Request.Key.IsChatter() && changes(&entry))
+		return entry.Step == history.AfterSteps && (entry.Call != nil || entry.Request != nil && !entry.Request.Key.IsEventOrLease() && changes(&entry))
 	})
 	checkpoints := s.checkpoints()
 	if !works || len(checkpoints) == 0 || checkpoints[len(checkpoints)-1] != actOf(s.scenario.Steps, len(s.scenario.Steps)-1) {

@@ -153,7 +153,7 @@ func (s *survey) checkpoints() []int {
 func (s *survey) watchedKinds() []schema.GroupKind {
 	watched := sets.New[schema.GroupKind]()
 	s.eachEntry(func(_ int, entry *history.Entry) {
-		if request := entry.Request; request != nil && request.Verb == "watch" && !request.Key.IsChatter() {
+		if request := entry.Request; request != nil && request.Verb == "watch" && !request.Key.IsEventOrLease() {
 			watched.Insert(request.Key.GroupKind())
 		}
 	})

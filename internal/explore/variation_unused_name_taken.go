@@ -86,7 +86,7 @@ func (c *checkpoint) takeMissingNames() {
 }
 
 func (s *survey) mayBeForeign(key kube.Key) bool {
-	return !key.IsChatter() && !containsOthers(key) && s.stableName(key) != "" && !s.reconciles(key.GroupKind())
+	return !key.IsEventOrLease() && !containsOthers(key) && s.stableName(key) != "" && !s.reconciles(key.GroupKind())
 }
 
 func (s *survey) reconciles(kind schema.GroupKind) bool {

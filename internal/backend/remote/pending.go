@@ -53,7 +53,7 @@ func (r *run) Pending() string {
 	var objects []*kube.Object
 	for _, f := range r.followers {
 		for key, last := range f.known {
-			if !last.gone && !key.IsChatter() && !isInstalledController(last.object) {
+			if !last.gone && !key.IsEventOrLease() && !isInstalledController(last.object) {
 				objects = append(objects, last.object)
 			}
 		}

@@ -197,7 +197,7 @@ func (s *Simulator) await(key kube.Key, waiting task) {
 func (s *Simulator) drainInbox() {
 	changed := false
 	for _, change := range s.inbox {
-		if key, isNew := s.handleChange(change, false); isNew && !key.IsChatter() {
+		if key, isNew := s.handleChange(change, false); isNew && !key.IsEventOrLease() {
 			changed = true
 		}
 	}

@@ -57,8 +57,8 @@ func (k Key) IsEvent() bool {
 // IsLease reports whether the key names a Lease.
 func (k Key) IsLease() bool { return k.Kind == "Lease" && k.Group == "coordination.k8s.io" }
 
-// IsChatter reports whether the key names an Event or a Lease, whose writes are no changes.
-func (k Key) IsChatter() bool { return k.IsEvent() || k.IsLease() }
+// IsEventOrLease reports whether the key names an Event or a Lease, whose writes are no changes.
+func (k Key) IsEventOrLease() bool { return k.IsEvent() || k.IsLease() }
 
 // Change is one committed write, as a watch reports it.
 type Change struct {

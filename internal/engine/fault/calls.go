@@ -51,7 +51,7 @@ func (a *Armed) selects(call *tap.Call) bool {
 		return is(when.Mock, call.Mock) && is(when.Route, call.Route)
 	}
 	verb := when.Verb == request.Verb || (when.Verb == "" && request.IsWrite()) || (when.Verb == "list" && call.Lists)
-	kind := a.Kind == request.Key.GroupKind() || (a.Kind.Empty() && !request.Key.IsChatter()) || (a.Kind.Kind == "Event" && request.Key.IsEvent())
+	kind := a.Kind == request.Key.GroupKind() || (a.Kind.Empty() && !request.Key.IsEventOrLease()) || (a.Kind.Kind == "Event" && request.Key.IsEvent())
 	return verb && kind && is(when.Name, request.Key.Name) && is(when.Subresource, cmp.Or(request.Subresource, "none"))
 }
 

@@ -56,7 +56,7 @@ func (a *activity) forgetRequests() {
 
 func (a *activity) changed(key kube.Key) {
 	a.version++
-	if key.IsChatter() {
+	if key.IsEventOrLease() {
 		return
 	}
 	a.noteActivity()

@@ -110,7 +110,7 @@ func (t *Tap) Resend(kinds ...schema.GroupKind) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	for _, s := range t.streams() {
-		if s.key().IsChatter() || (len(kinds) > 0 && !slices.Contains(kinds, s.key().GroupKind())) {
+		if s.key().IsEventOrLease() || (len(kinds) > 0 && !slices.Contains(kinds, s.key().GroupKind())) {
 			continue
 		}
 		resent := false

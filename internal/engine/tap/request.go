@@ -62,7 +62,7 @@ func (c *Connection) RoundTrip(request *http.Request) (*http.Response, error) {
 	call := c.tap.parse(request, body, info)
 
 	signature := c.controller + " " + call.record.Verb + " " + request.URL.Path
-	fresh := !call.record.Key.IsChatter() && c.tap.config.Recorder.NoteRequest(c.controller+" "+call.sort(), signature)
+	fresh := !call.record.Key.IsEventOrLease() && c.tap.config.Recorder.NoteRequest(c.controller+" "+call.sort(), signature)
 	if err := c.hold(request.Context(), signature+"?"+call.query.Get("labelSelector"), fresh); err != nil {
 		return nil, err
 	}

@@ -193,7 +193,7 @@ func (s *stream) deliver(event frame) {
 	delivery := s.call.deliveryOf(event)
 	s.connection.record(history.Entry{Delivery: &delivery})
 	// On a shared server, other people's objects may change for ever.
-	if recorder := s.connection.tap.config.Recorder; !delivery.Key.IsChatter() && recorder.Knows(delivery.UID) {
+	if recorder := s.connection.tap.config.Recorder; !delivery.Key.IsEventOrLease() && recorder.Knows(delivery.UID) {
 		recorder.NoteActivity()
 	}
 }
