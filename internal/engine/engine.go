@@ -41,7 +41,7 @@ type Live = run.Live
 
 // New makes an engine.
 func New(config Config) *Engine {
-	ballast()
+	reserveHeap()
 	return &Engine{config: config, baselines: newBaselines(), sets: map[string]*controllerSet{}}
 }
 

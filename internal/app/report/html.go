@@ -87,7 +87,7 @@ func HTML(w io.Writer, report *Report) error {
 		"unjudged": unjudgedLines,
 		"waived":   waivedLine,
 		"waiver":   func(waiver *scenario.Waiver) string { return waiverYAML(*waiver) },
-		"promise":  func(check scenario.Check) string { return promises[check] },
+		"promise":  promiseOf,
 		"sides":    func(check scenario.Check) []string { want, got := diffLabels(check); return []string{want, got} },
 		"lines":    func(lines []string) string { return Plain(strings.Join(lines, "\n")) },
 		"source":   func(finding *Finding) []string { return finding.numberedSource() },

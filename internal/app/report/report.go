@@ -6,7 +6,10 @@
 package report
 
 import (
+	"slices"
+
 	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/history/verdict"
@@ -171,16 +174,10 @@ func (r *Report) tally() tally {
 	return counts
 }
 
-var promises = map[scenario.Check]string{
-	scenario.CheckExpect:     "what the scenario expects comes true",
-	scenario.CheckSettles:    "with no new input, objects stop changing",
-	scenario.CheckIdempotent: "at rest, reconciling again changes nothing",
-	scenario.CheckOwnership:  "a controller touches only what is its own, and names owners that exist",
-	scenario.CheckCleanup:    "deleting the reconciled objects leaves nothing behind",
-	scenario.CheckRBAC:       "the shipped role allows every request",
-	scenario.CheckAlive:      "the controller neither panics nor exits",
-	scenario.CheckCache:      "objects in an informer's cache are never changed in place",
-	scenario.CheckEffects:    "a fault neither repeats nor loses an external effect",
-	scenario.CheckRecovers:   "once a fault heals, the state is what it would have been without it",
-	scenario.CheckRepairs:    "a deleted child comes back",
+// promiseOf is empty for a check that this release does not know.
+func promiseOf(name scenario.Check) string {
+	if at := slices.IndexFunc(check.All, func(c check.Check) bool { return c.Name == name }); at >= 0 {
+		return check.All[at].Promise
+	}
+	return ""
 }

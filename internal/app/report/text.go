@@ -200,7 +200,7 @@ func (p *page) finding(finding, previous Finding) {
 		check = span{yellow, string(finding.Check) + " (warning): "}
 	}
 	p.line(2, check, span{bold, finding.Message})
-	if promise := promises[finding.Check]; promise != "" {
+	if promise := promiseOf(finding.Check); promise != "" {
 		p.line(4, span{faint, "promise: " + promise})
 	}
 	if finding.At.File != "" {
