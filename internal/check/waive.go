@@ -77,6 +77,10 @@ func UnusedWaivers(waivers []scenario.Waiver, results ...verdict.Result) []scena
 // WarnOfUnusedWaivers adds a warning for each of a scenario's own waivers that matched nothing.
 func WarnOfUnusedWaivers(s *scenario.Scenario, result *verdict.Result) {
 	for _, waiver := range UnusedWaivers(s.Allow, *result) {
+		if s.HasOtherCases { // Another case may need it, so this must not fail --strict.
+			result.Notes = append(result.Notes, "the waiver "+describeWaiver(waiver)+" matched nothing in this case")
+			continue
+		}
 		result.Findings = append(result.Findings, verdict.Finding{
 			Check: waiver.Check, Severity: verdict.SeverityWarning, Cause: "unused waiver " + describeWaiver(waiver),
 			At: cmp.Or(waiver.At, s.At), Step: history.BeforeSteps, Entry: -1,

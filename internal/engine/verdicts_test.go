@@ -197,3 +197,10 @@ func TestARefusedSecretIsKeptForMasking(t *testing.T) {
 		t.Fatal("no request holds what was sent")
 	}
 }
+
+func TestAWaiverThatOnlyAnotherCaseMayNeedIsANote(t *testing.T) {
+	result := judge(t, copier(copyOnly), "cases: [{N: 1}, {N: 2}]", "allow: [{check: cleanup, because: test}]", applyA)
+	if len(result.Findings) > 0 || !strings.Contains(fmt.Sprint(result.Notes), "matched nothing in this case") {
+		t.Error(describe(result))
+	}
+}

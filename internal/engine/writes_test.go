@@ -24,3 +24,13 @@ func TestPatchAndDeleteByLabels(t *testing.T) {
 		"- delete: {kind: cm, labels: {tier: web}, cascade: foreground}", "- expect: {kind: secrets, count: 1, ownedBy: cm/c}"))
 	wantFinding(t, judge(t, copier(copyOnly), labelled("a", "web"), "- delete: {kind: cm, labels: {tier: db}}"), verdict.Fail, scenario.CheckExpect, "found no configmaps with tier=db")
 }
+
+func TestARejectedPatchOfAMissingPathIsAWarning(t *testing.T) {
+	patch := func(key string) string {
+		return "- {patch: {object: cm/a, json: [{op: move, from: /data/" + key + ", path: /data/no good}]}, rejected: Invalid}"
+	}
+	wantFinding(t, judge(t, copier(copyOnly), applyA, patch("j")), verdict.Pass, scenario.CheckExpect, "could not have been accepted")
+	if result := judge(t, copier(copyOnly), applyA, patch("k")); result.Verdict != verdict.Pass || len(result.Findings) > 0 {
+		t.Error(describe(result))
+	}
+}

@@ -3,8 +3,10 @@ package step
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"strings"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
@@ -112,12 +114,28 @@ func (p Patch) Lint(l *lint.Linter, step scenario.Step) {
 	}
 }
 
+// misses reports a JSON patch, meant to be rejected, with a path that the object lacks: that is Invalid too.
+func (p Patch) misses(step scenario.Step, object *kube.Object, body []byte) error {
+	if step.Rejected == nil || step.Rejected.Message != "" || p.Type != types.JSONPatchType || p.Subresource == "scale" {
+		return nil
+	}
+	operations, _ := jsonpatch.DecodePatch(body) // Both were decoded from JSON.
+	document, _ := object.MarshalJSON()
+	if _, err := operations.Apply(document); errors.Is(err, jsonpatch.ErrMissing) || errors.Is(err, jsonpatch.ErrInvalidIndex) {
+		return err
+	}
+	return nil
+}
+
 func (p Patch) Play(r *run.Run, step scenario.Step) error {
 	body, err := json.Marshal(p.Body)
 	if err != nil {
 		return run.Mistake(err)
 	}
 	return p.each(r, func(resource kube.Resource, before *kube.Object) error {
+		if err := p.misses(step, before, body); err != nil {
+			r.Warn(run.Failf(new(kube.KeyOf(before)), "%s could not have been accepted, whatever its values: %v; if that is the point, give rejected a message", step, err))
+		}
 		after, err := r.Objects.Patch(resource, before, kube.Patch{Type: p.Type, Body: body, Subresource: p.Subresource})
 		if err == nil {
 			r.Objects.NoteWritten(before, after, p.Subresource, body)

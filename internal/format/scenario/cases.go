@@ -31,6 +31,7 @@ func (r *Reader) scenarios(document *yamlfile.Node) []*Scenario {
 			return nil
 		}
 		s := r.scenario(filled)
+		s.HasOtherCases = len(rows) > 1
 		rows[i] = r.hideCase(s, document)
 		scenarios = append(scenarios, s)
 		uses[s.Name]++

@@ -38,6 +38,8 @@ type Scenario struct {
 	// RecoverWithin bounds the wait after a fault. Zero means the clock's default.
 	RecoverWithin time.Duration
 	Steps         []Step
+	// HasOtherCases says that its document has further rows of cases.
+	HasOtherCases bool `json:",omitempty"`
 	// Warnings are doubts about its file, for a run to report.
 	Warnings []yamlfile.Mistake `json:",omitempty"`
 	// Source places its fields in its file. It is nil in a scenario that was not loaded.
