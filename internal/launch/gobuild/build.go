@@ -56,21 +56,17 @@ func Build(ctx context.Context, source Source) (Program, error) {
 }
 
 func build(ctx context.Context, source Source, progress *progress) (program Program, err error) {
-	dir, target, err := locate(ctx, source)
+	dir, target, published, err := locate(ctx, source)
 	if err != nil {
 		return program, err
 	}
-	t, err := findToolchain(ctx, dir)
+	t, err := findToolchain(ctx, dir, published)
 	if err != nil {
 		return program, err
 	}
 	flags := source.Flags
-	if strings.Contains(t.GOFLAGS, "-mod=mod") {
+	if strings.Contains(t.GOFLAGS, "-mod=mod") || published && strings.Contains(t.GOFLAGS, "-mod=vendor") {
 		flags = slices.Concat([]string{"-mod=readonly"}, flags)
-	}
-	name, err := t.programName(ctx, flags, target)
-	if err != nil {
-		return program, err
 	}
 	folder, _, err := cachedir.Find("go/program-" + digest(slices.Concat([]string{dir, target, t.GOROOT, t.GOFLAGS}, flags)...))
 	if err != nil {
@@ -84,31 +80,52 @@ func build(ctx context.Context, source Source, progress *progress) (program Prog
 	if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
 		return program, err
 	}
+	overlay, root, err := t.overlay(ctx)
+	var unfit misfit
+	if err != nil && !errors.As(err, &unfit) {
+		return program, err
+	}
+	// Flags may name files, which can change.
+	built := stamp{folder: folder}
+	if published && len(source.Flags) == 0 {
+		if built.inputs, err = t.inputs(overlay); err != nil {
+			return program, err
+		}
+	}
+	if program.Path = built.program(); program.Path != "" {
+		return program, nil
+	}
+	name, err := t.programName(ctx, flags, target)
+	if err == nil {
+		err = built.remove()
+	}
+	if err != nil {
+		return program, err
+	}
 	program.Path = filepath.Join(folder, name)
 	compile := func(t toolchain, more ...string) error {
 		return progress.run(t.command(ctx, slices.Concat([]string{"build", "-v"}, flags, more)...))
 	}
 
-	var unfit misfit
-	patched := t
-	overlay, root, err := t.overlay(ctx)
-	if err == nil {
+	if unfit == "" {
+		patched := t
 		patched.GOROOT = root
-		if err = compile(patched, "-overlay", overlay, "-o", program.Path, target); err == nil || compile(patched, "-overlay", overlay, "net") == nil {
+		if err = compile(patched, "-overlay", overlay, "-o", program.Path, target); err == nil {
+			return program, built.write(name)
+		} else if compile(patched, "-overlay", overlay, "net") == nil {
 			return program, err
 		}
 		unfit = misfit(fmt.Sprintf("is built with a %s whose runtime does not compile with the virtual clock", t.GOVERSION))
-	} else if !errors.As(err, &unfit) {
-		return program, err
 	}
 	program.Unpatched = string(unfit)
 	return program, compile(t, "-o", program.Path, target)
 }
 
-// locate returns the folder to run Go in, and what to ask it for there.
-func locate(ctx context.Context, source Source) (dir, target string, err error) {
+// locate returns the folder to run Go in, and what to ask it for there. A published package has
+// all of its source in the module cache.
+func locate(ctx context.Context, source Source) (dir, target string, published bool, err error) {
 	if info, err := os.Stat(source.Dir); err != nil || !info.IsDir() {
-		return "", "", fmt.Errorf("there is no folder %s", source.Dir)
+		return "", "", false, fmt.Errorf("there is no folder %s", source.Dir)
 	}
 	path := source.Package
 	if !filepath.IsAbs(path) {
@@ -116,18 +133,18 @@ func locate(ctx context.Context, source Source) (dir, target string, err error) 
 	}
 	switch info, err := os.Stat(path); {
 	case err == nil && info.IsDir():
-		return path, ".", nil // it may be in a module of its own
+		return path, ".", false, nil // it may be in a module of its own
 	case err == nil && filepath.Ext(path) == ".go":
-		return filepath.Dir(path), "./" + filepath.Base(path), nil
+		return filepath.Dir(path), "./" + filepath.Base(path), false, nil
 	case filepath.IsAbs(source.Package) || strings.HasPrefix(source.Package, "."):
-		return "", "", fmt.Errorf("there is no folder %s", path)
+		return "", "", false, fmt.Errorf("there is no folder %s", path)
 	}
 	target, wanted, versioned := strings.Cut(source.Package, "@")
 	if !versioned {
-		return source.Dir, target, nil
+		return source.Dir, target, false, nil
 	}
 	dir, err = requiringModule(ctx, target, wanted)
-	return dir, target, err
+	return dir, target, true, err
 }
 
 // requiringModule makes a module that requires a package and nothing else. Unlike go install, this
@@ -162,24 +179,34 @@ func requiringModule(ctx context.Context, target, wanted string) (string, error)
 type toolchain struct {
 	GOROOT, GOVERSION, GOMODCACHE, GOFLAGS string
 	dir                                    string
+	env                                    []string
+	// settings is all that go env printed.
+	settings string
 }
 
-func findToolchain(ctx context.Context, dir string) (toolchain, error) {
+func findToolchain(ctx context.Context, dir string, published bool) (toolchain, error) {
 	t := toolchain{dir: dir}
-	command := tool.Command(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOMODCACHE", "GOFLAGS")
+	if published {
+		t.env = []string{"GOWORK=off"} // the user's workspace does not hold the module that requires it
+	}
+	command := tool.Command(ctx, "go", "env", "-json", "GOROOT", "GOVERSION", "GOMODCACHE", "GOFLAGS",
+		"GOEXPERIMENT", "GOFIPS140", "GOAMD64", "GOARM64", "CGO_ENABLED", "CC")
 	command.Dir = dir
+	command.Env = append(command.Environ(), t.env...)
 	printed, err := tool.Output(command)
 	if err != nil {
 		return t, err
 	}
-	return t, json.Unmarshal([]byte(printed), &t)
+	t.settings = printed
+	err = json.Unmarshal([]byte(printed), &t)
+	return t, err
 }
 
 // command builds for this machine, whatever the caller's GOOS and GOARCH are.
 func (t toolchain) command(ctx context.Context, args ...string) *exec.Cmd {
 	command := tool.Command(ctx, filepath.Join(t.GOROOT, "bin", "go"), args...)
 	command.Dir = t.dir
-	command.Env = append(command.Environ(), "GOROOT="+t.GOROOT, "GOTOOLCHAIN=local", "GOOS=", "GOARCH=")
+	command.Env = slices.Concat(command.Environ(), t.env, []string{"GOROOT=" + t.GOROOT, "GOTOOLCHAIN=local", "GOOS=", "GOARCH="})
 	return command
 }
 
