@@ -19,6 +19,13 @@ func tutorial(t testing.TB) *workspace {
 	return w
 }
 
+// withADaysWait saves the tutorial's scenario with the wait that it suggests, and returns the file.
+func withADaysWait(w *workspace) string {
+	w.write("day.yaml", w.read("scenarios/lifecycle.yaml"))
+	w.replace("day.yaml", "  - patch:", "  - wait: 24h\n  - patch:")
+	return "day.yaml"
+}
+
 // printsAsShown runs the command of one of the tutorial's console blocks, and looks for its other lines.
 func printsAsShown(w *workspace, block, code int) report {
 	w.Helper()
@@ -34,6 +41,7 @@ func TestTheTutorialAndItsFindingsOnEnvtest(t *testing.T) {
 	t.Parallel()
 	w := tutorial(t)
 	printsAsShown(w, 0, 0)
+	w.passesOnTheVirtualClock(1, withADaysWait(w))
 
 	w.write("rehearse.yaml", w.read("rehearse.yaml")+"    rbac: [role.yaml]\n")
 	printsAsShown(w, 1, 1)
@@ -55,13 +63,15 @@ func TestTheTutorialAndItsFindingsOnEnvtest(t *testing.T) {
 
 func BenchmarkAnExecutablesLifecycle(b *testing.B) {
 	w := tutorial(b)
+	w.passes(1, "scenarios") // builds it
 	for b.Loop() {
-		w.passes(1, "scenarios")
+		w.passes(1, "scenarios", "--clock", "real")
 	}
 }
 
 func BenchmarkAnExecutablesExploration(b *testing.B) {
 	w := tutorial(b)
+	w.passes(1, "scenarios") // builds it
 	for b.Loop() {
 		w.rehearse(1, "explore", "scenarios")
 	}

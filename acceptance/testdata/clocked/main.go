@@ -1,5 +1,5 @@
 // Command clocked is a controller-runtime manager that renews each ConfigMap as often as its key
-// "every" says, and counts the renewals.
+// "every" says, and counts the renewals. With "validFor" it keeps a certificate there instead.
 package main
 
 import (
@@ -38,6 +38,9 @@ func main() {
 type renewer struct{ client.Client }
 
 func (r renewer) Reconcile(ctx context.Context, object *corev1.ConfigMap) (ctrl.Result, error) {
+	if validFor, err := time.ParseDuration(object.Data["validFor"]); err == nil {
+		return r.keepCertificate(ctx, object, validFor)
+	}
 	every, err := time.ParseDuration(object.Data["every"])
 	if err != nil {
 		return ctrl.Result{}, nil

@@ -14,8 +14,8 @@ name: a leader renews a certificate after 60 days, and no sooner
 controller: clocked
 args: [--leader-elect]
 steps:
-  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: certificate}, data: {every: 1440h}}
+  - apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: certificate}, data: {validFor: 2160h}}
   - wait: 1439h59m
-  - expect: {object: configmap/certificate, match: {data: {renewals: "0"}}, within: 1s}
+  - expect: {object: configmap/certificate, match: {data: {notBefore: "2000-01-01", notAfter: "2000-03-31"}}, within: 1s}
   - wait: 1m
-  - expect: {object: configmap/certificate, match: {data: {renewals: "1"}}, within: 1s}
+  - expect: {object: configmap/certificate, match: {data: {notBefore: "2000-03-01", notAfter: "2000-05-30"}}, within: 1s}
