@@ -57,10 +57,12 @@ type (
 	Service = mock.Service
 	// Route is one kind of call to a Service. It has a Name, a Request such as "GET /v1/accounts/{id}",
 	// and Replies that are given in turn. Effect marks a call that must not happen twice, and
-	// IdempotencyKey names the header that makes a repeat harmless.
+	// IdempotencyKey names the header that makes a repeat harmless. With Command or Logs in place of
+	// Request it answers for pods, which Labels and Container narrow.
 	Route = mock.Route
 	// Reply is one answer of a mock: Status, Headers, and JSON or Body. Accept says whether the call
 	// takes effect, and Break breaks the connection. Lag and Retention time a mail mock's events.
+	// A pod's has Stdout, Stderr and ExitCode.
 	Reply = scenario.Reply
 	// Mail is a message that the Mailgun mock accepted: From, To, Subject and Text.
 	Mail = mock.Mail

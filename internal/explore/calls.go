@@ -107,6 +107,8 @@ func (s *survey) trigger(entry *history.Entry) (when scenario.Trigger, isCall bo
 	switch request := entry.Request; {
 	case entry.Call != nil && entry.Call.Route != "":
 		when = scenario.Trigger{Mock: entry.Call.Mock, Route: entry.Call.Route}
+	case request != nil && request.Mocked:
+		return when, false // Its call follows.
 	case request != nil && !request.Key.IsEventOrLease():
 		when = scenario.Trigger{Verb: request.Verb, Kind: s.kindName(request.Key.GroupKind()), Name: s.stableName(request.Key), Subresource: request.Subresource}
 		if request.Subresource == "" && request.Verb != "delete" && request.Verb != "deletecollection" {
@@ -125,7 +127,7 @@ func (s *survey) trigger(entry *history.Entry) (when scenario.Trigger, isCall bo
 // that the scenario's own faults hit.
 func succeeded(entry *history.Entry) bool {
 	if call := entry.Call; call != nil {
-		return call.Fault == "" && (call.IsEffect() || call.Code > 0 && call.Code < http.StatusBadRequest)
+		return call.Fault == "" && (call.IsEffect() || call.Code > 0 && call.Code < http.StatusBadRequest && call.ExitCode == 0)
 	}
 	return entry.Request.Fault == "" && entry.Request.Code > 0 && entry.Request.Code < http.StatusBadRequest
 }

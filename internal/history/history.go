@@ -97,6 +97,10 @@ type Request struct {
 	Writes []Write `json:"writes,omitempty"`
 	// Sent is the Secret that a refused write carried, so that reports can mask its values.
 	Sent *kube.Object `json:"sent,omitempty"`
+	// Mocked says that a mock's route took this request to pods/exec or pods/log, so that a Call follows.
+	// Unmocked is what one asked for that no route took.
+	Mocked   bool          `json:"mocked,omitempty"`
+	Unmocked *mock.PodCall `json:"unmocked,omitempty"`
 	// Listed holds the items of a list, as the first events of a watch would show them.
 	Listed []Delivery `json:"listed,omitempty"`
 	// Terminating lists the objects that the reply showed with a deletionTimestamp.
@@ -146,12 +150,15 @@ type Delivery struct {
 // Call is a controller's request to a mock. One that was accepted is recorded at that moment.
 type Call struct {
 	// Mock is empty when no mock answers for the host, and Route when no route matches.
-	Mock   string `json:"mock,omitempty"`
-	Route  string `json:"route,omitempty"`
+	Mock  string `json:"mock,omitempty"`
+	Route string `json:"route,omitempty"`
+	// For a call to a pod, Method is exec or log, and URL the pod and the command.
 	Method string `json:"method"`
 	URL    string `json:"url"`
 	// Code is the mock's status, or 0 if none came.
 	Code int `json:"code"`
+	// ExitCode is that of an exec.
+	ExitCode int `json:"exitCode,omitempty"`
 	// ReplyDigest differs when the reply does, which makes the reply new input.
 	ReplyDigest string          `json:"replyDigest,omitempty"`
 	Fault       scenario.Action `json:"fault,omitempty"`

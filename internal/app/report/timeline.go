@@ -194,7 +194,7 @@ func writeDiff(before, after *kube.Object, mask *masker) []verdict.Difference {
 }
 
 func callEvent(call *history.Call, mask *masker) Event {
-	event := Event{Lane: LaneMocks, Kind: EventCall, Text: describeCall(call, mask), Failed: failed(call.Code), Fault: call.Fault}
+	event := Event{Lane: LaneMocks, Kind: EventCall, Text: describeCall(call, mask), Failed: failed(call.Code) || call.ExitCode != 0, Fault: call.Fault}
 	var detail strings.Builder
 	fmt.Fprintf(&detail, "%s %s\n", call.Method, call.URL)
 	if receipt := call.Receipt; receipt != nil && receipt.Mail != nil {
@@ -274,6 +274,9 @@ func describeRequest(request *history.Request, mask *masker) string {
 
 func describeCall(call *history.Call, mask *masker) string {
 	text := fmt.Sprintf("call %s.%s -> %s", call.Mock, call.Route, status(call.Code))
+	if call.ExitCode != 0 {
+		text = fmt.Sprintf("call %s.%s -> exit code %d", call.Mock, call.Route, call.ExitCode)
+	}
 	if call.Route == "" {
 		text = fmt.Sprintf("%s %s -> no route", call.Method, clip(mask.text(call.URL), maxLine))
 	}

@@ -44,13 +44,16 @@ func (i *Injector) due(call *tap.Call) (due *Armed) {
 func (a *Armed) selects(call *tap.Call) bool {
 	when, request := a.When, call.Request
 	is := func(wanted, got string) bool { return wanted == "" || wanted == got }
-	if !is(when.Controller, call.Controller) || (when.Mock != "" || when.Route != "") != (call.Mock != "") {
+	switch {
+	case !is(when.Controller, call.Controller):
+		return false
+	case when.Mock != "" || when.Route != "":
+		return call.Mock != "" && is(when.Mock, call.Mock) && is(when.Route, call.Route)
+	case call.Mock != "" && (!request.Mocked || when.Subresource == ""):
+		// An exec is a create over SPDY and a get over WebSocket, so only its subresource picks it.
 		return false
 	}
-	if call.Mock != "" {
-		return is(when.Mock, call.Mock) && is(when.Route, call.Route)
-	}
-	verb := when.Verb == request.Verb || (when.Verb == "" && request.IsWrite()) || (when.Verb == "list" && call.Lists)
+	verb := when.Verb == request.Verb || (when.Verb == "" && (request.IsWrite() || call.Mock != "")) || (when.Verb == "list" && call.Lists)
 	kind := a.Kind == request.Key.GroupKind() || (a.Kind.Empty() && !request.Key.IsEventOrLease()) || (a.Kind.Kind == "Event" && request.Key.IsEvent())
 	return verb && kind && is(when.Name, request.Key.Name) && is(when.Subresource, cmp.Or(request.Subresource, "none"))
 }

@@ -105,6 +105,15 @@ func (r *Recorder) add(entry history.Entry) int {
 	return len(r.history.Entries) - 1
 }
 
+// ReplaceCall puts a fuller record of a call in the place that Add gave it.
+func (r *Recorder) ReplaceCall(entry int, call *history.Call) {
+	r.With(func(h *history.History) {
+		h.Entries[entry].Call = call
+		r.activity.version++
+	})
+	r.Signal()
+}
+
 // KeepLog keeps every later line that holds some text. It reports whether no such line can have been dropped.
 func (r *Recorder) KeepLog(text string) (complete bool) {
 	r.mutex.Lock()

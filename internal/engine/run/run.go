@@ -120,7 +120,7 @@ func (r *Run) open(caller context.Context) error {
 	r.Objects = newObjects(r, &kube.Client{Transport: warningTransport{own}, Strict: true, SharedReplies: true}, directory)
 	r.tap = tap.New(tap.Config{
 		Upstream: world.Transport(), Client: direct, Kinds: directory, Recorder: r.Recorder,
-		Clock: r.clock, Mirrored: r.Backend.Traits().InMemory, Seed: r.Seed, Intercept: r.Faults.Intercept,
+		Clock: r.clock, Mirrored: r.Backend.Traits().InMemory, HasNodes: r.Backend.Traits().RealControllers, Seed: r.Seed, Intercept: r.Faults.Intercept,
 	})
 	r.Supervisor = &supervisor.Supervisor{
 		Context: r.Context, Scenario: r.Scenario, Timing: r.Timing, World: world, Tap: r.tap, Recorder: r.Recorder, Mocks: r.Mocks.running,

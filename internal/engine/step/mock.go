@@ -40,6 +40,7 @@ func (m Mock) Marshal(scenario.Step) (any, scenario.Fields) {
 			reply = reply.Always("json", r.JSON)
 		}
 		reply = reply.Set("body", r.Body).Set("accept", r.Accept).Set("break", r.Break).Set("lag", r.Lag).Set("retention", r.Retention)
+		reply = reply.Set("stdout", r.Stdout).Set("stderr", r.Stderr).Set("exitCode", r.ExitCode)
 		if len(m.Replies) == 1 {
 			return append(body, reply...), nil
 		}

@@ -155,10 +155,11 @@ func (s *Supervisor) wiring(c *Controller, connection *tap.Connection) operator.
 		Log:  func(log history.Log) { s.Recorder.Add(history.Entry{Controller: c.Name, Log: &log}) },
 		Mark: func(mark history.Mark) { s.Recorder.Mark(c.Name, mark) },
 	}
-	for name, definition := range c.Mocks {
-		wiring.Mocks[name] = operator.MockEndpoint{Hosts: append([]string{mock.Host(name)}, definition.Hosts...), Transport: connection.Mock(name, s.Mocks[name])}
-	}
 	expand := strings.NewReplacer("$${", "$${", "${NAMESPACE}", s.World.Namespace())
+	for name, definition := range c.Mocks {
+		hosts := append(scenario.Each(definition.Hosts, expand.Replace), mock.Host(name))
+		wiring.Mocks[name] = operator.MockEndpoint{Hosts: hosts, Transport: connection.Mock(name, s.Mocks[name])}
+	}
 	maps.Copy(wiring.Env, c.Env)
 	maps.Copy(wiring.Env, s.Scenario.Env)
 	for name, value := range wiring.Env {

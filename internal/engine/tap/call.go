@@ -19,7 +19,7 @@ type Call struct {
 	Request  *history.Request
 	Resource kube.Resource
 	Lists    bool
-	// Mock and Route describe a call to a mock, whose Request is empty.
+	// Mock and Route describe a call to a mock, whose Request is empty unless it is for pods/exec or pods/log.
 	Mock, Route string
 	// Send passes the call on, and Refuse answers it with a status. Both record it.
 	Send   func() (*http.Response, error)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/format/mock"
 	"github.com/rehearse/rehearse/internal/history"
 )
 
@@ -17,6 +18,8 @@ type Connection struct {
 	controller string
 	allows     func(*history.Request) bool
 	closed     chan struct{}
+	// pods holds the mocks that may answer for pods. It is complete before the first request.
+	pods map[string]mock.Pods
 
 	isClosed   bool
 	crashed    bool

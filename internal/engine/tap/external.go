@@ -13,8 +13,12 @@ import (
 	"github.com/rehearse/rehearse/internal/history"
 )
 
-// Mock returns the connection's way to a mock. With a nil service it takes calls that no mock answers for.
+// Mock returns the connection's way to a mock, which from then on also answers for pods. With a nil service it
+// takes calls that no mock answers for.
 func (c *Connection) Mock(name string, service mock.Mock) http.RoundTripper {
+	if pods, answers := service.(mock.Pods); answers {
+		c.pods[name] = pods
+	}
 	return &mockConnection{connection: c, name: name, service: service}
 }
 

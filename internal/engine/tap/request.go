@@ -16,6 +16,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/base/httpbody"
 	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/base/upgrade"
 	"github.com/rehearse/rehearse/internal/history"
 )
 
@@ -45,6 +46,9 @@ func (c *Connection) RoundTrip(request *http.Request) (*http.Response, error) {
 	if namesResource && slices.Contains(streamingSubresources, info.Subresource) {
 		limit = httpbody.Limit // The API server's own does not hold for what it only passes on.
 	}
+	if namesResource && info.Verb == "watch" && upgrade.IsWebSocket(request) {
+		return upgrade.Watch(request, c)
+	}
 	body, err := readBody(request, limit)
 	var tooLarge *apierrors.StatusError
 	if httpbody.IsTooLarge(err) {
@@ -62,6 +66,9 @@ func (c *Connection) RoundTrip(request *http.Request) (*http.Response, error) {
 	call := c.tap.parse(request, body, info)
 
 	signature := c.controller + " " + call.record.Verb + " " + request.URL.Path
+	if call.reachesPod() {
+		signature += " " + strings.Join(call.query["command"], " ")
+	}
 	fresh := !call.record.Key.IsEventOrLease() && c.tap.config.Recorder.NoteRequest(c.controller+" "+call.sort(), signature)
 	if err := c.hold(request.Context(), signature+"?"+call.query.Get("labelSelector"), fresh); err != nil {
 		return nil, err
@@ -78,16 +85,24 @@ func (c *Connection) RoundTrip(request *http.Request) (*http.Response, error) {
 	if tooLarge != nil {
 		return c.reject(call, tooLarge)
 	}
-	return c.tap.config.Intercept(&Call{
-		Context: request.Context(), Controller: c.controller, Request: call.record, Resource: call.resource, Lists: call.lists(),
+	if call.reachesPod() {
+		return c.callPod(call)
+	}
+	return c.tap.config.Intercept(c.toServer(call))
+}
+
+// toServer describes a call that the API server is to answer.
+func (c *Connection) toServer(call *apiCall) *Call {
+	return &Call{
+		Context: call.http.Context(), Controller: c.controller, Request: call.record, Resource: call.resource, Lists: call.lists(),
 		Send: func() (*http.Response, error) { return c.forward(call) },
 		Refuse: func(code int) (*http.Response, error) {
-			refusal := apierrors.NewGenericServerResponse(code, request.Method, call.groupResource(), call.record.Key.Name, "", 0, false)
+			refusal := apierrors.NewGenericServerResponse(code, call.http.Method, call.groupResource(), call.record.Key.Name, "", 0, false)
 			refusal.ErrStatus.Message = injectedMessage
 			return c.reject(call, refusal)
 		},
 		connection: c, entry: history.Entry{Request: call.record},
-	})
+	}
 }
 
 // discover forwards what names no resource. Libraries keep locks across discovery, so it is never

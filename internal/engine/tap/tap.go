@@ -11,6 +11,7 @@ import (
 	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/engine/clock"
 	"github.com/rehearse/rehearse/internal/engine/record"
+	"github.com/rehearse/rehearse/internal/format/mock"
 	"github.com/rehearse/rehearse/internal/history"
 )
 
@@ -28,6 +29,8 @@ type Config struct {
 	// Mirrored says that the recorder learns of each change before its write returns, which saves
 	// reading objects back.
 	Mirrored bool
+	// HasNodes says that pods really run, and can answer what no mock does.
+	HasNodes bool
 	Seed     int64
 }
 
@@ -56,7 +59,7 @@ func New(config Config) *Tap {
 func (t *Tap) Connect(controller string, allows func(*history.Request) bool) *Connection {
 	connection := &Connection{
 		tap: t, controller: controller, allows: allows, closed: make(chan struct{}),
-		lists: map[string]*listing{}, leases: map[kube.Key]bool{},
+		lists: map[string]*listing{}, leases: map[kube.Key]bool{}, pods: map[string]mock.Pods{},
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()

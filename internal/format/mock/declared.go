@@ -40,6 +40,9 @@ func (m *declaredMock) find(request *http.Request) (index int, path map[string]s
 		}
 	}
 	for i, route := range m.routes {
+		if route.isForPods() {
+			continue
+		}
 		if path, matches := route.pattern.match(request); matches {
 			return i, path
 		}
@@ -145,12 +148,12 @@ func (s *routeState) next(route route, hasHandler bool) turn {
 	if turn.reply.IsZero() && len(route.Replies) > 0 {
 		turn.reply = route.Replies[min(s.given, len(route.Replies)-1)]
 		s.given++
-		if turn.reply.Status < http.StatusBadRequest && turn.reply.Break == "" {
+		if !turn.reply.Fails() && turn.reply.Break == "" {
 			return turn
 		}
 	}
 	for _, reply := range slices.Backward(route.Replies) {
-		if reply.Status < http.StatusBadRequest {
+		if !reply.Fails() {
 			turn.ordinary = reply
 			break
 		}

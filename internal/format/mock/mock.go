@@ -9,7 +9,7 @@ import (
 
 // Definition describes a mock. Every run makes its own Mock from it.
 type Definition struct {
-	// Hosts are the real host names that it answers for.
+	// Hosts are the real host names that it answers for. They may hold * and ${NAMESPACE}, or be address ranges.
 	Hosts []string
 	// Routes are the names that steps may use.
 	Routes []string

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/rehearse/rehearse/internal/base/vars"
 	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/format/yamlfile"
@@ -31,7 +33,7 @@ type Route struct {
 	// Request is a method and a path, such as "GET /v1/accounts/{id}". {name...} takes the rest of
 	// a path. Where two routes match, the one that spells out more wins.
 	Request string
-	// Replies are given in turn, and the last one repeats. They may hold ${CALL}, ${path.NAME}
+	// Replies are given in turn, and the last one repeats. They may hold ${CALL}, ${NOW}, ${path.NAME}
 	// and ${query.NAME}.
 	Replies []scenario.Reply
 	// Effect marks a call that must not happen twice.
@@ -39,6 +41,12 @@ type Route struct {
 	// IdempotencyKey names a header. A call that repeats its value gets the first one's reply,
 	// and is no new effect.
 	IdempotencyKey string
+	// Command, in place of Request, takes the pods/exec whose arguments, joined by spaces, match it. * stands
+	// for any text. Logs takes pods/log instead. Labels and Container narrow either.
+	Command   string
+	Logs      bool
+	Labels    map[string]string
+	Container string
 }
 
 // Define checks the service, and returns its Definition.
@@ -61,8 +69,7 @@ func (s Service) Define() (Definition, error) {
 			if other.Name == each.Name {
 				return definition, fmt.Errorf("two routes are named %q", each.Name)
 			}
-			if other.pattern.method == compiled.pattern.method && other.pattern.path.String() == compiled.pattern.path.String() &&
-				other.pattern.query.Encode() == compiled.pattern.query.Encode() {
+			if other.requests() == compiled.requests() {
 				return definition, fmt.Errorf("routes %s and %s take the same requests", other.Name, each.Name)
 			}
 		}
@@ -93,12 +100,25 @@ type route struct {
 	pattern pattern
 }
 
+// requests is equal for two routes that take the same calls.
+func (r route) requests() [4]string {
+	if r.isForPods() {
+		return [...]string{"pod", r.Command, labels.FormatLabels(r.Labels), r.Container}
+	}
+	return [...]string{"http", r.pattern.method, r.pattern.path.String(), r.pattern.query.Encode()}
+}
+
 func (r Route) compile() (compiled route, err error) {
 	if r.Name == "" {
 		return compiled, errors.New("a route needs a name")
 	}
 	compiled.Route = r
-	if compiled.pattern, err = parsePattern(r.Request); err != nil {
+	if err := r.checkPodFields(); err != nil {
+		return compiled, err
+	}
+	if r.isForPods() {
+		compiled.pattern.rank = r.podRank()
+	} else if compiled.pattern, err = parsePattern(r.Request); err != nil {
 		return compiled, err
 	}
 	return compiled, compiled.check(r.Replies)
@@ -113,7 +133,22 @@ func (r route) check(replies []scenario.Reply) error {
 		if reply.Lag != nil || reply.Retention != nil {
 			return errors.New("lag and retention are for the Mailgun mock alone")
 		}
+		if r.isForPods() {
+			if err := r.checkPodReply(reply); err != nil {
+				return err
+			}
+			continue
+		}
+		if reply.HasOutput() {
+			return errors.New("stdout, stderr and exitCode are for a route under exec or logs")
+		}
 		_, err := render(reply, func(name string) (any, bool, error) {
+			if scenario.IsTimeVariable(name) {
+				return timeVariable(name)
+			}
+			if scenario.IsPodVariable(name) {
+				return nil, false, fmt.Errorf("${%s} is for a route under exec or logs", name)
+			}
 			if parameter, found := strings.CutPrefix(name, "path."); found && !slices.Contains(r.pattern.parameters, parameter) {
 				return nil, false, fmt.Errorf("${%s}: %s", name, yamlfile.Unknown("part of the path", parameter, r.pattern.parameters))
 			}
@@ -126,9 +161,12 @@ func (r route) check(replies []scenario.Reply) error {
 	return nil
 }
 
-// variables gives a call's values to its reply. They are all text.
+// variables gives a call's values to its reply. All that a caller sent is text.
 func variables(call int, path map[string]string, request *http.Request) vars.Lookup {
 	return func(name string) (any, bool, error) {
+		if scenario.IsTimeVariable(name) {
+			return timeVariable(name)
+		}
 		if parameter, found := strings.CutPrefix(name, "path."); found {
 			return path[parameter], true, nil
 		}

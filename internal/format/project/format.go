@@ -43,8 +43,28 @@ type controllerFile struct {
 type mockFile struct {
 	Source *yamlfile.Node
 	Type   string               `yaml:"type" enum:"mailgun" doc:"A built-in mock, in place of routes."`
-	Hosts  []string             `yaml:"hosts" doc:"Real host names that it answers for."`
+	Hosts  []string             `yaml:"hosts" doc:"Real host names that it answers for. They take * and ${NAMESPACE}, or are address ranges."`
 	Routes map[string]routeFile `yaml:"routes" doc:"Its routes, by the names that steps use."`
+	Exec   map[string]execFile  `yaml:"exec" doc:"Its routes for commands that are run in pods."`
+	Logs   map[string]logsFile  `yaml:"logs" doc:"Its routes for the logs of pods."`
+}
+
+type execFile struct {
+	Source  *yamlfile.Node
+	Command string `yaml:"command,required,short" doc:"The command and its arguments, joined by spaces. * stands for any text."`
+	podRouteFile
+	Effect bool `yaml:"effect" doc:"Doing this twice is a fault."`
+}
+
+type logsFile struct {
+	Source *yamlfile.Node
+	podRouteFile
+}
+
+type podRouteFile struct {
+	Labels    map[string]string `yaml:"labels" doc:"Only pods with these labels."`
+	Container string            `yaml:"container" doc:"Only this container."`
+	scenario.RepliesFile
 }
 
 type routeFile struct {

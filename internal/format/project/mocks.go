@@ -1,6 +1,7 @@
 package project
 
 import (
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -16,8 +17,10 @@ import (
 func (r *reader) mock(field yamlfile.Field, file mockFile) mock.Definition {
 	hosts := r.mockHosts(field.Key, file)
 	routes := file.Source.Get("routes").Entries()
+	commands, logs := file.Source.Get("exec").Entries(), file.Source.Get("logs").Entries()
+	declared := len(routes) + len(commands) + len(logs)
 	if file.Source.Get("type") != nil {
-		if len(routes) > 0 {
+		if declared > 0 {
 			r.Add(file.Source.Locate(field.At, "routes"), "a mock has a type or routes, not both")
 		}
 		definition := mailgun.Options{}.Mock()
@@ -28,12 +31,27 @@ func (r *reader) mock(field yamlfile.Field, file mockFile) mock.Definition {
 		}
 		return definition
 	}
-	if len(routes) == 0 && !file.Source.Misspells("routes") && !file.Source.Misspells("type") {
+	if declared == 0 && !slices.ContainsFunc([]string{"routes", "exec", "logs", "type"}, file.Source.Misspells) {
 		r.Add(field.At, "the mock %s needs routes, or a type", field.Key)
 	}
 	service := mock.Service{Hosts: hosts}
 	for _, entry := range routes {
 		if route, valid := r.route(entry, file.Routes[entry.Key]); valid {
+			service.Routes = append(service.Routes, route)
+		}
+	}
+	for _, entry := range commands {
+		exec := file.Exec[entry.Key]
+		if exec.Command == "" {
+			continue // The decoder has said so.
+		}
+		if route, valid := r.podRoute(entry, mock.Route{Command: exec.Command, Effect: exec.Effect}, exec.podRouteFile, exec.Source); valid {
+			service.Routes = append(service.Routes, route)
+		}
+	}
+	for _, entry := range logs {
+		log := file.Logs[entry.Key]
+		if route, valid := r.podRoute(entry, mock.Route{Logs: true}, log.podRouteFile, log.Source); valid {
 			service.Routes = append(service.Routes, route)
 		}
 	}
@@ -46,10 +64,15 @@ func (r *reader) mock(field yamlfile.Field, file mockFile) mock.Definition {
 }
 
 func (r *reader) mockHosts(name string, file mockFile) []string {
-	hosts := r.allSettled(file.Source, "hosts", file.Hosts)
+	const namespace = "${NAMESPACE}"
+	hosts := file.Hosts
 	for i, node := range file.Source.Get("hosts").Each() {
-		hosts[i] = strings.ToLower(hosts[i])
-		if strings.ContainsAny(hosts[i], "/ ") || hosts[i] == "" {
+		parts := strings.Split(hosts[i], namespace)
+		for j, part := range parts {
+			parts[j] = strings.ToLower(r.settled(node.At, part))
+		}
+		hosts[i] = strings.Join(parts, namespace)
+		if _, err := netip.ParsePrefix(hosts[i]); err != nil && strings.ContainsAny(hosts[i], "/ ") || hosts[i] == "" {
 			r.Add(node.At, "hosts takes host names, such as api.example.com, not %s", node.Describe())
 		} else if other := r.hosts[hosts[i]]; other != "" && other != name {
 			r.Add(node.At, "the mock %s answers for %s already", other, hosts[i])
@@ -63,13 +86,7 @@ func (r *reader) route(field yamlfile.Field, file routeFile) (route mock.Route, 
 	source := file.Source
 	route = mock.Route{Name: field.Key, Request: file.Request, Effect: file.Effect, IdempotencyKey: file.IdempotencyKey}
 	replies := file.List(source, &r.Mistakes)
-	source.Walk("", func(key string, node *yamlfile.Node) {
-		for _, name := range vars.Names(node.Text) {
-			if !scenario.IsReplyVariable(name) && key != "request" {
-				r.Add(node.At, "%s", scenario.UnknownReplyVariable(name))
-			}
-		}
-	})
+	r.checkReplyVariables(source, "request")
 	if header := file.IdempotencyKey; header != "" && !httpguts.ValidHeaderFieldName(header) {
 		r.Add(source.Locate(field.At, "idempotencyKey"), "idempotencyKey takes the name of a header, such as Idempotency-Key, not %q", header)
 	}
@@ -80,6 +97,33 @@ func (r *reader) route(field yamlfile.Field, file routeFile) (route mock.Route, 
 		r.Include(source.Locate(field.At, "request"), err)
 		return route, false
 	}
+	return r.withReplies(field, route, replies)
+}
+
+func (r *reader) podRoute(field yamlfile.Field, route mock.Route, file podRouteFile, source *yamlfile.Node) (_ mock.Route, valid bool) {
+	if source == nil {
+		source = &yamlfile.Node{At: field.At}
+	}
+	route.Name, route.Labels, route.Container = field.Key, file.Labels, file.Container
+	r.checkReplyVariables(source, "command")
+	if strings.Contains(route.Command, "${NAMESPACE}") {
+		r.Add(source.Locate(field.At, "command"), "command takes no variables: write * where the namespace stands")
+	}
+	return r.withReplies(field, route, file.List(source, &r.Mistakes))
+}
+
+// checkReplyVariables passes over the key that says which calls the route takes.
+func (r *reader) checkReplyVariables(source *yamlfile.Node, patternKey string) {
+	source.Walk("", func(key string, node *yamlfile.Node) {
+		for _, name := range vars.Names(node.Text) {
+			if !scenario.IsReplyVariable(name) && key != patternKey && node != source {
+				r.Add(node.At, "%s", scenario.UnknownReplyVariable(name))
+			}
+		}
+	})
+}
+
+func (r *reader) withReplies(field yamlfile.Field, route mock.Route, replies []scenario.Reply) (_ mock.Route, valid bool) {
 	route.Replies = replies
 	if slices.ContainsFunc(replies, func(reply scenario.Reply) bool { return reply.Validate() != nil }) {
 		return route, false

@@ -207,10 +207,11 @@ func (e *Expander) Reply(r Reply) Reply {
 		return r
 	}
 	escaped := func(name string) (any, bool, error) {
-		if IsReplyVariable(name) {
+		value, known, err := e.lookup(name)
+		// A scenario may have a NOW of its own.
+		if IsReplyVariable(name) && (name != "NOW" || !known || err != nil) {
 			return nil, false, nil
 		}
-		value, known, err := e.lookup(name)
 		return vars.EscapeData(value), known, err
 	}
 	partial := func(text string) string {
@@ -222,6 +223,7 @@ func (e *Expander) Reply(r Reply) Reply {
 	r.JSON, err = vars.Data(r.JSON, escaped, vars.Partial)
 	e.note(err)
 	r.Headers, r.Body = entries(r.Headers, partial), partial(r.Body)
+	r.Stdout, r.Stderr = partial(r.Stdout), partial(r.Stderr)
 	return r
 }
 

@@ -53,6 +53,9 @@ type ReplyFile struct {
 	Break     Break             `yaml:"break" enum:"drop,hang,cut" doc:"Close with no reply, never reply, or end in the middle of the body."`
 	Lag       *time.Duration    `yaml:"lag" doc:"How late a mail mock's events appear."`
 	Retention *time.Duration    `yaml:"retention" doc:"When a mail mock's events expire."`
+	Stdout    string            `yaml:"stdout" doc:"What a command in a pod prints, or the pod's log."`
+	Stderr    string            `yaml:"stderr" doc:"What a command in a pod prints as errors."`
+	ExitCode  *int              `yaml:"exitCode" doc:"A command's exit code. By default it takes effect only with 0."`
 }
 
 // RepliesFile is one reply, spelt in place or under reply, or several under replies.

@@ -18,7 +18,15 @@ import (
 // IsZero reports whether the reply is the route's ordinary success.
 func (r Reply) IsZero() bool {
 	return r.Status == 0 && r.Headers == nil && r.JSON == nil && r.Body == "" &&
-		r.Accept == nil && r.Break == "" && r.Lag == nil && r.Retention == nil
+		r.Accept == nil && r.Break == "" && r.Lag == nil && r.Retention == nil && !r.HasOutput()
+}
+
+// HasOutput reports whether the reply has a field that only a pod's has.
+func (r Reply) HasOutput() bool { return r.Stdout != "" || r.Stderr != "" || r.ExitCode != nil }
+
+// Fails reports whether the reply has the status or the exit code of a failure.
+func (r Reply) Fails() bool {
+	return r.Status >= http.StatusBadRequest || r.ExitCode != nil && *r.ExitCode != 0
 }
 
 // Accepts reports whether a call that gets the reply takes effect.
@@ -26,7 +34,7 @@ func (r Reply) Accepts() bool {
 	if r.Accept != nil {
 		return *r.Accept
 	}
-	return r.Status < http.StatusBadRequest
+	return !r.Fails()
 }
 
 // Validate says why no mock could give the reply.
@@ -38,6 +46,10 @@ func (r Reply) Validate() error {
 		return fmt.Errorf("break takes drop, hang or cut, not %q", r.Break)
 	case r.JSON != nil && r.Body != "":
 		return errors.New("a reply has json or body, not both")
+	case r.JSON != nil && r.Stdout != "":
+		return errors.New("a reply has json or stdout, not both")
+	case r.ExitCode != nil && (*r.ExitCode < 0 || *r.ExitCode > 255):
+		return fmt.Errorf("exitCode takes a number from 0 to 255, not %d", *r.ExitCode)
 	case r.Lag != nil && *r.Lag < 0, r.Retention != nil && *r.Retention < 0:
 		return errors.New("lag and retention cannot be negative")
 	}
@@ -90,6 +102,11 @@ type Reply struct {
 	// Lag is how late a mail mock's events appear, and Retention when they expire.
 	Lag       *time.Duration `json:",omitempty"`
 	Retention *time.Duration `json:",omitempty"`
+	// Stdout, or JSON, is what a command in a pod prints, or the pod's log. A command whose ExitCode is
+	// not 0 takes no effect, unless Accept says so.
+	Stdout   string `json:",omitempty"`
+	Stderr   string `json:",omitempty"`
+	ExitCode *int   `json:",omitempty"`
 }
 
 // Break is a way for a mock's connection to fail.

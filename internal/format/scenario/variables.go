@@ -28,12 +28,21 @@ func MockOf(variable string) (mock string, found bool) {
 
 // IsReplyVariable reports whether a mock gives this variable its value, at each call.
 func IsReplyVariable(name string) bool {
-	return name == "CALL" || strings.HasPrefix(name, "path.") || strings.HasPrefix(name, "query.")
+	return name == "CALL" || strings.HasPrefix(name, "path.") || strings.HasPrefix(name, "query.") || IsTimeVariable(name) || IsPodVariable(name)
 }
+
+// IsTimeVariable reports whether a reply's variable is NOW, with or without a format or an offset.
+func IsTimeVariable(name string) bool {
+	rest, found := strings.CutPrefix(name, "NOW")
+	return found && (rest == "" || strings.ContainsAny(rest[:1], ".+-"))
+}
+
+// IsPodVariable reports whether a reply's variable is about the pod that was called.
+func IsPodVariable(name string) bool { return name == "pod.name" || name == "pod.namespace" }
 
 // UnknownReplyVariable words the complaint about another variable in a declared reply.
 func UnknownReplyVariable(name string) string {
-	return unknownVariable(name, []string{"CALL", "path." + name[strings.IndexByte(name, '.')+1:]})
+	return unknownVariable(name, []string{"CALL", "NOW", "pod.name", "pod.namespace", "path." + name[strings.IndexByte(name, '.')+1:]})
 }
 
 func unknownVariable(name string, choices []string) string {

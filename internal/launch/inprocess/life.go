@@ -33,7 +33,7 @@ func (l launcher) Launch(ctx context.Context, wiring operator.Wiring) (operator.
 	running.webhooks = newWebhookServer(running.done)
 	env := Env{
 		// The client's own rate limit is off, as it is in controller-runtime.
-		Config:     &rest.Config{Host: "http://" + kube.Host, Transport: wiring.API, QPS: -1},
+		Config:     &rest.Config{Host: "http://" + kube.Host, Transport: wiring.API, WrapTransport: catchExec(wiring.API), QPS: -1},
 		HTTPClient: &http.Client{Transport: mockRouter{wiring}},
 		Logger:     logr.New(&sink{life: running}),
 		Namespace:  wiring.Namespace,
@@ -137,13 +137,8 @@ func (l *life) Busy() bool { return bubble.OthersAtWork() }
 type mockRouter struct{ wiring operator.Wiring }
 
 func (r mockRouter) RoundTrip(request *http.Request) (*http.Response, error) {
-	for _, endpoint := range r.wiring.Mocks {
-		answers := func(host string) bool {
-			return strings.EqualFold(host, request.URL.Hostname()) || strings.EqualFold(host, request.URL.Host)
-		}
-		if slices.ContainsFunc(endpoint.Hosts, answers) {
-			return endpoint.Transport.RoundTrip(request)
-		}
+	if name, found := r.wiring.MockFor(request.URL.Host); found {
+		return r.wiring.Mocks[name].Transport.RoundTrip(request)
 	}
 	return r.wiring.Stray.RoundTrip(request)
 }

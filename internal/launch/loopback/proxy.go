@@ -6,12 +6,9 @@ import (
 	"crypto/tls"
 	"fmt"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
-	"strings"
 
 	"github.com/rehearse/rehearse/internal/history"
 )
@@ -56,12 +53,8 @@ func (s *Server) handlerFor(address string) (handler http.Handler, known bool) {
 	if own, found := s.handlers[address]; found {
 		return own, true // for clients that ignore NO_PROXY
 	}
-	for _, wanted := range []string{address, (&url.URL{Host: address}).Hostname()} {
-		for _, name := range slices.Sorted(maps.Keys(s.wiring.Mocks)) {
-			if slices.ContainsFunc(s.wiring.Mocks[name].Hosts, func(host string) bool { return strings.EqualFold(host, wanted) }) {
-				return s.handlers[s.MockAddresses[name]], true
-			}
-		}
+	if name, found := s.wiring.MockFor(address); found {
+		return s.handlers[s.MockAddresses[name]], true
 	}
 	return relay(s.wiring.Stray), false
 }

@@ -132,6 +132,9 @@ func (s *Server) Script(route string, replies ...scenario.Reply) error {
 		if err := reply.Validate(); err != nil {
 			return fmt.Errorf("reply %d of route %s: %w", i+1, route, err)
 		}
+		if reply.HasOutput() {
+			return fmt.Errorf("reply %d of route %s: stdout, stderr and exitCode are for a route under exec or logs", i+1, route)
+		}
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()

@@ -1,0 +1,48 @@
+//go:build acceptance
+
+package acceptance
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestExecAndLogsAreMocked(t *testing.T) {
+	w := clockedWorkspace(t, "broker")
+	w.passes(5, "scenarios")
+	for _, result := range w.rehearse(0, "run", "scenarios/protocols.yaml").Results {
+		if result.Clock != "virtual" {
+			t.Errorf("an exec cost the run its clock, which is %s", result.Clock)
+		}
+	}
+	w.passes(2, "--clock", "real", "scenarios/protocols.yaml")
+
+	// A client that falls back to SPDY needs only create.
+	w.replace("role.yaml", "verbs: [get, create]", "verbs: [create]")
+	w.passes(2, "scenarios/protocols.yaml")
+	w.replace("role.yaml", "resources: [pods/exec]", "resources: [pods/attach]")
+	w.contains(w.rehearse(1, "run", "scenarios/join.yaml").errors(), "rbac: ", "exec")
+}
+
+func TestASuggestedMockAnswersTheExec(t *testing.T) {
+	w := clockedWorkspace(t, "broker")
+	project, _, _ := strings.Cut(w.read("rehearse.yaml"), "    exec:\n")
+	w.write("rehearse.yaml", project)
+	found := w.rehearse(1, "run", "scenarios/join.yaml").errors()
+	w.contains(found, `"broker-ctl join --if-absent a"`, "in the project file: ")
+	_, suggestion, _ := strings.Cut(found, "in the project file: ")
+	suggestion, _, _ = strings.Cut(suggestion, "\n")
+	w.write("rehearse.yaml", project+"  "+strings.Replace(suggestion, `stdout: ""`, "stdout: member-a", 1)+"\n")
+	w.passes(1, "scenarios/join.yaml")
+}
+
+func TestExploreFindsAnExecRepeatedAfterACrash(t *testing.T) {
+	w := clockedWorkspace(t, "broker")
+	w.rehearse(0, "explore", "scenarios/join.yaml")
+
+	w.replace("rehearse.yaml", "JOIN: once", "JOIN: again")
+	w.passes(1, "scenarios/join.yaml")
+	explored := w.rehearse(1, "explore", "scenarios/join.yaml")
+	w.contains(explored.errors(), "effects: under the fault, join of mock broker took effect twice")
+	w.contains(explored.text, "crash-")
+}
