@@ -28,7 +28,7 @@ func leftovers(cluster *model.Cluster) []*model.Record {
 	for _, r := range cluster.Records {
 		// If the pod that holds a claim should have gone, that is the leftover.
 		waitsForPod := r.Live && model.Terminating(r.Object) && len(r.Object.GetFinalizers()) == 1 && cluster.Mounted(r.Object)
-		if r.Live && !r.Key.IsEventOrLease() && !waitsForPod && (stuck(cluster, r) || leaked(cluster, r)) {
+		if r.Live && !kube.IsEventOrLock(r.Object) && !waitsForPod && (stuck(cluster, r) || leaked(cluster, r)) {
 			left = append(left, r)
 		}
 	}

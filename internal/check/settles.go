@@ -105,7 +105,7 @@ func stillFailing(h *history.History, found *findings) {
 	start := end
 	for ; start > 0; start-- {
 		entry := &h.Entries[start-1]
-		if model.IsInput(entry) || model.IsMark(entry, history.FaultFired, history.Stopped) || entry.Change != nil && !kube.KeyOf(entry.Change.Object).IsEventOrLease() {
+		if model.IsInput(entry) || model.IsMark(entry, history.FaultFired, history.Stopped) || entry.Change != nil && !kube.IsEventOrLock(entry.Change.Object) {
 			break
 		}
 	}
@@ -115,7 +115,7 @@ func stillFailing(h *history.History, found *findings) {
 		entry := &h.Entries[i]
 		what := failure{controller: entry.Controller}
 		switch {
-		case entry.Request != nil && !entry.Request.Key.IsEventOrLease():
+		case entry.Request != nil && !entry.Request.IsEventOrLock():
 			what.request = describe(entry.Request)
 			if !refused(entry.Request) {
 				delete(failures, what)

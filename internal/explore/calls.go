@@ -109,7 +109,7 @@ func (s *survey) trigger(entry *history.Entry) (when scenario.Trigger, isCall bo
 		when = scenario.Trigger{Mock: entry.Call.Mock, Route: entry.Call.Route}
 	case request != nil && request.Mocked:
 		return when, false // Its call follows.
-	case request != nil && !request.Key.IsEventOrLease():
+	case request != nil && !request.IsEventOrLock():
 		when = scenario.Trigger{Verb: request.Verb, Kind: s.kindName(request.Key.GroupKind()), Name: s.stableName(request.Key), Subresource: request.Subresource}
 		if request.Subresource == "" && request.Verb != "delete" && request.Verb != "deletecollection" {
 			when.Subresource = "none"
@@ -205,7 +205,7 @@ func (s *survey) withFault(before int, fault scenario.Fault) plan {
 // scenario never reaches.
 func (s *survey) finalDeletion() []scenario.Step {
 	works := slices.ContainsFunc(s.history.Entries, func(entry history.Entry) bool {
-		return entry.Step == history.AfterSteps && (entry.Call != nil || entry.Request != nil && !entry.Request.Key.IsEventOrLease() && changes(&entry))
+		return entry.Step == history.AfterSteps && (entry.Call != nil || entry.Request != nil && !entry.Request.IsEventOrLock() && changes(&entry))
 	})
 	checkpoints := s.checkpoints()
 	if !works || len(checkpoints) == 0 || checkpoints[len(checkpoints)-1] != actOf(s.scenario.Steps, len(s.scenario.Steps)-1) {

@@ -85,7 +85,7 @@ func roundsIn(h *history.History, step int) []time.Duration {
 		case entry.Step != step:
 		case entry.Mark != nil && entry.Mark.Kind == history.StepBegan:
 			began = entry.At
-		case entry.Change != nil && !kube.KeyOf(entry.Change.Object).IsEventOrLease(), entry.Call != nil && entry.Call.IsEffect():
+		case entry.Change != nil && !kube.IsEventOrLock(entry.Change.Object), entry.Call != nil && entry.Call.IsEffect():
 			if len(rounds) == 0 || entry.At-last >= roundGap {
 				rounds = append(rounds, entry.At-began)
 			}

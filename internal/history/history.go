@@ -91,6 +91,8 @@ type Request struct {
 	Error string `json:"error,omitempty"`
 	// Denied says that the tap refused it under the controller's role.
 	Denied bool `json:"denied,omitempty"`
+	// Lock says that it is about a ConfigMap or an Endpoints that does the job of a Lease.
+	Lock bool `json:"lock,omitempty"`
 	// Fault is the fault that hit it.
 	Fault scenario.Action `json:"fault,omitempty"`
 	// Writes has one item for each object that a successful write was aimed at.
@@ -111,6 +113,14 @@ type Request struct {
 func (r *Request) IsWrite() bool {
 	return r.Verb != "get" && r.Verb != "list" && r.Verb != "watch" && !r.DryRun
 }
+
+// IsLock reports whether the request is about a Lease, or an object that does the job of one.
+func (r *Request) IsLock() bool {
+	return r.Lock || r.Key.IsLease() || r.Key.MayBeLock() && len(r.Writes) == 1 && kube.IsLock(r.Writes[0].Object())
+}
+
+// IsEventOrLock reports whether the request is about an object whose writes are no changes.
+func (r *Request) IsEventOrLock() bool { return r.Key.IsEvent() || r.IsLock() }
 
 // Write is a whole object before and after a write to it or to one of its subresources. Before is
 // nil for a create, and After for a delete that removed it.

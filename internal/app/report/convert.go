@@ -187,7 +187,7 @@ func (c converter) lastActs(entries []history.Entry, controller string) (request
 		case entry.Log != nil && !logTail.full:
 			logTail.prepend(entry, clip(c.mask.text(entry.Log.Text), maxLine))
 		case requestTail.full:
-		case entry.Request != nil && (!entry.Request.Key.IsEventOrLease() || failed(entry.Request.Code)):
+		case entry.Request != nil && (!entry.Request.IsEventOrLock() || failed(entry.Request.Code)):
 			requestTail.prepend(entry, withFault(describeRequest(entry.Request, c.mask), entry.Request.Fault))
 		case entry.Call != nil:
 			requestTail.prepend(entry, withFault(describeCall(entry.Call, c.mask), entry.Call.Fault))

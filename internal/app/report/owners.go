@@ -23,7 +23,7 @@ type Node struct {
 func ownershipTree(objects map[types.UID]*kube.Object) []Node {
 	keys := map[types.UID]kube.Key{}
 	for uid, object := range objects {
-		if key := kube.KeyOf(object); !key.IsEventOrLease() && !isFurniture(key) {
+		if key := kube.KeyOf(object); !kube.IsEventOrLock(object) && !isFurniture(key) {
 			keys[uid] = key
 		}
 	}

@@ -213,7 +213,7 @@ func (f *follower) observe(event watch.EventType, object *kube.Object, at revisi
 		present = false
 	}
 	f.known[key] = state{object: object, revision: at, gone: event == watch.Deleted}
-	if !key.IsEventOrLease() {
+	if !kube.IsEventOrLock(object) {
 		r.lastChange = time.Now()
 	}
 	switch {

@@ -52,8 +52,8 @@ func (r *run) Pending() string {
 	}
 	var objects []*kube.Object
 	for _, f := range r.followers {
-		for key, last := range f.known {
-			if !last.gone && !key.IsEventOrLease() && !isInstalledController(last.object) {
+		for _, last := range f.known {
+			if !last.gone && !kube.IsEventOrLock(last.object) && !isInstalledController(last.object) {
 				objects = append(objects, last.object)
 			}
 		}

@@ -54,7 +54,7 @@ func Snapshot(cluster *model.Cluster) State {
 	state := State{groups: groups{}, live: map[kube.Key][]model.Record{}, began: cluster.Began, elapsed: cluster.Elapsed}
 	leaves := map[kube.Key]map[string][]string{}
 	for _, r := range cluster.Records {
-		if !r.Live || r.Key.IsEventOrLease() {
+		if !r.Live || kube.IsEventOrLock(r.Object) {
 			continue
 		}
 		key := n.key(r.Key)

@@ -31,13 +31,13 @@ func EndOfSteps(h *history.History) int {
 }
 
 // IsInput reports whether the scenario or the harness gave the controller something new to act on.
-func IsInput(entry *history.Entry) bool { return entry.Input != nil && !entry.Input.Key.IsEventOrLease() }
+func IsInput(entry *history.Entry) bool { return entry.Input != nil && !entry.Input.IsEventOrLock() }
 
 // Stored reports whether a write concerns a stored object other than an Event or a Lease.
 // Reviews and tokens are never stored.
 func Stored(write history.Write) bool {
 	object := write.Object()
-	return object != nil && object.GetUID() != "" && !kube.KeyOf(object).IsEventOrLease()
+	return object != nil && object.GetUID() != "" && !kube.IsEventOrLock(object)
 }
 
 // Checkpoints returns the entry of the last checkpoint of each step.

@@ -33,7 +33,7 @@ func Inventory(h *history.History) map[int][]Item {
 	for _, i := range Checkpoints(h) {
 		items := []Item{}
 		for _, r := range c.Advance(i).Records {
-			if !r.Live || r.Key.IsEventOrLease() || Terminating(r.Object) {
+			if !r.Live || kube.IsEventOrLock(r.Object) || Terminating(r.Object) {
 				continue
 			}
 			_, repairer := c.Repairer(r, r.Object)

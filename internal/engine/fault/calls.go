@@ -52,9 +52,11 @@ func (a *Armed) selects(call *tap.Call) bool {
 	case call.Mock != "" && (!request.Mocked || when.Subresource == ""):
 		// An exec is a create over SPDY and a get over WebSocket, so only its subresource picks it.
 		return false
+	case request.Lock && when.Name == "":
+		return false // Its kind does not set it apart, as a Lease's does.
 	}
 	verb := when.Verb == request.Verb || (when.Verb == "" && (request.IsWrite() || call.Mock != "")) || (when.Verb == "list" && call.Lists)
-	kind := a.Kind == request.Key.GroupKind() || (a.Kind.Empty() && !request.Key.IsEventOrLease()) || (a.Kind.Kind == "Event" && request.Key.IsEvent())
+	kind := a.Kind == request.Key.GroupKind() || (a.Kind.Empty() && !request.IsEventOrLock()) || (a.Kind.Kind == "Event" && request.Key.IsEvent())
 	return verb && kind && is(when.Name, request.Key.Name) && is(when.Subresource, cmp.Or(request.Subresource, "none"))
 }
 

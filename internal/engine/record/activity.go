@@ -56,9 +56,6 @@ func (a *activity) forgetRequests() {
 
 func (a *activity) changed(key kube.Key) {
 	a.version++
-	if key.IsEventOrLease() {
-		return
-	}
 	a.noteActivity()
 	a.forgetRequests()
 	if a.total > 0 && a.last.Sub(a.lastChange) >= a.burstGap {

@@ -143,7 +143,11 @@ func (r *Recorder) Change(change kube.Change) {
 	}
 	r.uids[change.Object.GetUID()] = true
 	r.add(history.Entry{Change: &change})
-	r.activity.changed(key)
+	if kube.IsEventOrLock(change.Object) {
+		r.activity.version++
+	} else {
+		r.activity.changed(key)
+	}
 	r.Signal()
 }
 

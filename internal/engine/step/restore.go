@@ -94,7 +94,7 @@ func backedUp(r *run.Run, all map[kube.Key]*kube.Object) []*kube.Object {
 	})
 	kept := maps.Clone(all)
 	maps.DeleteFunc(kept, func(key kube.Key, object *kube.Object) bool {
-		return !made[object.GetUID()] || key.IsEventOrLease() || r.Objects.IsSetup(key) || holdsOthers(key)
+		return !made[object.GetUID()] || kube.IsEventOrLock(object) || r.Objects.IsSetup(key) || holdsOthers(key)
 	})
 	return run.SortedObjects(kept)
 }

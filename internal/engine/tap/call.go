@@ -53,7 +53,7 @@ func (c *Call) MarkFaulted(action scenario.Action) {
 	}
 	c.connection.tap.mutex.Lock()
 	defer c.connection.tap.mutex.Unlock()
-	c.connection.leaseFault = c.connection.leaseFault || c.Request.Key.IsLease()
+	c.connection.leaseFault = c.connection.leaseFault || c.Request.IsLock()
 }
 
 // RecordUnsent records a call that gets no answer.

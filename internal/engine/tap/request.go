@@ -69,11 +69,11 @@ func (c *Connection) RoundTrip(request *http.Request) (*http.Response, error) {
 	if call.reachesPod() {
 		signature += " " + strings.Join(call.query["command"], " ")
 	}
-	fresh := !call.record.Key.IsEventOrLease() && c.tap.config.Recorder.NoteRequest(c.controller+" "+call.sort(), signature)
+	fresh := !call.record.IsEventOrLock() && c.tap.config.Recorder.NoteRequest(c.controller+" "+call.sort(), signature)
 	if err := c.hold(request.Context(), signature+"?"+call.query.Get("labelSelector"), fresh); err != nil {
 		return nil, err
 	}
-	if fresh || (call.record.IsWrite() && !call.record.Key.IsLease()) {
+	if fresh || (call.record.IsWrite() && !call.record.IsLock()) {
 		defer c.tap.count(&c.tap.inFlight)()
 	}
 	if fresh {
@@ -144,6 +144,7 @@ func (t *Tap) parse(request *http.Request, body []byte, info *apirequest.Request
 		call.query.Del("timeout")
 		call.http.URL.RawQuery = call.query.Encode()
 	}
+	call.record.Lock = t.isAnnotatedLock(call.record.Key, body)
 	call.record.Sent = SentSecret(call.record.Key, body)
 	if !t.watchesInProtobuf(call) {
 		call.protobufOnly = askForJSON(call.http.Header)

@@ -193,8 +193,8 @@ func (s *stream) deliver(event frame) {
 	delivery := s.call.deliveryOf(event)
 	s.connection.record(history.Entry{Delivery: &delivery})
 	// On a shared server, other people's objects may change for ever.
-	if recorder := s.connection.tap.config.Recorder; !delivery.Key.IsEventOrLease() && recorder.Knows(delivery.UID) {
-		recorder.NoteActivity()
+	if t := s.connection.tap; !delivery.Key.IsEventOrLease() && !t.isAnnotatedLock(delivery.Key, nil) && t.config.Recorder.Knows(delivery.UID) {
+		t.config.Recorder.NoteActivity()
 	}
 }
 

@@ -80,7 +80,7 @@ func (c *Connection) noteWrites(ctx context.Context, call *apiCall, before []*ku
 	if write.After != nil {
 		t.findOwners(ctx, write.After)
 	}
-	if record.Key.IsLease() {
+	if record.IsLock() {
 		t.mutex.Lock()
 		defer t.mutex.Unlock()
 		c.leases[record.Key] = true
