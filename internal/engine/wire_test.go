@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,6 +65,29 @@ func TestRewindShowsThePastAndThenCatchesUp(t *testing.T) {
 	wantPass(t, result)
 	if got, want := logged(result.History, 3), "listed a=one, listed b=one, deleted b=one, modified a=two, added b=new"; got != want {
 		t.Fatalf("the controller saw: %s\nwant: %s", got, want)
+	}
+}
+
+func TestARewindThatCannotFireSaysWhy(t *testing.T) {
+	fresh := starting(func(ctx context.Context, env inprocess.Env) error {
+		_, err := kubernetes.NewForConfigOrDie(env.Config).CoreV1().ConfigMaps(env.Namespace).List(ctx, metav1.ListOptions{})
+		<-ctx.Done()
+		return err
+	})
+	result := judge(t, fresh, applyA, "- fault: {when: {kind: cm}, do: rewind}", "- expect: cm/a")
+	wantFinding(t, result, verdict.Fail, scenario.CheckExpect, "lists with no resourceVersion")
+}
+
+func TestOnlyAThrottleWithRetryAfterIsRetriedByTheClient(t *testing.T) {
+	for field, want := range map[string]string{"": "refused by an injected fault", ", retryAfter: 2s": "<nil> after 2s"} {
+		once := starting(func(ctx context.Context, env inprocess.Env) error {
+			began := time.Now()
+			_, err := kubernetes.NewForConfigOrDie(env.Config).CoreV1().ConfigMaps(env.Namespace).List(ctx, metav1.ListOptions{})
+			env.Logger.Info(fmt.Sprint(err, " after ", time.Since(began)))
+			<-ctx.Done()
+			return nil
+		})
+		wantPass(t, judge(t, once, "- fault: {when: {verb: list}, do: error, code: 429"+field+"}", "- expectLog: {message: '"+want+"'}"))
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/rehearse/rehearse/internal/backend/apiserver/store"
 	"github.com/rehearse/rehearse/internal/base/httpbody"
 	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/base/upgrade"
 )
 
 // reply is a response before it is sent. It has a body or a stream.
@@ -90,6 +91,10 @@ func (s *Server) ServeHTTP(writer http.ResponseWriter, request *http.Request) {
 		return
 	}
 	answer := s.serve(request, writer.Header())
+	if answer.stream != nil && upgrade.IsWebSocket(request) {
+		upgrade.ServeEvents(writer, request, answer.stream)
+		return
+	}
 	writer.WriteHeader(answer.code)
 	if answer.stream == nil {
 		_, _ = writer.Write(answer.bytes()) // A client that has gone needs no answer.

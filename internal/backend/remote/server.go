@@ -23,6 +23,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/base/proc"
+	"github.com/rehearse/rehearse/internal/base/upgrade"
 )
 
 var (
@@ -36,8 +37,10 @@ type server struct {
 	realControllers bool
 	base            *url.URL
 	transport       http.RoundTripper
-	client          *kube.Client
-	definitions     *definitions
+	// upgrading speaks HTTP/1.1, since HTTP/2 cannot switch to SPDY.
+	upgrading   http.RoundTripper
+	client      *kube.Client
+	definitions *definitions
 	// watchdog is nil on a disposable server.
 	watchdog *proc.Watchdog[leftovers]
 	identity func() (identity, error)
@@ -77,7 +80,12 @@ func newServer(access Access, realControllers bool) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{access: access, realControllers: realControllers, base: base, transport: transport, identity: lazyIdentity(access.Host)}
+	config.NextProtos = []string{"http/1.1"}
+	upgrading, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	s := &server{access: access, realControllers: realControllers, base: base, transport: transport, upgrading: upgrading, identity: lazyIdentity(access.Host)}
 	s.client = &kube.Client{Transport: s}
 	s.definitions = &definitions{server: s, ready: map[string]*apiextensionsv1.CustomResourceDefinition{}}
 	return s, nil
@@ -85,6 +93,7 @@ func newServer(access Access, realControllers bool) (*server, error) {
 
 func (s *server) disconnect() error {
 	defer utilnet.CloseIdleConnectionsFor(s.transport)
+	defer utilnet.CloseIdleConnectionsFor(s.upgrading)
 	if s.access.Disposable {
 		return nil
 	}
@@ -104,6 +113,9 @@ func (s *server) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	request.Header.Del("Authorization")
 	request.Header.Del("Accept-Encoding")
+	if upgrade.Requested(request) {
+		return s.upgrading.RoundTrip(request)
+	}
 	return s.transport.RoundTrip(request)
 }
 

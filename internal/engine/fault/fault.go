@@ -22,7 +22,7 @@ import (
 // Kind is one sort of fault. It acts either on calls, through OnCall, or on the watches of a kind.
 type Kind struct {
 	Name scenario.Action
-	// Takes lists the fields of a fault step that only some faults have: code, for, times, mock and nth.
+	// Takes lists the fields of a fault step that only some faults have: code, retryAfter, for, times, mock and nth.
 	Takes []string
 	// OnCall answers a call that the fault hits. Hits, if set, narrows those calls further than `when` does.
 	OnCall func(*Armed, *tap.Call) (*http.Response, error)
@@ -79,6 +79,8 @@ type Armed struct {
 	// matches counts the calls that `when` has matched.
 	matches int
 	fired   atomic.Bool
+	// sawFreshList says that a rewind met a list which it must leave alone.
+	sawFreshList atomic.Bool
 	watches
 }
 
@@ -111,6 +113,14 @@ func (i *Injector) AnyFired() bool { return i.anyFired.Load() }
 // Unfired returns the faults that have had none.
 func (i *Injector) Unfired() []*Armed {
 	return slices.DeleteFunc(slices.Clone(i.armed), func(a *Armed) bool { return a.fired.Load() })
+}
+
+// WhyUnfired returns the end of a sentence about a fault that never fired, or "" if no reason is known.
+func (a *Armed) WhyUnfired() string {
+	if a.sawFreshList.Load() {
+		return "; the controller lists with no resourceVersion, which asks for the latest state, so no server would show it the past"
+	}
+	return ""
 }
 
 func (a *Armed) fire(controller, verb, target string) {

@@ -31,7 +31,7 @@ func restartOnOldList(a *Armed) error {
 	if err := i.Supervisor.Stop(history.Crashed, running...); err != nil {
 		return err
 	}
-	a.filterWatches(tap.FilterOptions{Past: a.Before[len(a.Before)-back]})
+	a.filterWatches(tap.FilterOptions{Past: a.Before[len(a.Before)-back], OnFreshList: func() { a.sawFreshList.Store(true) }})
 	if err := i.Supervisor.Start(running...); err != nil {
 		return err
 	}

@@ -215,7 +215,7 @@ func (r *Run) finish() error {
 	r.AllStepsPlayed = true
 	for _, unfired := range r.Faults.Unfired() {
 		r.Unfired, r.Step, r.Stopped = true, unfired.Step, "the run stopped before the clean-up, since a fault never fired"
-		finding := r.findingOf(Failf(nil, "the fault never fired: %v", strings.TrimPrefix(r.Scenario.Steps[r.Step].String(), "fault ")))
+		finding := r.findingOf(Failf(nil, "the fault never fired: %v%s", strings.TrimPrefix(r.Scenario.Steps[r.Step].String(), "fault "), unfired.WhyUnfired()))
 		finding.Check = scenario.CheckExpect
 		r.Findings = append(r.Findings, finding)
 	}

@@ -17,11 +17,12 @@ import (
 type Fault struct{ scenario.Fault }
 
 type faultFile struct {
-	When  triggerFile   `yaml:"when" doc:"The call, or the watched kind, that it hits."`
-	Do    faultName     `yaml:"do,required" doc:"What happens."`
-	Code  int           `yaml:"code" doc:"The HTTP status of an error. The default is 500."`
-	Times int           `yaml:"times" doc:"How many calls in a row it hits. The default is 1."`
-	For   time.Duration `yaml:"for" doc:"The length of a delay."`
+	When       triggerFile   `yaml:"when" doc:"The call, or the watched kind, that it hits."`
+	Do         faultName     `yaml:"do,required" doc:"What happens."`
+	Code       int           `yaml:"code" doc:"The HTTP status of an error. The default is 500."`
+	Times      int           `yaml:"times" doc:"How many calls in a row it hits. The default is 1."`
+	For        time.Duration `yaml:"for" doc:"The length of a delay."`
+	RetryAfter time.Duration `yaml:"retryAfter" doc:"The Retry-After header of an error. With it, client-go retries by itself."`
 	named
 }
 
@@ -48,7 +49,7 @@ type triggerFile struct {
 
 func (f faultFile) read(step *scenario.Step, r *scenario.Reader) Fault {
 	f.fill(step)
-	read := Fault{scenario.Fault{When: scenario.Trigger(f.When), Do: scenario.Action(f.Do), Code: f.Code, Times: f.Times, For: f.For}}
+	read := Fault{scenario.Fault{When: scenario.Trigger(f.When), Do: scenario.Action(f.Do), Code: f.Code, Times: f.Times, For: f.For, RetryAfter: f.RetryAfter}}
 	kind := fault.Named(read.Do)
 	if kind.Name == "" {
 		return read
@@ -63,6 +64,8 @@ func (f faultFile) read(step *scenario.Step, r *scenario.Reader) Fault {
 	takes := func(key string) bool { return slices.Contains(kind.Takes, key) }
 	refuse(has("code") && !takes("code"), "code goes with do: error", "code")
 	refuse(has("code") && (f.Code < 400 || f.Code > 599), "code takes an HTTP status from 400 to 599", "code")
+	refuse(has("retryAfter") && !takes("retryAfter"), "retryAfter goes with do: error", "retryAfter")
+	refuse(has("retryAfter") && (f.RetryAfter <= 0 || f.RetryAfter%time.Second != 0), "retryAfter takes whole seconds, such as 2s", "retryAfter")
 	refuse(has("for") && !takes("for"), "for goes with do: delay", "for")
 	refuse(takes("for") && f.For == 0, "a "+do+` needs "for", such as for: 30s`, "do")
 	refuse(has("times") && f.Times == 0, "times counts from 1", "times")
@@ -84,7 +87,7 @@ func (f faultFile) read(step *scenario.Step, r *scenario.Reader) Fault {
 }
 
 func (f Fault) Traits() scenario.Traits {
-	return scenario.Traits{Prepares: !fault.Named(f.Do).Acts, Waits: f.For}
+	return scenario.Traits{Prepares: !fault.Named(f.Do).Acts, Waits: f.For + f.RetryAfter}
 }
 
 func (f Fault) Subject() string { return f.String() }
@@ -104,7 +107,7 @@ func (f Fault) Marshal(scenario.Step) (any, scenario.Fields) {
 	when := f.When
 	trigger := scenario.Fields{}.Set("controller", when.Controller).Set("verb", when.Verb).Set("kind", when.Kind).Set("name", when.Name).
 		Set("subresource", when.Subresource).Set("mock", when.Mock).Set("route", when.Route).Set("nth", when.Nth)
-	return scenario.Fields{}.Always("when", trigger).Set("do", f.Do).Set("code", f.Code).Set("times", f.Times).Set("for", f.For), nil
+	return scenario.Fields{}.Always("when", trigger).Set("do", f.Do).Set("code", f.Code).Set("times", f.Times).Set("for", f.For).Set("retryAfter", f.RetryAfter), nil
 }
 
 func (f Fault) Lint(l *lint.Linter, step scenario.Step) {

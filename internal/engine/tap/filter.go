@@ -22,6 +22,8 @@ type FilterOptions struct {
 	Past map[kube.Key]*kube.Object
 	// OnEffect is called when the filter changes what a controller sees. It must not call the tap.
 	OnEffect func(controller string)
+	// OnFreshList, if set, is called for a list that Past cannot act on, since it asks for the latest state.
+	OnFreshList func()
 }
 
 // WatchFilter changes what watches show, until it is removed.

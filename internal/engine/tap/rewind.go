@@ -27,6 +27,9 @@ func (c *Connection) listed(call *apiCall, present []frame) (view, catchUp []fra
 			f.OnEffect(c.controller)
 			return f.rewind(call, present)
 		}
+		if f.rewinds(c, call.record.Key) && !call.fillsCache() && f.OnFreshList != nil {
+			f.OnFreshList()
+		}
 	}
 	return present, nil
 }

@@ -12,6 +12,8 @@ type Fault struct {
 	Times int
 	// For is the length of a delay.
 	For time.Duration
+	// RetryAfter, in whole seconds, gives an error that header. client-go then retries by itself.
+	RetryAfter time.Duration `json:",omitempty"`
 }
 
 // Trigger picks a call of the controller, or for stale, drop-watch and rewind a watched Kind.
