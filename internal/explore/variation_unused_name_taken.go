@@ -86,7 +86,10 @@ func (c *checkpoint) takeMissingNames() {
 }
 
 func (s *survey) mayBeForeign(key kube.Key) bool {
-	return !key.IsEventOrLease() && !containsOthers(key) && s.stableName(key) != "" && !s.reconciles(key.GroupKind())
+	isLock := key.MayBeLock() && slices.ContainsFunc(s.history.Entries, func(entry history.Entry) bool {
+		return entry.Request != nil && entry.Request.Key == key && entry.Request.IsLock()
+	})
+	return !isLock && !key.IsEventOrLease() && !containsOthers(key) && s.stableName(key) != "" && !s.reconciles(key.GroupKind())
 }
 
 func (s *survey) reconciles(kind schema.GroupKind) bool {

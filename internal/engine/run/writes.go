@@ -122,11 +122,11 @@ func (o *Objects) NoteWritten(before, after *kube.Object, subresource string, wr
 	}
 }
 
-// releaseLease deletes a Lease, unless its owner's deletion will.
+// releaseLease deletes a Lease or another leader lock, unless its owner's deletion will.
 func (o *Objects) releaseLease(key kube.Key) error {
 	resource, _ := o.Catalog().ForKind(key.GroupKind())
 	lease, err := o.Get(Target{resource, key})
-	if lease == nil || len(lease.GetOwnerReferences()) > 0 {
+	if !kube.IsLock(lease) || len(lease.GetOwnerReferences()) > 0 {
 		return err
 	}
 	return ignoreNotFound(o.Delete(resource, lease, metav1.DeletePropagationBackground))
