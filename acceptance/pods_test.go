@@ -46,3 +46,21 @@ func TestExploreFindsAnExecRepeatedAfterACrash(t *testing.T) {
 	w.contains(explored.errors(), "effects: under the fault, join of mock broker took effect twice")
 	w.contains(explored.text, "crash-")
 }
+
+func TestAWebhookThatNobodyServesIsReportedWithTheCure(t *testing.T) {
+	w := clockedWorkspace(t, "broker")
+	w.write("webhook.yaml", `apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: broker}
+webhooks:
+  - name: broker.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {service: {name: broker, namespace: system, path: /validate}}
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}]
+`)
+	w.replace("rehearse.yaml", "env: {JOIN: once}", `env: {PORT: "${WEBHOOK_PORT}"}`+"\n    webhooks: [webhook.yaml]")
+	for _, flags := range [][]string{nil, {"--clock", "real"}} {
+		w.contains(w.rehearse(3, append([]string{"run", "scenarios/join.yaml"}, flags...)...).text, "webhook server does not answer", "If they are off by default")
+	}
+}

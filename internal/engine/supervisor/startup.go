@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/rehearse/rehearse/internal/base/bubble"
 )
 
 // firstContact is how long a controller may take to connect, and its webhooks to answer.
@@ -55,9 +57,7 @@ func (s *Supervisor) FinishStarts() error {
 			continue
 		}
 		done := s.Tap.Open()
-		ctx, cancel := context.WithTimeout(s.Context, firstContact)
-		err := c.webhooks.Ready(ctx)
-		cancel()
+		err := s.awaitWebhooks(c)
 		done()
 		if err != nil {
 			return fmt.Errorf("the webhooks of controller %q: %w", c.Name, err)
@@ -65,4 +65,26 @@ func (s *Supervisor) FinishStarts() error {
 		c.current.Load().rested, c.hasRested = true, true
 	}
 	return nil
+}
+
+const unservedCure = "If the controller serves them, give it ${WEBHOOK_PORT} and ${WEBHOOK_CERT_DIR}, or set `webhookPort`. " +
+	"If they are off by default, turn them on in `args` or `env`, or leave their configurations out of the project file"
+
+func (s *Supervisor) awaitWebhooks(c *Controller) error {
+	if c.webhooks == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(s.Context, firstContact)
+	defer cancel()
+	// On the virtual clock the whole wait is quick.
+	if bubble.ID() == "" && !c.Launcher.InProcess() {
+		var stop func()
+		ctx, stop = untilIdle(ctx, c.current.Load().Busy)
+		defer stop()
+	}
+	err := c.webhooks.Ready(ctx)
+	if err != nil && ctx.Err() != nil && s.Context.Err() == nil && !c.Launcher.InProcess() {
+		return fmt.Errorf("%w\n%s", err, unservedCure)
+	}
+	return err
 }
