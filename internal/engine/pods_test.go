@@ -49,7 +49,7 @@ func TestAMockAnswersOnlyForAContainerThatExists(t *testing.T) {
 			_ = response.Body.Close()
 		}
 	}), givenPod, "- fault: {when: {mock: pods, route: log}, do: error}",
-		"- expectLog: {message: 'two, <nil>', count: 1}", "- expectLog: {message: container side is not valid}", `- expectLog: {message: '"q" not found'}`,
+		"- expectLog: {message: 'two, <nil>', count: 1}", "- expectLog: {message: container side is not valid}", "- expectLog: {message: NotFound, count: 1}",
 		"- expectCalls: {mock: pods, route: log, count: 1, match: {pod: p, container: main}}", "- expectCalls: {mock: pods, route: ping, count: 1}"))
 }
 
