@@ -14,6 +14,8 @@ const (
 	busyStride   = 10
 	// spinningTicks is for how many intervals a goroutine may compute without ever waiting.
 	spinningTicks = 300
+	// spinningTime is how much processor time the process must have had meanwhile.
+	spinningTime = 15 * time.Second
 )
 
 // watch waits for the bubble's end, or for proof that its clock cannot move.
@@ -22,6 +24,7 @@ func (b *Bubble) watch(ended <-chan Outcome) Outcome {
 	defer ticker.Stop()
 	var turns uint64
 	var still, blocked int
+	turned := processorTime()
 	for {
 		select {
 		case outcome := <-ended:
@@ -29,7 +32,7 @@ func (b *Bubble) watch(ended <-chan Outcome) Outcome {
 		case <-ticker.C:
 		}
 		if now := b.turns.Load(); now != turns {
-			turns, still, blocked = now, 0, 0
+			turns, still, blocked, turned = now, 0, 0, processorTime()
 			continue
 		}
 		// A snapshot stops the world, so a process that is working is looked at less often.
@@ -39,7 +42,7 @@ func (b *Bubble) watch(ended <-chan Outcome) Outcome {
 		all := snapshot()
 		inside := b.goroutines(all)
 		if active := filter(inside, goroutine.active); len(active) > 0 {
-			if blocked = 0; still >= spinningTicks {
+			if blocked = 0; neverWaits(active, still, processorTime()-turned) {
 				return Outcome{Stalled: describe(active)}
 			}
 			continue
@@ -54,6 +57,11 @@ func (b *Bubble) watch(ended <-chan Outcome) Outcome {
 			return Outcome{Stalled: describe(stuck)}
 		}
 	}
+}
+
+// neverWaits tells goroutines that spin, or sit in a system call, from those that a busy machine starves.
+func neverWaits(active []goroutine, ticks int, used time.Duration) bool {
+	return ticks >= spinningTicks && (used >= spinningTime || !slices.ContainsFunc(active, goroutine.computing))
 }
 
 func (b *Bubble) goroutines(all []goroutine) []goroutine {
