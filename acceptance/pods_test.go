@@ -30,6 +30,10 @@ func TestASuggestedMockAnswersTheExec(t *testing.T) {
 	w.write("rehearse.yaml", project)
 	found := w.rehearse(1, "run", "scenarios/join.yaml").errors()
 	w.contains(found, `"broker-ctl join --if-absent a"`, "in the project file: ")
+	w.write("secret.yaml", w.read("scenarios/join.yaml")+"given: [{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {password: --if-absent}}]\n")
+	if text := w.rehearse(1, "run", "secret.yaml").text; strings.Contains(text, "--if-absent") || !strings.Contains(text, "broker-ctl join") {
+		t.Errorf("want the command with its secret masked:\n%s", text)
+	}
 	_, suggestion, _ := strings.Cut(found, "in the project file: ")
 	suggestion, _, _ = strings.Cut(suggestion, "\n")
 	w.write("rehearse.yaml", project+"  "+strings.Replace(suggestion, `stdout: ""`, "stdout: member-a", 1)+"\n")
@@ -44,7 +48,7 @@ func TestExploreFindsAnExecRepeatedAfterACrash(t *testing.T) {
 	w.passes(1, "scenarios/join.yaml")
 	explored := w.rehearse(1, "explore", "scenarios/join.yaml")
 	w.contains(explored.errors(), "effects: under the fault, join of mock broker took effect twice")
-	w.contains(explored.text, "crash-")
+	w.contains(explored.text, "crash before the patch of pod/a", "broker join accepted again")
 }
 
 func TestAWebhookThatNobodyServesIsReportedWithTheCure(t *testing.T) {

@@ -21,7 +21,7 @@ type Command struct {
 	ExitCode       int
 	// Hangs never ends it, and Cut closes the connection before its exit code.
 	Hangs, Cut bool
-	// OnInput is given its standard input, before any output is sent.
+	// OnInput is given its standard input, which may be empty, before any output is sent.
 	OnInput func(string)
 }
 
@@ -61,9 +61,11 @@ func Exec(request *http.Request, command Command) (*http.Response, error) {
 }
 
 func (c Command) run(ctx context.Context, s streams, tty bool) {
+	var input string
 	if s.stdin != nil {
-		c.OnInput(readInput(ctx, s.stdin))
+		input = readInput(ctx, s.stdin)
 	}
+	c.OnInput(input)
 	if tty {
 		c.Stdout += c.Stderr
 	}

@@ -1,6 +1,7 @@
 package tap
 
 import (
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -166,11 +168,18 @@ func (c *Connection) answerAsPod(call *apiCall, asked mock.PodCall, made history
 	case output.Break == scenario.BreakCut:
 		output.Stdout = output.Stdout[:len(output.Stdout)/2]
 	}
+	// The controller waits while its streams open and its input is read, which on the real clock would look like rest.
+	opened := func() {}
+	if !c.tap.config.Clock.Virtual() {
+		opened = sync.OnceFunc(c.tap.count(&c.tap.inFlight))
+		context.AfterFunc(call.http.Context(), opened)
+	}
 	return upgrade.Exec(call.http, upgrade.Command{
 		Stdout: output.Stdout, Stderr: output.Stderr, ExitCode: output.ExitCode,
 		Hangs: output.Break == scenario.BreakHang, Cut: output.Break == scenario.BreakCut,
 		OnInput: func(stdin string) {
-			if made.Receipt != nil {
+			defer opened()
+			if made.Receipt != nil && stdin != "" {
 				made.Receipt = made.Receipt.WithInput(stdin)
 				c.tap.config.Recorder.ReplaceCall(entry, &made)
 			}
