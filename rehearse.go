@@ -69,6 +69,7 @@ type (
 
 	// Fault is what Session.Fault injects. When is its Trigger, and Do an action such as "error" or
 	// "crash-after". Code is an error's status, For a delay's length, and Times how many calls it hits.
+	// RetryAfter gives an error that header.
 	Fault = scenario.Fault
 	// Trigger picks the call that a Fault hits: a request by Verb, Kind, Name and Subresource, or a
 	// call to a Mock by Route. Controller limits it to one caller, and Nth counts matching calls from 1.

@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"golang.org/x/net/websocket"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -121,6 +122,19 @@ func TestChangingACRDEndsItsWatches(t *testing.T) {
 	}
 	if _, err := start(t, apiserver.Options{}).Catalog().Resolve("f"); err == nil {
 		t.Error("the change reached another server")
+	}
+}
+
+func TestAWatchStreamsOverAWebSocket(t *testing.T) {
+	server := start(t, apiserver.Options{})
+	listener := httptest.NewServer(server)
+	defer listener.Close()
+	socket := must(websocket.Dial("ws"+strings.TrimPrefix(listener.URL, "http")+configMapsPath+"?watch=1", "", listener.URL))
+	defer func() { _ = socket.Close() }()
+	succeed(t, server, http.MethodPost, configMapsPath, "", `{"metadata":{"name":"a"}}`)
+	var e event
+	if err := websocket.JSON.Receive(socket, &e); err != nil || e.Type != watch.Added || e.Object.Metadata.Name != "a" {
+		t.Errorf("got %+v, %v", e, err)
 	}
 }
 
