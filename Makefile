@@ -1,6 +1,6 @@
 # Extra flags for go test, such as TESTFLAGS='-v -run Foo'.
 TESTFLAGS ?=
-TAGS := envtest,kind,acceptance,record
+TAGS := envtest,kind,acceptance,record,operators
 # How many control planes or kind clusters run at once. Their tests mostly wait.
 SIDE_BY_SIDE ?= 3
 
@@ -65,3 +65,7 @@ bench: ## Run the benchmarks
 
 dist: ## Build the release archives in dist/
 	hack/dist.sh
+
+.PHONY: test-operators
+test-operators: ## Run init on public operators; needs helm and kubectl, and builds for many minutes
+	go test -count=1 -timeout 2h -tags acceptance,operators -run '^TestInitOnPublicOperators$$' -v $(TESTFLAGS) ./acceptance

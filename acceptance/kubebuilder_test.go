@@ -23,7 +23,7 @@ func TestAFreshKubebuilderProjectPassesAfterInit(t *testing.T) {
 	w.passes(2, "scenarios", "--strict", "--backend", "fake,envtest")
 
 	// The pass went through the webhook: once it refuses, the same scenario fails.
-	const file = "internal/launch/webhook/v1/store_webhook.go"
+	const file = "internal/webhook/v1/store_webhook.go"
 	scaffolded := w.read(file)
 	w.replace(file, "return nil, nil", `return nil, context.DeadlineExceeded`)
 	w.contains(w.rehearse(1, "run", "scenarios").errors(), "denied the request")
@@ -35,6 +35,12 @@ func TestAFreshKubebuilderProjectPassesAfterInit(t *testing.T) {
 	w.do("make", "manifests", "generate")
 	w.must(os.Remove(w.path("rehearse.yaml")))
 	w.do("rehearse", "init")
+	w.contains(w.read("rehearse.yaml"), "./config/default", "${WEBHOOK_CERT_DIR}")
+	w.passes(2, "scenarios", "--backend", "fake,envtest")
+
+	// The same on a machine that cannot render it.
+	w.must(os.Remove(w.path("rehearse.yaml")))
+	w.do("env", "PATH="+bin, "rehearse", "init")
 	w.contains(w.read("rehearse.yaml"), "config/crd/patches/webhook_in_stores.yaml")
 	w.passes(2, "scenarios", "--backend", "fake,envtest")
 }

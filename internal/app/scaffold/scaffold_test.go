@@ -10,6 +10,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/rehearse/rehearse/internal/app/scaffold"
 	"github.com/rehearse/rehearse/internal/format/project"
 	"github.com/rehearse/rehearse/internal/format/scenario"
@@ -22,9 +24,9 @@ func kubebuilder(t *testing.T, changes map[string]string) string {
 	t.Helper()
 	files := map[string]string{
 		"PROJECT":                               "projectName: shop\nresources: [{api: {}, group: shop, domain: example.com, kind: Store, webhooks: {validation: true}}]",
-		"cmd/main.go":                           `"health-probe-bind-address" "metrics-bind-address" "webhook-port"`,
+		"cmd/main.go":                           mainWith(`flag.String("health-probe-bind-address", ":8081", ""); flag.StringVar(&a, "metrics-bind-address", ":8080", ""); flag.Int("webhook-port", 9443, "")`),
 		"config/default/kustomization.yaml":     "namespace: shop-system",
-		"config/crd/bases/stores.yaml":          crdHead + "spec: {group: shop.example.com, names: {kind: Store}}",
+		"config/crd/bases/stores.yaml":          crdHead + "spec: {group: shop.example.com, names: {kind: Store}, versions: [{name: v1, served: true}]}",
 		"config/crd/kustomization.yaml":         "patches: [{path: convert.yaml}, {path: inject.yaml}]",
 		"config/crd/convert.yaml":               crdHead + "spec: {conversion: {strategy: Webhook}}",
 		"config/crd/inject.yaml":                crdHead,
@@ -33,10 +35,22 @@ func kubebuilder(t *testing.T, changes map[string]string) string {
 		"config/rbac/role.yaml":                 "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole}",
 		"config/rbac/leader_election_role.yaml": "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role}",
 		"config/webhook/manifests.yaml":         "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration}",
-		"config/samples/a.yaml":                 "apiVersion: shop.example.com/v1\nkind: Store\nmetadata: {name: sample, namespace: default}\nspec:\n  # TODO\n",
+		"config/samples/a.yaml":                 "apiVersion: shop.example.com/v1\nkind: Store\nmetadata: {name: sample, namespace: default}\nspec: {script: script}\n",
+		"config/samples/d.yaml":                 "{apiVersion: v1, kind: Secret, metadata: {name: unrelated}}",
 		"config/samples/b.yaml":                 "{apiVersion: shop.example.com/v2, kind: Store, metadata: {name: other}}",
 		"config/samples/c.yaml":                 `{apiVersion: v1, kind: ConfigMap, metadata: {name: script}, data: {run: "echo ${NAMESPACE}\nexit\n", debug: "no"}}`,
 	}
+	t.Setenv("PATH", "") // It must work with neither kustomize nor kubectl.
+	return folder(t, files, changes)
+}
+
+func mainWith(statements string) string {
+	return "package main\nimport (\"flag\"; \"sigs.k8s.io/controller-runtime\")\nfunc main() {" + statements + "}"
+}
+
+func folder(t *testing.T, files, changes map[string]string) string {
+	t.Helper()
+	files = maps.Clone(files)
 	maps.Copy(files, changes)
 	tree, dir := fstest.MapFS{}, t.TempDir()
 	for name, text := range files {
@@ -61,11 +75,11 @@ func initialise(t *testing.T, dir string) scaffold.Result {
 
 func TestTheProjectFileFollowsTheLayout(t *testing.T) {
 	for want, changes := range map[string]map[string]string{
-		"[go build -o bin/manager ./cmd] [bin/manager --health-probe-bind-address=127.0.0.1:${PORT.health} --metrics-bind-address=0 --webhook-port=${WEBHOOK_PORT}] " +
+		"[] ./cmd [--health-probe-bind-address=127.0.0.1:${PORT.health} --metrics-bind-address=0 --webhook-port=${WEBHOOK_PORT}] " +
 			"map[] <shop-system> [config/crd/bases config/crd/convert.yaml] [config/rbac/role.yaml] [config/webhook/manifests.yaml]": nil,
-		"[go build -o bin/manager .] [bin/manager --metrics-addr=0] map[WATCH_NAMESPACE:${NAMESPACE}] <>": {"cmd/main.go": "", "main.go": `"metrics-addr" "WATCH_NAMESPACE"`},
-		"[sh -c make manifests generate && go build":                                                      {"config/crd/bases/stores.yaml": ""},
-		"[] [helm-operator run": {"cmd/main.go": "", "watches.yaml": "[]", "helm-charts/a/Chart.yaml": "name: a"},
+		"[] . [--metrics-addr=0] map[WATCH_NAMESPACE:${NAMESPACE}] <>": {"cmd/main.go": "", "main.go": mainWith(`flag.String("metrics-addr", a, ""); get("WATCH_NAMESPACE")`)},
+		"[make manifests generate] ./cmd":                              {"config/crd/bases/stores.yaml": ""},
+		"[]  [helm-operator run --health":                              {"cmd/main.go": "", "watches.yaml": "[]", "helm-charts/a/Chart.yaml": "name: a"},
 	} {
 		dir := kubebuilder(t, changes)
 		initialise(t, dir)
@@ -74,7 +88,8 @@ func TestTheProjectFileFollowsTheLayout(t *testing.T) {
 			t.Fatal(err)
 		}
 		c := p.Controllers["shop"]
-		if got := fmt.Sprintf("%v %v %v <%s> %v %v %v", c.Build, c.Command, c.Env, c.Namespace, c.CRDs, c.RBAC, c.Webhooks); !strings.HasPrefix(got, want) {
+		goPackage := ptr.Deref(c.Go, project.GoSource{}).Package
+		if got := fmt.Sprintf("%v %s %v %v <%s> %v %v %v", c.Build, goPackage, slices.Concat(c.Command, c.Args), c.Env, c.Namespace, c.CRDs, c.RBAC, c.Webhooks); !strings.HasPrefix(got, want) {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
 	}
@@ -88,12 +103,12 @@ func TestTheScenarioTakesOneSampleOfEachKindThroughItsLife(t *testing.T) {
 		t.Fatal(err)
 	}
 	const store = "store.shop.example.com/sample"
-	want := "[apply configmap/script apply store/sample patch " + store + " expect " + store + " delete " + store + " expectGone " + store + "]"
+	want := "[apply configmap/script apply store/sample patch " + store + " delete " + store + " expectGone " + store + "]"
 	if got := fmt.Sprint(scenarios[0].Steps); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 	text, _ := os.ReadFile(filepath.Join(dir, "scenarios", "lifecycle.yaml"))
-	for part, wanted := range map[string]bool{"$schema=../.rehearse/schema.json": true, "spec: {}": true, "echo $${NAMESPACE}": true, "namespace:": false} {
+	for part, wanted := range map[string]bool{"$schema=../.rehearse/schema.json": true, "echo $${NAMESPACE}": true, "namespace:": false} {
 		if strings.Contains(string(text), part) != wanted {
 			t.Errorf("want %q: %v, in\n%s", part, wanted, text)
 		}
@@ -111,10 +126,10 @@ func TestNothingIsOverwritten(t *testing.T) {
 
 func TestOtherFoldersAreRefusedUntouched(t *testing.T) {
 	for want, changes := range map[string]map[string]string{
-		"not the top of": {"PROJECT": "", "config/crd/bases/stores.yaml": ""},
-		"no API yet":     {"PROJECT": "projectName: shop", "config/crd/bases/stores.yaml": ""},
-		"PROJECT: ":      {"PROJECT": "resources: {"},
-		"found none of":  {"cmd/main.go": ""},
+		"not the top of":     {"PROJECT": "", "config/crd/bases/stores.yaml": "", "config/default/kustomization.yaml": "", "config/crd/kustomization.yaml": "", "config/rbac/kustomization.yaml": ""},
+		"no API yet":         {"PROJECT": "projectName: shop", "config/crd/bases/stores.yaml": ""},
+		"PROJECT: ":          {"PROJECT": "resources: {"},
+		"no Go main package": {"cmd/main.go": ""},
 	} {
 		dir := kubebuilder(t, changes)
 		if _, err := scaffold.Init(t.Context(), dir, scaffold.Options{}); err == nil || !strings.Contains(err.Error(), want) || project.Find(dir) != "" {

@@ -131,6 +131,11 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 		Image: r.settled(at("image"), file.Image), Namespace: r.settled(at("namespace"), file.Namespace),
 		CRDs: r.paths(source, "crds", file.CRDs), RBAC: r.paths(source, "rbac", file.RBAC), Webhooks: r.paths(source, "webhooks", file.Webhooks),
 		Reconciles: r.allSettled(source, "reconciles", file.Reconciles), WebhookPort: file.WebhookPort, Allow: scenario.Waivers(file.Allow),
+		Files: file.Files, Workload: r.settled(at("workload"), file.Workload), WebhookCertDir: r.settled(at("webhookCertDir"), file.WebhookCertDir),
+	}
+	r.checkFiles(source.Get("files"))
+	if dir := strings.TrimSuffix(c.WebhookCertDir, "/"); c.WebhookCertDir != "" && (!strings.HasPrefix(dir, "/") || !isPlainPath(dir)) {
+		r.Add(at("webhookCertDir"), "webhookCertDir takes an absolute path, such as /etc/webhook/certs")
 	}
 	for _, key := range [...]string{"build", "command", "args"} {
 		scenario.CheckWords(source, key, &r.Mistakes)
@@ -146,7 +151,7 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 	if problems := validation.IsDNS1123Label(c.Namespace); c.Namespace != "" && problems != nil {
 		r.Add(at("namespace"), "%q cannot name a namespace: use up to 63 lower-case letters, digits and -", c.Namespace)
 	}
-	for _, key := range [...]string{"command", "args", "env"} {
+	for _, key := range [...]string{"command", "args", "env", "files"} {
 		source.Get(key).Walk("", func(_ string, node *yamlfile.Node) { r.checkLaunchVariables(c, node) })
 	}
 	for _, external := range file.ExternalCRDs {
@@ -186,6 +191,11 @@ func (r *reader) checkLaunchVariables(c *Controller, node *yamlfile.Node) {
 			complaint = ""
 		} else if name == BinaryVariable {
 			complaint = "${BINARY} is the program that go names, and this controller has no go"
+		}
+		if name == FilesVariable && len(c.Files) > 0 {
+			complaint = ""
+		} else if name == FilesVariable {
+			complaint = "${FILES} is the folder of what files lists, and this controller has no files"
 		}
 		if complaint != "" {
 			r.Add(node.At, "%s", complaint)

@@ -38,6 +38,8 @@ type Controller struct {
 	Command []string
 	Args    []string
 	Env     map[string]string
+	// Files holds the text of each file by its path, with variables as in Args.
+	Files map[string]string
 	// Image runs it inside the cluster, on backends that have nodes.
 	Image string
 
@@ -46,6 +48,8 @@ type Controller struct {
 	RBAC         []string
 	Webhooks     []string
 	Manifests    []Manifests
+	// Workload names its Deployment among the Manifests. It may be empty.
+	Workload string
 	// Setup holds the paths under setup, and SetupObjects the objects spelt out there.
 	Setup        []string
 	SetupObjects []*kube.Object
@@ -53,7 +57,9 @@ type Controller struct {
 	Namespace    string
 	// WebhookPort is zero when any free port will do.
 	WebhookPort int
-	Allow       []scenario.Waiver
+	// WebhookCertDir is empty unless the process must find its certificates at that path.
+	WebhookCertDir string
+	Allow          []scenario.Waiver
 
 	// Source places its fields in the file: see yamlfile.Node.Locate.
 	Source *yamlfile.Node

@@ -11,8 +11,12 @@ import (
 // folder holds the private files of one life.
 type folder string
 
-func (f folder) tmp() string  { return filepath.Join(string(f), "tmp") }
-func (f folder) home() string { return filepath.Join(string(f), "home") }
+func (f folder) tmp() string   { return filepath.Join(string(f), "tmp") }
+func (f folder) home() string  { return filepath.Join(string(f), "home") }
+func (f folder) files() string { return filepath.Join(string(f), "files") }
+
+// root stands for / in the view of a process that has files at fixed paths.
+func (f folder) root() string { return filepath.Join(f.run(), privateRoot) }
 
 // run stands for /var/run in a pod's view.
 func (f folder) run() string        { return filepath.Join(string(f), "run") }

@@ -2,6 +2,7 @@ package executable
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -110,11 +111,19 @@ func (i *instance) start(ctx context.Context) (err error) {
 	if err := i.folder.furnish(i.server, i.site.Authority, i.wiring.Namespace); err != nil {
 		return err
 	}
-	if i.words, i.env, err = i.commandLine(); err != nil {
+	var files map[string]string
+	if i.words, i.env, files, err = i.commandLine(); err != nil {
 		return err
 	}
+	fixedPaths := i.launcher.hasFixedPaths()
+	if fixedPaths && !CanImitatePod() {
+		return errors.New(noFixedPaths)
+	}
+	if err := i.folder.writeFiles(files, i.launcher.webhookCertDir); err != nil {
+		return fmt.Errorf("writing its files: %w", err)
+	}
 	i.webhooks = i.webhookProxy()
-	if i.current, err = i.spawn((i.launcher.needsPod.Load() || insidePod()) && podView() != nil); err != nil {
+	if i.current, err = i.spawn((fixedPaths || i.launcher.needsPod.Load() || insidePod()) && podView() != nil); err != nil {
 		return err
 	}
 	go i.supervise(i.current)
@@ -234,7 +243,9 @@ func (i *instance) Webhooks() http.Handler { return i.webhooks }
 
 func (i *instance) webhookProxy() http.Handler {
 	address := net.JoinHostPort("127.0.0.1", strconv.Itoa(i.webhookPort))
-	transport := &http.Transport{TLSClientConfig: i.site.Trusting(), DialContext: i.dialWhenUp}
+	// The port is this process's own, and it may serve with a certificate that it has made itself.
+	anyCertificate := &tls.Config{InsecureSkipVerify: true, MinVersion: tls.VersionTLS12}
+	transport := &http.Transport{TLSClientConfig: anyCertificate, DialContext: i.dialWhenUp}
 	i.undo = append(i.undo, transport.CloseIdleConnections)
 	return &httputil.ReverseProxy{
 		Transport: transport,

@@ -28,6 +28,9 @@ type launcher struct {
 	// servesWebhooks says that it will listen for them: on webhookPort if that is set.
 	servesWebhooks bool
 	webhookPort    int
+	// files and webhookCertDir are as in the project file.
+	files          map[string]string
+	webhookCertDir string
 
 	prepared   sync.Once
 	unprepared error

@@ -37,6 +37,7 @@ func Operators(ctx context.Context, p *project.Project, names []string) (map[str
 		}
 		s := &source{project: p, Controller: controller}
 		l := &launcher{dir: p.Dir, command: controller.Command, webhookPort: controller.WebhookPort}
+		l.files, l.webhookCertDir = controller.Files, controller.WebhookCertDir
 		l.buildFromGo(controller)
 		if key := strings.Join(controller.Build, "\x00"); key != "" {
 			if builds[key] == nil {
@@ -135,7 +136,7 @@ func (s *source) lastChange() (latest time.Time, missing bool) {
 func (s *source) files(ctx context.Context) (operator.Files, error) {
 	files := operator.Files{
 		Dir:  filepath.Dir(s.project.Path), // as the user would spell it, for messages
-		CRDs: s.CRDs, RBAC: s.RBAC, Webhooks: s.Webhooks, Setup: s.Setup, Reconciles: s.Reconciles,
+		CRDs: s.CRDs, RBAC: s.RBAC, Webhooks: s.Webhooks, Setup: s.Setup, Reconciles: s.Reconciles, Workload: s.Workload,
 	}
 	for _, external := range s.ExternalCRDs {
 		path := external.Path

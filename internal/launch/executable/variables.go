@@ -24,18 +24,18 @@ func (i *instance) fixedWebhookPort() int {
 	if i.launcher.webhookPort != 0 || !i.launcher.servesWebhooks {
 		return i.launcher.webhookPort
 	}
-	settings := slices.Concat(i.launcher.command, i.wiring.Args, slices.Collect(maps.Values(i.wiring.Env)))
+	settings := slices.Concat(i.launcher.command, i.wiring.Args, slices.Collect(maps.Values(i.wiring.Env)), slices.Collect(maps.Values(i.launcher.files)))
 	if strings.Contains(strings.Join(settings, " "), "${WEBHOOK_PORT}") {
 		return 0
 	}
 	return defaultWebhookPort
 }
 
-// commandLine returns the process's words and environment, with every variable replaced.
-func (i *instance) commandLine() (words, env []string, err error) {
+// commandLine returns the process's words, environment and files, with every variable replaced.
+func (i *instance) commandLine() (words, env []string, files map[string]string, err error) {
 	known := map[string]string{
 		"KUBECONFIG": i.folder.kubeconfig(), "NAMESPACE": i.wiring.Namespace,
-		"WEBHOOK_CERT_DIR": i.folder.certificates(), "WEBHOOK_PORT": strconv.Itoa(i.webhookPort),
+		"WEBHOOK_CERT_DIR": i.folder.certificates(), "WEBHOOK_PORT": strconv.Itoa(i.webhookPort), project.FilesVariable: i.folder.files(),
 	}
 	if i.launcher.program != nil {
 		known[project.BinaryVariable] = i.launcher.program.Path
@@ -65,6 +65,10 @@ func (i *instance) commandLine() (words, env []string, err error) {
 	for _, word := range slices.Concat(i.launcher.command, i.wiring.Args) {
 		words = append(words, expand(word))
 	}
+	files = map[string]string{}
+	for name, text := range i.launcher.files {
+		files[name] = expand(text)
+	}
 
 	ours := i.server.ProxyEnv(i.folder.ca())
 	maps.Copy(ours, map[string]string{
@@ -79,5 +83,5 @@ func (i *instance) commandLine() (words, env []string, err error) {
 	for name, value := range ours {
 		env = append(env, name+"="+value) // of two with one name, os/exec takes the last
 	}
-	return words, env, errors.Join(mistakes...)
+	return words, env, files, errors.Join(mistakes...)
 }

@@ -29,6 +29,8 @@ type Files struct {
 	CRDs, ExternalCRDs, RBAC, Webhooks, Manifests, Setup []string
 	// Rendered objects, such as a command's output, count as more Manifests.
 	Rendered []yamlfile.Object
+	// Workload names its Deployment, when the manifests have others too.
+	Workload string
 	// Reconciles names kinds as kubectl does. With none, they are those of its own CRDs.
 	Reconciles []string
 }
@@ -65,7 +67,7 @@ type CatalogFunc func([]*apiextensionsv1.CustomResourceDefinition) *kube.Catalog
 // error lists every mistake.
 func (f Files) ReadInto(op *Operator, catalogOf CatalogFunc) error {
 	r := &reader{Files: f}
-	manifests := slices.Concat(r.all("manifests", f.Manifests), f.Rendered)
+	manifests := r.ofWorkload(slices.Concat(r.all("manifests", f.Manifests), f.Rendered))
 
 	own := r.definitions(r.withPatches(r.only("crds", f.CRDs, crdPart)), r.pick(manifests, crdPart))
 	op.CRDs = mergeCRDs(r.definitions(withoutConversion(r.only("externalCRDs", f.ExternalCRDs, crdPart))), own)
