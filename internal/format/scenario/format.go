@@ -24,6 +24,8 @@ type scenarioFile struct {
 	Env           map[string]string `yaml:"env" doc:"Environment variables for the controller."`
 	Args          []string          `yaml:"args" doc:"Arguments for the controller."`
 	Workloads     string            `yaml:"workloads" enum:"auto,manual" doc:"With manual, pods do not become ready by themselves."`
+	Simulate      []Feature         `yaml:"simulate" enum:"delays,node,loadBalancers,certManager" doc:"Parts to add to the simulated cluster."`
+	FailingPods   []FailingPod      `yaml:"failingPods" doc:"Images whose pods fail, and how."`
 	Cases         *yamlfile.Node    `yaml:"cases" shape:"cases" doc:"Rows of variables. The scenario runs once for each row."`
 	Allow         []WaiverFile      `yaml:"allow" doc:"Findings that are meant, each with its reason."`
 	Checks        []Check           `yaml:"checks" enum:"effects,recovers,repairs" doc:"Checks to add to those that every run gets."`

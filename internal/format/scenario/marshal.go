@@ -17,7 +17,11 @@ func Marshal(s *Scenario) ([]byte, error) {
 	if s.ManualWorkloads {
 		file = file.Set("workloads", "manual")
 	}
-	var allow, given, steps []any
+	var failing, allow, given, steps []any
+	for _, pod := range s.FailingPods {
+		failing = append(failing, Fields{}.Set("image", pod.Image).Set("reason", pod.Reason))
+	}
+	file = file.Set("simulate", s.Simulate).Set("failingPods", failing)
 	for _, waiver := range s.Allow {
 		allow = append(allow, Fields{}.Set("check", waiver.Check).Set("kind", waiver.Kind).Set("verbs", waiver.Verbs).
 			Set("path", waiver.Path).Set("because", waiver.Because))

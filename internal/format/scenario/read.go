@@ -40,6 +40,7 @@ func (r *Reader) scenario(document *yamlfile.Node) *Scenario {
 		At: document.At, Source: document,
 		Name: file.Name, Description: file.Description, Controllers: file.Controllers, Tags: file.Tags,
 		Backends: file.Backends, Env: file.Env, Args: file.Args, ManualWorkloads: file.Workloads == "manual",
+		Simulate: file.Simulate, FailingPods: file.FailingPods,
 		Allow: Waivers(file.Allow), Checks: file.Checks, Seed: file.Seed, RecoverWithin: file.RecoverWithin,
 	}
 	if len(file.Steps) > MaxSteps {
@@ -55,6 +56,7 @@ func (r *Reader) scenario(document *yamlfile.Node) *Scenario {
 		r.Add(tags.At, "several tags take a list: [%s]", tags.Text)
 	}
 	CheckWaivers(document.Get("allow"), r.Mistakes)
+	r.checkFailingPods(s)
 	r.misread = false
 	s.Given = r.Objects(file.Given)
 	for _, node := range file.Steps {

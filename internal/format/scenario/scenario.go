@@ -30,7 +30,10 @@ type Scenario struct {
 	Args     []string
 	// ManualWorkloads leaves the status of pods and workloads to the scenario.
 	ManualWorkloads bool
-	Allow           []Waiver
+	// Simulate adds to the simulated cluster, and FailingPods makes its pods fail.
+	Simulate    []Feature    `json:",omitempty"`
+	FailingPods []FailingPod `json:",omitempty"`
+	Allow       []Waiver
 	// Checks adds effects, recovers or repairs to the checks that every run gets.
 	Checks []Check
 	// Seed, when set, pins the interleaving whatever the run's seed is.

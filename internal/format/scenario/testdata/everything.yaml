@@ -10,6 +10,7 @@ backends: [fake, kind]
 env: {URL: "${mocks.mail.url}"}
 args: ["--verbose"]
 workloads: manual
+simulate: [delays, node]
 allow:
   - check: idempotent
     kind: Foo
