@@ -1,7 +1,8 @@
-// Package equiv decides whether two states are the same. A difference is ignored on three grounds only:
+// Package equiv decides whether two states are the same. A difference is ignored on four grounds only:
 //
 //   - a renaming of what the cluster, the clock or a mock handed out (rename.go, copies.go);
 //   - a field that the cluster owns, by kind and full path (owned.go);
+//   - what the cluster did only because time passed, where two runs differ in that (timed.go);
 //   - variation measured between fault-free runs (variation.go, periodic.go).
 //
 // A guess from a field's name or a value's shape (guess.go) only turns a difference into a warning.
@@ -86,7 +87,7 @@ func (r *Reference) Compare(step int, cluster *model.Cluster) (nearest []Mismatc
 	}
 	got, fewest := Snapshot(cluster), math.MaxInt
 	for _, want := range r.checkpoints[step] {
-		found := r.compare(pair{want: want, got: got})
+		found := dropTimed(r.compare(pair{want: want, got: got}), want.timed, got.timed)
 		if len(found) > 1 && r.hasEffects {
 			found = dropSwappedSerials(found)
 		}

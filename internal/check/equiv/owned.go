@@ -22,13 +22,15 @@ var ownedFields = map[string][]string{
 		"status.loadBalancer.ingress.*.ip", "status.loadBalancer.ingress.*.hostname"},
 	"Pod":                   {"spec.nodeName", "status.podIP", "status.podIPs.*.ip", "status.hostIP", "status.hostIPs.*.ip"},
 	"PersistentVolumeClaim": {"spec.volumeName"},
+	"PersistentVolume":      {"spec.claimRef"},
 	"Deployment.apps":       {"metadata.annotations.deployment.kubernetes.io/revision"},
 }
 
 // ownedStatus holds the kinds whose status and dependents the cluster's own controllers write.
 var ownedStatus = sets.New("Pod", "Service", "PersistentVolumeClaim", "PersistentVolume", "Namespace", "Node", "ReplicationController",
 	"ResourceQuota", "Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch", "CronJob.batch",
-	"HorizontalPodAutoscaler.autoscaling", "PodDisruptionBudget.policy", "CustomResourceDefinition.apiextensions.k8s.io")
+	"HorizontalPodAutoscaler.autoscaling", "PodDisruptionBudget.policy", "CustomResourceDefinition.apiextensions.k8s.io",
+	"Certificate.cert-manager.io", "Issuer.cert-manager.io", "ClusterIssuer.cert-manager.io")
 
 // ownedPaths returns the ownedFields of an object, less those that a controller or the scenario set.
 // The API server fills in a Service's spec as it is created, so there nobody can tell who chose a value.

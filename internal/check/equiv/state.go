@@ -24,6 +24,7 @@ type State struct {
 	live    map[kube.Key][]model.Record
 	began   time.Time
 	elapsed time.Duration
+	timed   timed
 }
 
 type groups map[kube.Key]*group
@@ -54,6 +55,7 @@ func Snapshot(cluster *model.Cluster) State {
 	state := State{groups: groups{}, live: map[kube.Key][]model.Record{}, began: cluster.Began, elapsed: cluster.Elapsed}
 	leaves := map[kube.Key]map[string][]string{}
 	for _, r := range cluster.Records {
+		state.timed.note(r, n)
 		if !r.Live || kube.IsEventOrLock(r.Object) {
 			continue
 		}

@@ -51,6 +51,8 @@ type Record struct {
 	Orphaning, Restored bool
 	// DeletedBy is a controller, or "".
 	DeletedBy string
+	// DeleteAsked says that a controller or the scenario deleted it, and not the cluster.
+	DeleteAsked bool
 	// StatusGiven says that the scenario wrote its status.
 	StatusGiven bool
 	// StatusWritten names the fields of its status that controllers wrote.
@@ -146,7 +148,7 @@ func (c *Cluster) noteWrites(request *history.Request, controller string) {
 			}
 		}
 		if strings.HasPrefix(request.Verb, "delete") {
-			r.DeletedBy = controller
+			r.DeletedBy, r.DeleteAsked = controller, true
 			r.Orphaning = r.Orphaning || strings.EqualFold(request.Cascade, string(metav1.DeletePropagationOrphan))
 			continue
 		}
