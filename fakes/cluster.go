@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
@@ -33,6 +34,9 @@ type Cluster struct {
 	mu sync.Mutex
 	// namespaces holds the name of each namespace that was ever written to.
 	namespaces map[string]bool
+	// timer wakes the simulator when it next has work.
+	timer  *time.Timer
+	closed bool
 }
 
 // NewCluster returns a cluster that holds only the system namespaces and the given CRDs.
@@ -61,8 +65,36 @@ func (c *Cluster) Config() *rest.Config {
 	return &rest.Config{Host: "http://" + kube.Host, Transport: transport{c}, QPS: -1}
 }
 
-// Close ends the open watches, and fails every later request.
-func (c *Cluster) Close() { c.server.Close() }
+// Close ends the open watches, stops the cluster's timers, and fails every later request.
+func (c *Cluster) Close() {
+	c.server.Close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	c.setTimer()
+}
+
+// settle lets the simulator do all that is due. The caller holds mu.
+func (c *Cluster) settle(ctx context.Context) error {
+	defer c.setTimer()
+	c.simulator.Wake(true)
+	return c.simulator.Settle(ctx)
+}
+
+func (c *Cluster) setTimer() {
+	if c.timer != nil {
+		c.timer.Stop()
+		c.timer = nil
+	}
+	if next, found := c.simulator.NextWake(true); found && !c.closed {
+		c.timer = time.AfterFunc(time.Until(next), func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			// The simulator fails only on a closed server.
+			_ = c.settle(context.Background())
+		})
+	}
+}
 
 func (c *Cluster) observe(change kube.Change) {
 	if change.Object.GroupVersionKind().GroupKind() == (schema.GroupKind{Kind: "Namespace"}) {
@@ -80,8 +112,8 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	defer t.cluster.mu.Unlock()
 	ctx := context.WithoutCancel(request.Context())
 	// The simulator fails only on a closed server, which the request itself then reports.
-	_ = t.cluster.simulator.Settle(ctx)
+	_ = t.cluster.settle(ctx)
 	response, err := t.cluster.server.RoundTrip(request)
-	_ = t.cluster.simulator.Settle(ctx)
+	_ = t.cluster.settle(ctx)
 	return response, err
 }

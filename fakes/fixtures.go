@@ -49,7 +49,7 @@ func (c *Cluster) seed(resource schema.GroupVersionResource, object *kube.Object
 	if err := c.store(resource, object.Object, replaces); err != nil || !settles {
 		return err
 	}
-	return c.simulator.Settle(context.Background())
+	return c.settle(context.Background())
 }
 
 func (c *Cluster) store(resource schema.GroupVersionResource, object any, replaces bool) error {

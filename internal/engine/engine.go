@@ -79,6 +79,17 @@ func (e *Engine) whySkipped(s *scenario.Scenario, on clock.Clock) error {
 	if s.ManualWorkloads && e.config.Backend.Traits().RealControllers {
 		return run.Skipped("it has `workloads: manual`, and " + name + " runs real ones")
 	}
+	if e.config.Backend.Traits().RealControllers {
+		if len(s.FailingPods) > 0 {
+			return run.Skipped("it has `failingPods`, and " + name + " runs real ones")
+		}
+		// A real cluster has delays and Nodes of its own.
+		for _, feature := range s.Simulate {
+			if feature == scenario.FeatureLoadBalancers || feature == scenario.FeatureCertManager {
+				return run.Skipped("it simulates `" + string(feature) + "`, and " + name + " simulates nothing")
+			}
+		}
+	}
 	var total time.Duration
 	for _, step := range s.Steps {
 		total += step.Verb.Traits().Waits + step.Holds

@@ -142,13 +142,19 @@ func start(ctx context.Context, crds []*apiextensionsv1.CustomResourceDefinition
 
 func (s *simulation) drive(ctx context.Context) error {
 	for {
+		var due <-chan time.Time
+		if next, found := s.simulator.NextWake(true); found {
+			due = time.After(time.Until(next))
+		}
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-s.changed:
-			if err := s.simulator.Settle(ctx); err != nil && ctx.Err() == nil {
-				return err
-			}
+		case <-due:
+		}
+		s.simulator.Wake(true)
+		if err := s.simulator.Settle(ctx); err != nil && ctx.Err() == nil {
+			return err
 		}
 	}
 }

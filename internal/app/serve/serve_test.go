@@ -8,6 +8,8 @@ import (
 	"sync"
 	"testing"
 
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -126,4 +128,20 @@ func BenchmarkUntilReady(b *testing.B) {
 	for b.Loop() {
 		start(b, path)()
 	}
+}
+
+func TestATimeToLiveEndsWithNoChangeToWakeIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "config")
+	start(t, path)
+	config, err := clientcmd.BuildConfigFromFlags("", path)
+	check(t, err)
+	jobs := kubernetes.NewForConfigOrDie(config).BatchV1().Jobs("default")
+	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: "once"}, Spec: batchv1.JobSpec{TTLSecondsAfterFinished: new(int32(1))}}
+	job.Spec.Template.Spec = corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "c", Image: "task"}}}
+	_, err = jobs.Create(t.Context(), job, metav1.CreateOptions{})
+	check(t, err)
+	remotetest.Eventually(t, "the Job goes", func() bool {
+		_, err := jobs.Get(t.Context(), "once", metav1.GetOptions{})
+		return apierrors.IsNotFound(err)
+	})
 }

@@ -17,7 +17,7 @@ type cache struct {
 	objects     map[kube.Key]*entry
 	dependents  index[types.UID]
 	inNamespace index[string]
-	// ofKind holds only Nodes and DaemonSets.
+	// ofKind holds only the kinds of which a controller needs every object.
 	ofKind index[schema.GroupKind]
 	// labelled holds Pods and ReplicaSets under each of their labels, and under the empty one.
 	labelled index[labelKey]
@@ -84,7 +84,7 @@ func (c *cache) reindex(e *entry, present bool) {
 		c.selecting.set(e.indexedUnder, e, present)
 	}
 	switch kind := e.key.GroupKind(); kind {
-	case nodeKind, daemonSetKind:
+	case nodeKind, daemonSetKind, volumeKind, certificateKind, issuerKind, clusterIssuerKind:
 		c.ofKind.set(kind, e, present)
 	case podKind:
 		for _, name := range e.claimNames() {

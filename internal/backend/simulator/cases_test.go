@@ -176,7 +176,8 @@ var cases = map[string]func(*fixture){
 	},
 }
 
-// simulatorOnlyCases need what the test cluster lacks: a program that ends, or volumes.
+// simulatorOnlyCases are not run with real controllers. Most need what the test cluster lacks: a program
+// that ends, volumes, or more Nodes.
 var simulatorOnlyCases = map[string]func(*fixture){
 	"a Job runs its completions, and orphans its pods by default": func(f *fixture) {
 		job := f.job("completions: 3, parallelism: 2, completionMode: Indexed, suspend: true")
@@ -196,6 +197,67 @@ var simulatorOnlyCases = map[string]func(*fixture){
 		f.patch(volume, "status", "status: {phase: Released}")
 		if f.settle(); f.Exists(volume) {
 			f.t.Fatal("a released volume stays")
+		}
+	},
+	"a namespace loses its pods first, and says what holds it": func(f *fixture) {
+		other := f.Create("namespace", "metadata: {generateName: other-}")
+		kept := f.Create("configmap", "metadata: {name: kept, namespace: "+other.GetName()+"}")
+		pod := f.Create("pod", "{metadata: {name: held, namespace: "+other.GetName()+", finalizers: [example.com/hold]}, spec: "+podSpec(oldImage)+"}")
+		f.settle()
+		f.Delete(other, background)
+		f.settle()
+		stored, err := f.Client.Get(f.t.Context(), f.Resource("namespace"), "", other.GetName())
+		f.Must(err)
+		if status := fmt.Sprint(stored.Object["status"]); !f.Exists(kept) ||
+			!strings.Contains(status, "pods. has 1 resource instances") || !strings.Contains(status, "example.com/hold in 1 resource instances") {
+			f.t.Fatalf("the ConfigMap exists: %t; the namespace has %s", f.Exists(kept), status)
+		}
+		f.release(pod)
+		if f.settle(); f.Exists(other) {
+			f.t.Fatal("the namespace stays")
+		}
+	},
+	"a deleted pod stops while a finalizer holds it": func(f *fixture) {
+		pod := f.Create("pod", "{metadata: {name: held, finalizers: [example.com/hold]}, spec: "+podSpec(oldImage)+"}")
+		f.settle()
+		f.Delete(pod, background)
+		f.expect("pods", "held terminating")
+		f.wantField("pod", "status.phase", "Succeeded")
+		f.release(pod)
+		f.expect("pods")
+	},
+	"a budget that needs a scale allows nothing of a DaemonSet": func(f *fixture) {
+		f.workload("daemonset", "minReadySeconds: 0")
+		f.settle()
+		budget := f.Create("pdb", "{metadata: {name: web}, spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}}")
+		f.settle()
+		f.wantField("pdb", "status.conditions.reason", "SyncFailed")
+		f.patch(budget, "", "spec: {maxUnavailable: null, minAvailable: 0}")
+		f.expect("pdb", "web expectedPods=1 currentHealthy=1 desiredHealthy=0 disruptionsAllowed=1 DisruptionAllowed")
+	},
+	"a DaemonSet heeds taints": func(f *fixture) {
+		node := f.Create("node", "metadata: {name: tainted}")
+		f.settle()
+		web := f.workload("daemonset", "minReadySeconds: 0")
+		f.settle()
+		f.patch(node, "", "spec: {taints: [{key: dedicated, effect: NoSchedule}]}")
+		f.expect("ds pods", "web desiredNumberScheduled=0", "web-* <web phase=Running "+oldImage+" Ready")
+		f.patch(node, "", "spec: {taints: [{key: dedicated, effect: NoExecute}]}")
+		f.expect("pods")
+		f.patch(web, "", "spec: {template: {spec: {tolerations: [{key: dedicated, operator: Exists}]}}}")
+		f.expect("ds", "web desiredNumberScheduled=1 updatedNumberScheduled=1 numberAvailable=1")
+	},
+	"a claim takes the smallest volume that suits it, and releases it": func(f *fixture) {
+		for _, size := range []string{"1", "3", "20"} {
+			f.Create("pv", "{metadata: {name: disk"+size+"}, spec: {storageClassName: manual, capacity: {storage: "+size+"Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /data}}}")
+		}
+		f.settle()
+		claim := f.Create("pvc", "{metadata: {name: data}, spec: {storageClassName: manual, accessModes: [ReadWriteOnce], resources: {requests: {storage: 2Gi}}}}")
+		f.expect("pvc", "data phase=Bound storage=3Gi")
+		f.wantField("pvc", "spec.volumeName", "disk3")
+		f.Delete(claim, background)
+		if f.settle(); !strings.Contains(fmt.Sprint(f.list("pv")[2].Object["status"]), "Released") {
+			f.t.Errorf("the volume has %v", f.list("pv")[2].Object["status"])
 		}
 	},
 	"a Job with no time to live goes when it ends": func(f *fixture) {
@@ -234,6 +296,12 @@ func (f *fixture) workload(kind, spec string) *kube.Object {
 func (f *fixture) job(spec string) *kube.Object {
 	f.t.Helper()
 	return f.Create("job", "{metadata: {name: run}, spec: {"+spec+", template: {spec: {restartPolicy: Never, containers: [{name: task, image: task}]}}}}")
+}
+
+func (f *fixture) cronJob(spec string) *kube.Object {
+	f.t.Helper()
+	return f.Create("cronjob", "{metadata: {name: tick}, spec: {"+spec+
+		", jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: task, image: task}]}}}}}}")
 }
 
 func pods(count int, image string) []string {

@@ -17,9 +17,13 @@ var controllers = newRegistry(
 	statefulSetController,
 	daemonSetController,
 	jobController,
+	cronJobController,
 	deploymentController,
 	serviceController,
 	budgetController,
+	issuerController,
+	clusterIssuerController,
+	certificateController,
 	namespaceController,
 )
 

@@ -1,10 +1,12 @@
 package simulator_test
 
 import (
+	"maps"
 	"os"
 	"regexp"
 	"slices"
 	"testing"
+	"testing/synctest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -39,9 +41,16 @@ func TestEverySimulatedKindIsInATestCase(t *testing.T) {
 			}
 		}
 	}
+	for _, c := range timedCases {
+		synctest.Test(t, func(t *testing.T) {
+			f := withCertManagerKinds(t, c.options)
+			c.test(f)
+			maps.Copy(seen, f.changedKinds)
+		})
+	}
 	for _, kind := range simulator.SimulatedKinds() {
 		if !seen[kind] {
-			t.Errorf("no case in cases_test.go has a %s", kind)
+			t.Errorf("no case in cases_test.go or timed_test.go has a %s", kind)
 		}
 	}
 }

@@ -6,23 +6,19 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
 )
 
 var (
 	daemonSetKind       = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	daemonSetController = controller{
 		kind: daemonSetKind, reconcile: (*Simulator).reconcileDaemonSet,
-		watches: watches{nodeKind: (*Simulator).enqueueDaemonSets},
+		watches: watches{nodeKind: enqueueAll(daemonSetKind)},
 	}
 )
-
-func (s *Simulator) enqueueDaemonSets(*entry) {
-	for _, set := range s.cache.ofKind[daemonSetKind].sorted() {
-		s.enqueueObject(set)
-	}
-}
 
 func (s *Simulator) reconcileDaemonSet(ctx context.Context, subject *entry) error {
 	set := typed[appsv1.DaemonSet](subject)
@@ -30,45 +26,84 @@ func (s *Simulator) reconcileDaemonSet(ctx context.Context, subject *entry) erro
 	if err != nil {
 		return err
 	}
-	hash, hosts := hashOf(&set.Spec.Template), s.hostsFor(&set.Spec.Template.Spec)
+	hash := hashOf(&set.Spec.Template)
+	hosts, tolerated := s.hostsFor(&set.Spec.Template.Spec)
 	updated := func(pod *entry) bool { return pod.labels[appsv1.DefaultDaemonSetUniqueLabelKey] == hash }
-	replaces := set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType
+	placed := filter(pods, func(pod *entry) bool { return slices.Contains(hosts, hostOf(pod)) })
+	available := s.countAvailable(placed, set.Spec.MinReadySeconds)
+	replaces := func(pod *entry) bool {
+		update := set.Spec.UpdateStrategy.RollingUpdate
+		if set.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType || updated(pod) {
+			return false
+		}
+		return !s.options.staged() || update == nil || !s.podAvailable(pod, set.Spec.MinReadySeconds) ||
+			len(hosts)-int(available) < max(scaled(update.MaxUnavailable, len(hosts), true), 1)
+	}
 	occupied := map[string]bool{}
 	for _, pod := range pods {
-		host := typed[corev1.Pod](pod).Spec.NodeName
-		surplus := occupied[host] || !slices.Contains(hosts, host)
-		if !pod.terminating() && (surplus || podFinished(pod) || replaces && !updated(pod)) {
+		host := hostOf(pod)
+		surplus := occupied[host] || !slices.Contains(tolerated, host)
+		if !pod.terminating() && (surplus || podFinished(pod) || replaces(pod)) {
 			return s.delete(ctx, pod, "")
 		}
 		occupied[host] = true
 	}
 	for _, host := range hosts {
 		if !occupied[host] {
-			pod := newPod(subject, &set.Spec.Template, labels.Set{appsv1.DefaultDaemonSetUniqueLabelKey: hash})
-			pod.Spec.NodeName, pod.Spec.SchedulingGates = host, nil
-			return s.create(ctx, podKind, pod)
+			return s.create(ctx, podKind, s.newDaemonPod(subject, hash, host))
 		}
 	}
-	active, ready := filter(pods, podActive), count(pods, podReady)
+	active := filter(placed, podActive)
 	edited := *set
 	edited.Status = appsv1.DaemonSetStatus{
 		ObservedGeneration: set.Generation, Conditions: set.Status.Conditions,
 		DesiredNumberScheduled: int32(len(hosts)), CurrentNumberScheduled: int32(len(active)), UpdatedNumberScheduled: count(active, updated),
-		NumberReady: ready, NumberAvailable: ready, NumberUnavailable: int32(len(hosts)) - ready,
+		NumberReady: count(placed, podReady), NumberAvailable: available, NumberUnavailable: int32(len(hosts)) - available,
+		NumberMisscheduled: count(pods, podActive) - int32(len(active)),
 	}
 	return s.updateStatus(ctx, subject, pods, set, &edited)
 }
 
-// hostsFor returns the Nodes that a pod's nodeSelector admits, or with no Nodes the simulated one.
-func (s *Simulator) hostsFor(spec *corev1.PodSpec) []string {
-	if len(s.cache.ofKind[nodeKind]) == 0 {
-		return []string{nodeName}
+// newDaemonPod returns the pod for a host. One that cannot be scheduled names the host by affinity, as real ones do.
+func (s *Simulator) newDaemonPod(subject *entry, hash, host string) *corev1.Pod {
+	pod := s.newPod(subject, &typed[appsv1.DaemonSet](subject).Spec.Template, labels.Set{appsv1.DefaultDaemonSetUniqueLabelKey: hash})
+	pod.Spec.NodeName, pod.Spec.SchedulingGates = host, nil
+	if s.unschedulable(&pod.Spec) {
+		named := []corev1.NodeSelectorRequirement{{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{host}}}
+		pod.Spec.NodeName, pod.Spec.Affinity = "", &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+			RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchFields: named}}},
+		}}
 	}
-	var hosts []string
-	for _, host := range s.cache.ofKind[nodeKind].sorted() {
-		if labels.ValidatedSetSelector(spec.NodeSelector).Matches(labels.Set(host.object.GetLabels())) {
-			hosts = append(hosts, host.key.Name)
+	return pod
+}
+
+// hostOf returns the Node that a DaemonSet's pod runs on or waits for, or "".
+func hostOf(pod *entry) string {
+	spec := &typed[corev1.Pod](pod).Spec
+	if spec.NodeName != "" || spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
+		return spec.NodeName
+	}
+	for _, term := range ptr.Deref(spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{}).NodeSelectorTerms {
+		if len(term.MatchFields) > 0 && len(term.MatchFields[0].Values) > 0 {
+			return term.MatchFields[0].Values[0]
 		}
 	}
-	return hosts
+	return ""
+}
+
+// hostsFor returns the Nodes that should get a pod, and those on which one may stay. With no Nodes,
+// both are the simulated machine.
+func (s *Simulator) hostsFor(spec *corev1.PodSpec) (hosts, tolerated []string) {
+	if len(s.cache.ofKind[nodeKind]) == 0 && !s.options.Node {
+		return []string{nodeName}, []string{nodeName}
+	}
+	for _, node := range s.cache.ofKind[nodeKind].sorted() {
+		if !labels.ValidatedSetSelector(spec.NodeSelector).Matches(labels.Set(node.object.GetLabels())) || repels(node, spec, corev1.TaintEffectNoExecute) {
+			continue
+		}
+		if tolerated = append(tolerated, node.key.Name); !repels(node, spec, corev1.TaintEffectNoSchedule) {
+			hosts = append(hosts, node.key.Name)
+		}
+	}
+	return hosts, tolerated
 }

@@ -3,7 +3,6 @@ package simulator
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 )
@@ -31,6 +29,8 @@ type rollout struct {
 	subject    *entry
 	deployment *appsv1.Deployment
 	replicas   int32
+	// staged says that it keeps to maxSurge and maxUnavailable.
+	staged bool
 	// current has the Deployment's template, and is nil until it is made.
 	current *entry
 	// old holds the others, oldest first.
@@ -46,8 +46,8 @@ func revisionOf(set *entry) int {
 	return revision
 }
 
-// reconcileDeployment makes one write towards a finished rollout. A rolling update surges to the
-// full size at once, which reaches the same end as a real one in fewer writes.
+// reconcileDeployment makes one write towards a finished rollout. Unless it is staged, a rolling
+// update surges to the full size at once, which reaches the same end as a real one in fewer writes.
 func (s *Simulator) reconcileDeployment(ctx context.Context, subject *entry) error {
 	deployment := typed[appsv1.Deployment](subject)
 	sets, err := s.claimChildren(ctx, subject, replicaSetKind, deployment.Spec.Selector, nil)
@@ -55,6 +55,7 @@ func (s *Simulator) reconcileDeployment(ctx context.Context, subject *entry) err
 		return err
 	}
 	r := &rollout{subject: subject, deployment: deployment, replicas: ptr.Deref(deployment.Spec.Replicas, 1)}
+	r.staged = s.options.staged() && deployment.Spec.Strategy.RollingUpdate != nil
 	slices.SortStableFunc(sets, func(a, b *entry) int { return cmp.Compare(revisionOf(a), revisionOf(b)) })
 	for _, set := range sets {
 		if r.current == nil && sameTemplate(replicaSet(set).Spec.Template, deployment.Spec.Template) {
@@ -121,8 +122,12 @@ func (s *Simulator) advance(ctx context.Context, r *rollout) error {
 		return nil
 	case revisionOf(r.current) < revision:
 		return s.patch(ctx, r.current, fields{"metadata": fields{"annotations": fields{revisionAnnotation: strconv.Itoa(revision)}}})
-	case sizeOf(r.current) != r.replicas:
-		return s.resize(ctx, r.current, r.replicas)
+	case replicaSet(r.current).Spec.MinReadySeconds != r.deployment.Spec.MinReadySeconds:
+		return s.patch(ctx, r.current, fields{"spec": fields{"minReadySeconds": r.deployment.Spec.MinReadySeconds}})
+	case sizeOf(r.current) != r.nextSize():
+		return s.resize(ctx, r.current, r.nextSize())
+	case r.staged && slices.ContainsFunc(r.old, func(set *entry) bool { return sizeOf(set) > 0 }):
+		return s.shrinkOld(ctx, r)
 	}
 	return s.scaleDownOld(ctx, r)
 }
@@ -162,7 +167,7 @@ func (s *Simulator) newReplicaSet(r *rollout, revision int) *appsv1.ReplicaSet {
 			Namespace: deployment.Namespace, Name: nameFor(hash), Labels: template.Labels, Annotations: annotations,
 			OwnerReferences: []metav1.OwnerReference{r.subject.asController()},
 		},
-		Spec: appsv1.ReplicaSetSpec{Replicas: &r.replicas, MinReadySeconds: deployment.Spec.MinReadySeconds, Selector: &selector, Template: template},
+		Spec: appsv1.ReplicaSetSpec{Replicas: new(r.nextSize()), MinReadySeconds: deployment.Spec.MinReadySeconds, Selector: &selector, Template: template},
 	}
 }
 
@@ -173,6 +178,8 @@ func (s *Simulator) reportRollout(ctx context.Context, r *rollout, sets []*entry
 	}
 	edited := *r.deployment
 	edited.Status = *r.status(sets)
+	s.reportProgress(r, &edited.Status)
+	reportReplicaFailure(&edited.Status, sets)
 	revision := r.deployment.Annotations[revisionAnnotation]
 	if r.current != nil && revision != strconv.Itoa(revisionOf(r.current)) {
 		// The status subresource takes annotations, so this does not move the generation.
@@ -196,7 +203,7 @@ func (r *rollout) status(sets []*entry) *appsv1.DeploymentStatus {
 		status.AvailableReplicas += replicaSet(set).Status.AvailableReplicas
 	}
 	status.UnavailableReplicas = max(wanted-status.AvailableReplicas, 0)
-	if status.AvailableReplicas >= r.replicas-r.maxUnavailable() {
+	if _, unavailable := r.limits(); int(status.AvailableReplicas) >= int(r.replicas)-unavailable {
 		setDeploymentCondition(status, appsv1.DeploymentAvailable, corev1.ConditionTrue, "MinimumReplicasAvailable", "Deployment has minimum availability.")
 	} else {
 		setDeploymentCondition(status, appsv1.DeploymentAvailable, corev1.ConditionFalse, "MinimumReplicasUnavailable", "Deployment does not have minimum availability.")
@@ -204,28 +211,7 @@ func (r *rollout) status(sets []*entry) *appsv1.DeploymentStatus {
 	if r.current != nil {
 		status.UpdatedReplicas = replicaSet(r.current).Status.Replicas
 	}
-	switch {
-	case r.deployment.Spec.Paused:
-		setDeploymentCondition(status, appsv1.DeploymentProgressing, corev1.ConditionUnknown, "DeploymentPaused", "Deployment is paused")
-	case r.current == nil:
-	case status.UpdatedReplicas == r.replicas && status.Replicas == r.replicas && status.AvailableReplicas == r.replicas:
-		setDeploymentCondition(status, appsv1.DeploymentProgressing, corev1.ConditionTrue, "NewReplicaSetAvailable",
-			fmt.Sprintf("ReplicaSet %q has successfully progressed.", r.current.key.Name))
-	default:
-		setDeploymentCondition(status, appsv1.DeploymentProgressing, corev1.ConditionTrue, "ReplicaSetUpdated",
-			fmt.Sprintf("ReplicaSet %q is progressing.", r.current.key.Name))
-	}
 	return status
-}
-
-func (r *rollout) maxUnavailable() int32 {
-	update := r.deployment.Spec.Strategy.RollingUpdate
-	if update == nil {
-		return 0
-	}
-	// A value that does not parse has been refused by the server.
-	allowed, _ := intstr.GetScaledValueFromIntOrPercent(update.MaxUnavailable, int(r.replicas), false)
-	return int32(allowed)
 }
 
 func setDeploymentCondition(status *appsv1.DeploymentStatus, name appsv1.DeploymentConditionType, value corev1.ConditionStatus, reason, message string) {

@@ -36,6 +36,8 @@ type entry struct {
 	deleteSent bool
 	// statusOverridden says that someone else wrote the status under ManualWorkloads.
 	statusOverridden bool
+	// course is what lies ahead of a pod that the simulator started.
+	course podCourse
 	// goneOwner is an owner whose deletion was observed, which saves asking the server.
 	goneOwner types.UID
 	// indexedUnder is the label by which the cache finds the selector.
@@ -109,7 +111,7 @@ func typed[T any](e *entry) *T {
 	value, content, metadata := new(T), maps.Clone(e.object.Object), maps.Clone(metadataOf(e.object))
 	delete(metadata, "managedFields") // They are costly to convert, and no worker reads them.
 	content["metadata"] = metadata
-	// The server has decoded the same content into the same type, so this cannot fail.
+	// The server has checked the same content against the same type or its CRD, so this cannot fail.
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(content, value)
 	e.decoded = value
 	return value

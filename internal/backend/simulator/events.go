@@ -36,7 +36,7 @@ func (s *Simulator) handleChange(change kube.Change, own bool) (key kube.Key, is
 		before = nil
 	}
 	if before != nil {
-		after.deleteSent = before.deleteSent
+		after.deleteSent, after.course = before.deleteSent, before.course
 		after.statusOverridden = before.statusOverridden || s.options.ManualWorkloads && !own &&
 			!reflect.DeepEqual(before.object.Object["status"], after.object.Object["status"])
 		s.cache.remove(before)
@@ -51,6 +51,10 @@ func (s *Simulator) handleChange(change kube.Change, own bool) (key kube.Key, is
 
 func (s *Simulator) forget(gone *entry) {
 	s.cache.remove(gone)
+	s.stopTimers(task{gone.worker, gone.key})
+	delete(s.jobs, gone.uid)
+	delete(s.cronJobs, gone.uid)
+	delete(s.issued, gone.uid)
 	s.collectDependents(gone.uid)
 	s.enqueueRelated(gone)
 }

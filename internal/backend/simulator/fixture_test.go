@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -71,12 +72,12 @@ func (f *fixture) wantUnchanged(shared runtime.Object) {
 	})
 }
 
-func newFixture(t *testing.T, b backend.Backend, options simulator.Options, lag *rand.Rand) *fixture {
+func newFixture(t *testing.T, b backend.Backend, options simulator.Options, lag *rand.Rand, crds ...*apiextensionsv1.CustomResourceDefinition) *fixture {
 	f := &fixture{t: t, lag: lag, changedKinds: map[string]bool{}}
 	if !b.Traits().RealControllers {
 		f.simulator = simulator.New(&kube.Client{Transport: f, Manager: simulator.Manager}, func() *kube.Catalog { return f.Catalog() }, options)
 	}
-	f.Run = remotetest.Open(t, observed{b, f})
+	f.Run = remotetest.Open(t, observed{b, f}, crds...)
 	return f
 }
 

@@ -43,12 +43,21 @@ func (s *Simulator) reconcileClaim(ctx context.Context, subject *entry) error {
 	if subject.statusOverridden || claim.Status.Phase == corev1.ClaimLost {
 		return nil
 	}
+	volume := s.volumeFor(claim)
+	if volume != nil {
+		if err := s.bindVolume(ctx, volume, subject); err != nil || claim.Spec.VolumeName == "" {
+			return err
+		}
+	}
 	if claim.Spec.VolumeName == "" {
 		// Real names hold the claim's UID, which would differ between runs that are compared.
 		return s.patch(ctx, subject, fields{"spec": fields{"volumeName": "pvc-" + hashOf(claim.Name)}})
 	}
 	status := claim.Status.DeepCopy()
 	status.Phase, status.AccessModes = corev1.ClaimBound, claim.Spec.AccessModes
+	if volume != nil && status.Capacity == nil {
+		status.Capacity = typed[corev1.PersistentVolume](volume).Spec.Capacity
+	}
 	if requested := claim.Spec.Resources.Requests.Storage(); requested.Cmp(*status.Capacity.Storage()) > 0 {
 		status.Capacity = corev1.ResourceList{corev1.ResourceStorage: *requested}
 	}

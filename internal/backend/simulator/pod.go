@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/netip"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,14 +15,22 @@ import (
 
 var (
 	podKind       = schema.GroupKind{Kind: "Pod"}
-	nodeKind      = schema.GroupKind{Kind: "Node"}
 	podController = controller{kind: podKind, reconcile: (*Simulator).reconcilePod, handlesDeletion: true}
 )
 
-// The one machine that pods run on. It has no Node object.
+// With Delays, a pod takes podStartTime to start, and a Job's pod then runs for jobRunTime.
 const (
-	nodeName    = "rehearse-node"
-	nodeAddress = "10.240.0.2"
+	podStartTime = 2 * time.Second
+	jobRunTime   = 5 * time.Second
+)
+
+// podCourse is what a pod that has started does next.
+type podCourse int
+
+const (
+	staysAsItIs podCourse = iota
+	succeeds
+	keepsFailing
 )
 
 func podPhase(pod *entry) corev1.PodPhase { return typed[corev1.Pod](pod).Status.Phase }
@@ -49,23 +58,69 @@ func conditionIsTrue(conditions []corev1.PodCondition, wanted corev1.PodConditio
 	})
 }
 
+// podAvailable reports whether a pod has been ready for long enough.
+func (s *Simulator) podAvailable(pod *entry, minReadySeconds int32) bool {
+	return podReady(pod) && (minReadySeconds == 0 || !slices.ContainsFunc(typed[corev1.Pod](pod).Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && s.delayedUntil(c.LastTransitionTime.Add(seconds(minReadySeconds)))
+	}))
+}
+
+func (s *Simulator) countAvailable(pods []*entry, minReadySeconds int32) int32 {
+	return count(pods, func(pod *entry) bool { return s.podAvailable(pod, minReadySeconds) })
+}
+
+func ofJob(pod *entry) bool {
+	owner := pod.controller()
+	return owner.Kind == jobKind.Kind && owner.APIVersion == "batch/v1"
+}
+
 // reconcilePod acts as the scheduler and the kubelet. It starts a pod once, so a status that someone else
 // writes, such as a crash loop, stays.
 func (s *Simulator) reconcilePod(ctx context.Context, subject *entry) error {
 	pod := typed[corev1.Pod](subject)
 	switch {
-	case subject.deleting && ptr.Deref(pod.DeletionGracePeriodSeconds, 0) > 0:
-		return s.delete(ctx, subject, "")
-	case subject.terminating(), s.options.ManualWorkloads, len(pod.Spec.SchedulingGates) > 0:
+	case subject.deleting:
+		return s.stopPod(ctx, subject)
+	case subject.deleteSent, s.options.ManualWorkloads, len(pod.Spec.SchedulingGates) > 0, podFinished(subject):
 		return nil
 	case podStarted(subject):
-		return s.followReadinessGates(ctx, subject)
+		return s.followPod(ctx, subject)
+	case pod.Spec.NodeName == "" && s.unschedulable(&pod.Spec):
+		return s.reportUnschedulable(ctx, subject)
 	case pod.Spec.NodeName == "":
 		return s.schedule(ctx, subject)
+	case s.delayedUntil(pod.CreationTimestamp.Add(podStartTime)):
+		return nil
 	}
-	owner := subject.controller()
-	status := s.startedStatus(pod, owner.Kind == jobKind.Kind && owner.APIVersion == "batch/v1")
+	status := s.startedStatus(pod, ofJob(subject))
+	switch {
+	case len(s.failing) > 0 && s.failContainers(pod, status):
+		subject.course = keepsFailing
+	case ofJob(subject) && s.options.Delays:
+		status, subject.course = s.startedStatus(pod, false), succeeds
+	}
 	return s.updatePodStatus(ctx, subject, status)
+}
+
+// followPod does what is left to do for a pod that has started.
+func (s *Simulator) followPod(ctx context.Context, subject *entry) error {
+	pod := typed[corev1.Pod](subject)
+	if limit, started := pod.Spec.ActiveDeadlineSeconds, pod.Status.StartTime; limit != nil && started != nil && s.reached(started.Add(seconds(*limit))) {
+		status := endedStatus(pod, terminatedExitCode)
+		status.Reason, status.Message = "DeadlineExceeded", "Pod was active on the node longer than the specified deadline"
+		return s.updatePodStatus(ctx, subject, status)
+	}
+	switch {
+	case subject.course == keepsFailing:
+		return s.restartContainers(ctx, subject)
+	case subject.course == succeeds && pod.Status.StartTime != nil && !s.delayedUntil(pod.Status.StartTime.Add(jobRunTime)):
+		return s.updatePodStatus(ctx, subject, endedStatus(pod, 0))
+	}
+	return s.followReadinessGates(ctx, subject)
+}
+
+func isSidecar(container corev1.Container) bool {
+	return ptr.Deref(container.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
 }
 
 func (s *Simulator) updatePodStatus(ctx context.Context, subject *entry, status *corev1.PodStatus) error {
@@ -98,7 +153,7 @@ func (s *Simulator) startedStatus(pod *corev1.Pod, completed bool) *corev1.PodSt
 	status.HostIP, status.HostIPs = nodeAddress, []corev1.HostIP{{IP: nodeAddress}}
 	status.PodIP, status.PodIPs = address, []corev1.PodIP{{IP: address}}
 	for _, container := range pod.Spec.InitContainers {
-		sidecar := ptr.Deref(container.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways
+		sidecar := isSidecar(container)
 		result := containerStatus(container, completed || !sidecar)
 		result.Ready = !sidecar || !completed
 		status.InitContainerStatuses = append(status.InitContainerStatuses, result)
@@ -131,7 +186,7 @@ func (s *Simulator) allocateAddress() string {
 func containerStatus(container corev1.Container, exited bool) corev1.ContainerStatus {
 	status := corev1.ContainerStatus{Name: container.Name, Image: container.Image, Ready: !exited, Started: new(!exited)}
 	if exited {
-		status.State.Terminated = &corev1.ContainerStateTerminated{Reason: "Completed", StartedAt: now(), FinishedAt: now()}
+		status.State = exitState(0)
 	} else {
 		status.State.Running = &corev1.ContainerStateRunning{StartedAt: now()}
 	}

@@ -32,6 +32,16 @@ func budgetSelector(budget *entry) (labels.Selector, map[string]string) {
 // pods is refused.
 func (s *Simulator) reconcileBudget(ctx context.Context, subject *entry) error {
 	budget, pods := typed[policyv1.PodDisruptionBudget](subject), s.cache.podsOf(subject)
+	needsSize := budget.Spec.MaxUnavailable != nil || budget.Spec.MinAvailable != nil && budget.Spec.MinAvailable.Type == intstr.String
+	if i := slices.IndexFunc(pods, hasNoScale); needsSize && i >= 0 {
+		edited := *budget.DeepCopy()
+		edited.Status.DisruptionsAllowed = 0
+		meta.SetStatusCondition(&edited.Status.Conditions, metav1.Condition{
+			Type: policyv1.DisruptionAllowedCondition, Status: metav1.ConditionFalse, Reason: policyv1.SyncFailedReason,
+			Message: pods[i].controller().Kind + " does not implement the scale subresource", ObservedGeneration: budget.Status.ObservedGeneration, LastTransitionTime: now(),
+		})
+		return s.updateStatus(ctx, subject, pods, budget, &edited)
+	}
 	status := &policyv1.PodDisruptionBudgetStatus{
 		ObservedGeneration: budget.Generation, Conditions: slices.Clone(budget.Status.Conditions), CurrentHealthy: count(pods, podReady),
 	}
@@ -60,6 +70,12 @@ func (s *Simulator) reconcileBudget(ctx context.Context, subject *entry) error {
 	edited := *budget
 	edited.Status = *status
 	return s.updateStatus(ctx, subject, pods, budget, &edited)
+}
+
+// hasNoScale reports whether a pod belongs to a built-in workload that has no number of replicas.
+func hasNoScale(pod *entry) bool {
+	owner := pod.controller()
+	return ofJob(pod) || owner.Kind == daemonSetKind.Kind && owner.APIVersion == "apps/v1"
 }
 
 // intendedSize adds up the replicas of the pods' workloads. A pod of any other controller counts as one.

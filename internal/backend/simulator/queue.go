@@ -3,6 +3,8 @@ package simulator
 import (
 	"cmp"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
@@ -27,6 +29,18 @@ func (s *Simulator) enqueueObject(e *entry) {
 
 // enqueueKey has an object of a simulated kind reconciled, whether or not it is cached yet.
 func (s *Simulator) enqueueKey(key kube.Key) { s.enqueue(s.controllers.workerOf[key.GroupKind()], key) }
+
+// enqueueAll returns a watch that has every object of a kind reconciled.
+func enqueueAll(kind schema.GroupKind) func(*Simulator, *entry) {
+	return func(s *Simulator, _ *entry) {
+		if len(s.cache.ofKind[kind]) == 0 {
+			return
+		}
+		for _, object := range s.cache.ofKind[kind].sorted() {
+			s.enqueueObject(object)
+		}
+	}
+}
 
 // queue is first in, first out, and holds each key once.
 type queue struct {

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -23,21 +24,40 @@ func (s *Simulator) reconcileReplicaSet(ctx context.Context, subject *entry) err
 		return err
 	}
 	active := filter(pods, podActive)
+	var refused error
 	switch missing := min(int(ptr.Deref(set.Spec.Replicas, 1)), maxPods) - len(active); {
 	case missing > 0:
-		return s.createPods(ctx, newPod(subject, &set.Spec.Template, nil), missing)
+		if refused = s.createPods(ctx, s.newPod(subject, &set.Spec.Template, nil), missing); !isRefusal(refused) {
+			return refused
+		}
 	case missing < 0:
 		return s.deleteAll(ctx, scaleDownOrder(active)[:-missing])
 	}
-	ready := count(active, podReady)
 	templateLabels := labels.ValidatedSetSelector(set.Spec.Template.Labels)
 	edited := *set
 	edited.Status = appsv1.ReplicaSetStatus{
-		ObservedGeneration: set.Generation, Conditions: set.Status.Conditions,
-		Replicas: int32(len(active)), ReadyReplicas: ready, AvailableReplicas: ready,
+		ObservedGeneration: set.Generation, Conditions: withReplicaFailure(set.Status.Conditions, refused),
+		Replicas: int32(len(active)), ReadyReplicas: count(active, podReady), AvailableReplicas: s.countAvailable(active, set.Spec.MinReadySeconds),
 		FullyLabeledReplicas: count(active, func(pod *entry) bool { return templateLabels.Matches(labels.Set(pod.labels)) }),
 	}
-	return s.updateStatus(ctx, subject, pods, set, &edited)
+	return cmp.Or(s.updateStatus(ctx, subject, pods, set, &edited), refused)
+}
+
+func isReplicaFailure(condition appsv1.ReplicaSetCondition) bool {
+	return condition.Type == appsv1.ReplicaSetReplicaFailure
+}
+
+// withReplicaFailure keeps the first refusal's words, since later ones may differ by a generated name.
+func withReplicaFailure(conditions []appsv1.ReplicaSetCondition, refused error) []appsv1.ReplicaSetCondition {
+	switch {
+	case refused == nil:
+		return slices.DeleteFunc(slices.Clone(conditions), isReplicaFailure)
+	case slices.ContainsFunc(conditions, isReplicaFailure):
+		return conditions
+	}
+	return append(slices.Clone(conditions), appsv1.ReplicaSetCondition{
+		Type: appsv1.ReplicaSetReplicaFailure, Status: corev1.ConditionTrue, Reason: "FailedCreate", Message: refused.Error(), LastTransitionTime: now(),
+	})
 }
 
 func (s *Simulator) createPods(ctx context.Context, pod *corev1.Pod, copies int) error {

@@ -23,6 +23,12 @@ type staleError struct{ key kube.Key }
 
 func (e *staleError) Error() string { return "a change to " + e.key.String() + " has yet to arrive" }
 
+// isRefusal reports whether the server turned a write down, as opposed to not being reached.
+func isRefusal(err error) bool {
+	var status *apierrors.StatusError
+	return errors.As(err, &status) || errors.Is(err, errNotServed)
+}
+
 // send makes one write to the object that key names, and handles the reply if there is one.
 func (s *Simulator) send(key kube.Key, write func(kube.Resource) (*kube.Object, error)) error {
 	resource, served := s.catalog().ForKind(key.GroupKind())
@@ -102,7 +108,7 @@ func (s *Simulator) removeFinalizer(ctx context.Context, target *entry, finalize
 }
 
 // delete deletes an object, provided that it is still in its known state. With no policy, the
-// object's own finalizers decide. A pod gets no grace period, as it has no process to stop.
+// object's own finalizers decide. A pod gets its grace period only with Delays, and only once.
 func (s *Simulator) delete(ctx context.Context, target *entry, policy metav1.DeletionPropagation) error {
 	options := metav1.DeleteOptions{
 		Preconditions: &metav1.Preconditions{UID: &target.uid, ResourceVersion: new(target.object.GetResourceVersion())},
@@ -110,7 +116,7 @@ func (s *Simulator) delete(ctx context.Context, target *entry, policy metav1.Del
 	if policy != "" {
 		options.PropagationPolicy = &policy
 	}
-	if target.key.GroupKind() == podKind {
+	if target.key.GroupKind() == podKind && (!s.options.Delays || target.deleting) {
 		options.GracePeriodSeconds = new(int64(0))
 	}
 	err := s.send(target.key, func(resource kube.Resource) (*kube.Object, error) {

@@ -33,8 +33,11 @@ func serviceSelector(service *entry) (labels.Selector, map[string]string) {
 	return labels.ValidatedSetSelector(required), required
 }
 
-// reconcileService keeps the EndpointSlices of a Service that has a selector.
+// reconcileService gives a Service its load balancer, and its EndpointSlices if it has a selector.
 func (s *Simulator) reconcileService(ctx context.Context, subject *entry) error {
+	if err := s.giveAddress(ctx, subject); err != nil {
+		return err
+	}
 	stored := filter(s.cache.controlled(subject, endpointSliceKind), func(slice *entry) bool {
 		return !slice.terminating() && typed[discoveryv1.EndpointSlice](slice).Labels[discoveryv1.LabelManagedBy] == sliceManager
 	})

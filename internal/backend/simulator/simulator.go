@@ -1,8 +1,8 @@
 // Package simulator simulates the controllers that a bare API server lacks: the garbage collector,
 // the namespace controller, the workload controllers and a kubelet.
 //
-// A Simulator is an ordinary API client with no goroutine or timer. Its caller feeds it changes
-// and decides when it acts, so the same changes always give the same writes. Changes may arrive
+// A Simulator is an ordinary API client with no goroutine. Its caller feeds it changes, wakes it at the
+// times that it names and decides when it acts, so the same changes always give the same writes. Changes may arrive
 // inside the simulator's own writes or long after them, as long as those of one kind are in order.
 package simulator
 
@@ -11,25 +11,18 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
 	"slices"
 	"sync"
+	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 // Manager is the field manager for a simulator's client, as on a real cluster.
 const Manager = "kube-controller-manager"
-
-// Options configures a Simulator.
-type Options struct {
-	// ManualWorkloads leaves pods Pending until someone else writes their status. A workload's
-	// status then follows its pods, unless someone else has written that too.
-	ManualWorkloads bool
-	// DeletionsOnly does nothing but finish deletions: it makes no object and writes no status.
-	DeletionsOnly bool
-}
 
 // Simulator is one simulated cluster. Its methods may be called from any goroutine.
 type Simulator struct {
@@ -50,18 +43,51 @@ type Simulator struct {
 	queues []queue
 	// waiting holds tasks that met a conflict, until the newer state of that object arrives.
 	waiting map[kube.Key][]task
-	// refused holds tasks that the server rejected, until anything else changes.
-	refused   map[task]error
-	requests  int
-	addresses uint32
+	// refused holds tasks that the server rejected, until anything else changes or their back-off ends.
+	refused map[task]refusal
+	running task
+	timers  [timerKinds]timers
+	// scheduledUpTo is the present as far as schedules and deadlines go. Only Wake moves it.
+	scheduledUpTo time.Time
+	requests      int
+
+	// What the controllers remember.
+	failing          []failingImage
+	addresses        uint32
+	nodeRegistered   bool
+	balancers        map[netip.Addr]kube.Key
+	boundClaims      map[types.UID]bool
+	jobs             map[types.UID]*jobRecord
+	cronJobs         map[types.UID]cronRecord
+	issued           map[types.UID]issuance
+	outsideAuthority *keyPair
 }
+
+// refusal is the server's last answer to a task, and when the task is tried again.
+type refusal struct {
+	err     error
+	retries int
+	retryAt time.Time
+}
+
+// Real controllers retry sooner at first, and as seldom in the end.
+const (
+	firstRetryWait   = time.Second
+	longestRetryWait = 1000 * time.Second
+)
 
 // New returns a simulator that writes through client. catalog gives the kinds served at the time.
 func New(client *kube.Client, catalog func() *kube.Catalog, options Options) *Simulator {
-	return &Simulator{
+	s := &Simulator{
 		client: client, catalog: catalog, options: options, controllers: controllers, queues: make([]queue, len(controllers.byWorker)),
-		cache: newCache(), waiting: map[kube.Key][]task{}, refused: map[task]error{},
+		cache: newCache(), waiting: map[kube.Key][]task{}, refused: map[task]refusal{},
+		issued: map[types.UID]issuance{}, balancers: map[netip.Addr]kube.Key{}, boundClaims: map[types.UID]bool{},
+		jobs: map[types.UID]*jobRecord{}, cronJobs: map[types.UID]cronRecord{},
 	}
+	for _, pod := range options.FailingPods {
+		s.failing = append(s.failing, failingImage{pod.Pattern(), pod.Reason})
+	}
+	return s
 }
 
 // Observe tells the simulator of a committed change. It never blocks or calls the server.
@@ -78,7 +104,7 @@ func (s *Simulator) PauseCollector(paused bool) {
 	s.paused = paused
 }
 
-// Pending reports whether Step has work. Waiting for a change to arrive is not work.
+// Pending reports whether Step has work. Waiting for a change or for a time is not work.
 func (s *Simulator) Pending() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -128,7 +154,7 @@ func (s *Simulator) Refused() error {
 	}
 	var refusals []error
 	for _, stuck := range slices.SortedFunc(maps.Keys(s.refused), task.compare) {
-		refusals = append(refusals, fmt.Errorf("%s: %w", stuck.key, s.refused[stuck]))
+		refusals = append(refusals, fmt.Errorf("%s: %w", stuck.key, s.refused[stuck].err))
 	}
 	return errors.Join(refusals...)
 }
@@ -164,22 +190,31 @@ func (s *Simulator) nextWorker() (worker, bool) {
 }
 
 func (s *Simulator) run(ctx context.Context, current task) error {
+	earlier := s.refused[current]
 	delete(s.refused, current)
+	s.stopTimers(current)
+	s.running = current
 	subject := s.cache.objects[current.key]
 	if subject == nil {
 		return nil
 	}
 	err := s.reconcile(ctx, current.worker, subject)
-	var (
-		stale   *staleError
-		refusal *apierrors.StatusError
-	)
+	var stale *staleError
 	switch {
 	case err == nil:
 	case errors.As(err, &stale):
 		s.await(stale.key, current)
-	case errors.As(err, &refusal), errors.Is(err, errNotServed):
-		s.refused[current] = err
+	case isRefusal(err):
+		// A try that some change brought about does not lengthen the back-off.
+		if now := time.Now(); !now.Before(earlier.retryAt) {
+			earlier.retries++
+			earlier.retryAt = now.Add(backOff(earlier.retries, firstRetryWait, longestRetryWait))
+		}
+		earlier.err = err
+		s.refused[current] = earlier
+		s.timers[retry].set(current, earlier.retryAt)
+	case errors.Is(err, errTooManyRuns):
+		s.refused[current] = refusal{err: err}
 	default:
 		s.enqueue(current.worker, current.key)
 		return fmt.Errorf("simulated cluster: %s: %w", current.key, err)

@@ -59,6 +59,7 @@ func (s *Simulator) reconcileStatefulSet(ctx context.Context, subject *entry) er
 	}
 	edited := *set
 	edited.Status = *state.status(pods)
+	edited.Status.AvailableReplicas = s.countAvailable(pods, set.Spec.MinReadySeconds)
 	return s.updateStatus(ctx, subject, pods, set, &edited)
 }
 
@@ -119,7 +120,7 @@ func (s *Simulator) syncPods(ctx context.Context, state *statefulSetState) error
 		if err := s.ensurePod(ctx, state, ordinal); err != nil {
 			return err
 		}
-		if pod := state.pods[ordinal]; ordered && (pod == nil || !podReady(pod)) {
+		if pod := state.pods[ordinal]; ordered && !s.serves(state, pod) {
 			return nil
 		}
 	}
@@ -134,16 +135,46 @@ func (s *Simulator) syncPods(ctx context.Context, state *statefulSetState) error
 	if state.set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
 		return nil
 	}
+	if update := state.set.Spec.UpdateStrategy.RollingUpdate; update != nil && update.MaxUnavailable != nil {
+		if most := scaled(update.MaxUnavailable, state.end-state.first, false); most > 1 {
+			return s.replaceSeveral(ctx, state, most)
+		}
+	}
 	for ordinal := min(state.end, state.first+len(state.pods)) - 1; ordinal >= state.partition(); ordinal-- {
 		pod := state.pods[ordinal]
 		if pod != nil && !pod.terminating() && pod.labels[appsv1.StatefulSetRevisionLabel] != state.update {
 			return s.delete(ctx, pod, "")
 		}
-		if pod == nil || !podReady(pod) {
+		if !s.serves(state, pod) {
 			return nil
 		}
 	}
 	return nil
+}
+
+// serves reports whether a pod of the set exists and is available.
+func (s *Simulator) serves(state *statefulSetState, pod *entry) bool {
+	return pod != nil && s.podAvailable(pod, state.set.Spec.MinReadySeconds)
+}
+
+// replaceSeveral deletes outdated pods downwards, as long as no more than most are then unavailable.
+func (s *Simulator) replaceSeveral(ctx context.Context, state *statefulSetState, most int) error {
+	var broken, working []*entry
+	for ordinal := state.end - 1; ordinal >= state.first; ordinal-- {
+		pod := state.pods[ordinal]
+		serves := s.serves(state, pod)
+		if !serves {
+			most--
+		}
+		switch {
+		case pod == nil, pod.terminating(), ordinal < state.partition(), pod.labels[appsv1.StatefulSetRevisionLabel] == state.update:
+		case serves:
+			working = append(working, pod)
+		default:
+			broken = append(broken, pod)
+		}
+	}
+	return s.deleteAll(ctx, append(broken, working[:min(max(most, 0), len(working))]...))
 }
 
 func (s *Simulator) ensurePod(ctx context.Context, state *statefulSetState, ordinal int) error {
@@ -204,7 +235,7 @@ func (s *Simulator) newStatefulPod(state *statefulSetState, ordinal int) *corev1
 		}
 	}
 	name := state.podName(ordinal)
-	pod := newPod(state.subject, template, labels.Set{
+	pod := s.newPod(state.subject, template, labels.Set{
 		appsv1.StatefulSetRevisionLabel: revision, appsv1.StatefulSetPodNameLabel: name, appsv1.PodIndexLabel: strconv.Itoa(ordinal),
 	})
 	pod.Name, pod.Spec.Hostname, pod.Spec.Subdomain, pod.Spec.Volumes = name, name, state.set.Spec.ServiceName, nil
@@ -244,7 +275,7 @@ func (state *statefulSetState) status(pods []*entry) *appsv1.StatefulSetStatus {
 	ready := count(pods, podReady)
 	status := &appsv1.StatefulSetStatus{
 		ObservedGeneration: state.set.Generation, Conditions: state.set.Status.Conditions, CollisionCount: new(int32(0)),
-		Replicas: int32(len(pods)), ReadyReplicas: ready, AvailableReplicas: ready,
+		Replicas: int32(len(pods)), ReadyReplicas: ready,
 		CurrentRevision: state.current, UpdateRevision: state.update, UpdatedReplicas: atRevision(state.update),
 	}
 	if wanted := int32(state.end - state.first); status.UpdatedReplicas == wanted && ready == wanted && status.Replicas == wanted {

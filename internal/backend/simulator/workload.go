@@ -56,7 +56,7 @@ func (s *Simulator) adopt(ctx context.Context, owner, orphan *entry) error {
 }
 
 // newPod returns a workload's pod, already scheduled where that saves a write.
-func newPod(owner *entry, template *corev1.PodTemplateSpec, extraLabels map[string]string) *corev1.Pod {
+func (s *Simulator) newPod(owner *entry, template *corev1.PodTemplateSpec, extraLabels map[string]string) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: owner.key.Namespace, GenerateName: owner.key.Name + "-",
@@ -65,7 +65,7 @@ func newPod(owner *entry, template *corev1.PodTemplateSpec, extraLabels map[stri
 		},
 		Spec: template.Spec,
 	}
-	if pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0 {
+	if pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0 && !s.unschedulable(&pod.Spec) {
 		pod.Spec.NodeName = nodeName
 	}
 	return pod

@@ -104,6 +104,7 @@ func (l *Linter) run() {
 		step.Verb.(Verb).Lint(l, step)
 		l.Acted = l.Acted || step.Acts()
 	}
+	l.simulated()
 	l.waivers()
 }
 

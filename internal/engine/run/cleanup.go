@@ -141,6 +141,8 @@ func ByDepth(objects []*kube.Object, all map[kube.Key]*kube.Object) [][]*kube.Ob
 }
 
 func (r cleaner) awaitLeftovers() error {
+	// A time to live may be what removes an object.
+	defer r.Scheduler.RunSchedules()()
 	nothingLeft := func() (bool, error) { return len(record.Query(r.Recorder, check.Leftovers)) == 0, nil }
 	if len(r.Objects.finalizers) > 0 {
 		// The scenario may have given an object the controller's own finalizer, so that goes first.

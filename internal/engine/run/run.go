@@ -101,7 +101,7 @@ func (r *Run) open(caller context.Context) error {
 	own := ownTransport{r}
 	if !r.Backend.Traits().RealControllers {
 		client := &kube.Client{Transport: own, Manager: "kube-controller-manager", SharedReplies: true}
-		simulated = simulator.New(client, func() *kube.Catalog { return directory.Catalog() }, simulator.Options{ManualWorkloads: r.Scenario.ManualWorkloads})
+		simulated = simulator.New(client, func() *kube.Catalog { return directory.Catalog() }, simulator.OptionsFor(r.Scenario))
 	}
 	world, err := r.Backend.Open(r.Context, backend.Setup{CRDs: r.Controllers.CRDs, Seed: r.Seed, OnChange: func(change kube.Change) {
 		if simulated != nil {

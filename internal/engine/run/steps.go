@@ -111,7 +111,7 @@ func (r *Run) playStep(index int) error {
 	if traits.Acts {
 		return r.act(step)
 	}
-	err = step.Verb.(Verb).Play(r, step)
+	err = r.play(step)
 	if failure, failed := errors.AsType[*Failure](err); failed && traits.Expects {
 		if finding := r.findingOf(failure); r.Purpose == Control || r.allWaived(finding) {
 			r.Findings = append(r.Findings, finding)
@@ -121,12 +121,17 @@ func (r *Run) playStep(index int) error {
 	return err
 }
 
+func (r *Run) play(step scenario.Step) error {
+	defer r.Scheduler.RunSchedules()()
+	return step.Verb.(Verb).Play(r, step)
+}
+
 func (r *Run) act(step scenario.Step) error {
 	r.Before = append(r.Before, r.Recorder.Objects())
 	r.Recorder.NoteInput()
 	err := r.Faults.BeforeAct()
 	if r.Objects.warnings = nil; err == nil {
-		err = step.Verb.(Verb).Play(r, step)
+		err = r.play(step)
 	}
 	if err == nil && step.Warns != "" {
 		err = r.Objects.needWarning(step)

@@ -41,6 +41,8 @@ type Scheduler struct {
 	repeats int
 	// spinning says that a controller computes without end, so that being busy says nothing.
 	spinning bool
+	// schedules says that the simulated cluster acts on its schedules and deadlines.
+	schedules bool
 	// abandoned is work of real controllers that was waited for in vain.
 	abandoned string
 }
@@ -67,13 +69,13 @@ func (s *Scheduler) turn(deadline time.Time) (worked bool, err error) {
 	if activity.Endless {
 		return false, s.giveUp()
 	}
-	clusterHasWork := s.Simulator != nil && s.Simulator.Pending()
+	clusterHasWork := s.clusterHasWork()
 
 	// A controller that asks again and again with no pause would keep virtual time from moving.
 	if !s.Tap.HoldsOnlyRepeats() || clusterHasWork {
 		s.repeats = 0
 	} else if s.repeats++; s.repeats > freeRepeats+5*activity.Requests {
-		time.Sleep(min(max(clock.Tick, time.Since(activity.Last)/20), time.Until(deadline)))
+		time.Sleep(min(max(clock.Tick, time.Since(activity.Last)/20), time.Until(s.untilClusterWakes(deadline))))
 		s.Clock.Idle()
 		s.Tap.Release(false)
 		s.Clock.Idle()
@@ -109,6 +111,7 @@ func (s *Scheduler) drain(deadline time.Time) error {
 
 // pause waits for something to happen, until deadline at most.
 func (s *Scheduler) pause(deadline time.Time) {
+	deadline = s.untilClusterWakes(deadline)
 	s.Supervisor.AnnounceWait(deadline)
 	// The watchdog takes a long time with no turn for a stall, and a month of tickers is a long time.
 	timer := time.NewTimer(min(time.Until(deadline), time.Hour))

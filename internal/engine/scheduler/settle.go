@@ -17,6 +17,7 @@ const (
 
 // Settle runs the controllers and the cluster until they are at rest.
 func (s *Scheduler) Settle() error {
+	defer s.setSchedules(false)()
 	if err := s.drain(time.Now().Add(s.Timing.Quiet)); err != nil {
 		return err
 	}
@@ -40,6 +41,11 @@ func (s *Scheduler) awaitRest() error {
 		awaited, err := s.Supervisor.AwaitingFirstList()
 		if err != nil {
 			return err
+		}
+		if until, delayed := s.clusterDelayed(began); delayed {
+			s.pause(until)
+			progressed = time.Now()
+			continue
 		}
 		activity := s.Recorder.Activity()
 		still := time.Since(activity.Last)
