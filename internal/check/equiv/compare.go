@@ -109,7 +109,9 @@ func (r *Reference) Compare(step int, cluster *model.Cluster) (nearest []Mismatc
 // CompareAcrossRestore lists how a cluster differs from its state before a restore.
 func (r *Reference) CompareAcrossRestore(before State, cluster *model.Cluster) []Mismatch {
 	after := Snapshot(cluster)
-	return applyGuesses(dropFields(r.compare(pair{want: before, got: after, restored: true}), func(object kube.Key, d verdict.Difference) bool {
+	// The restored cluster has forgotten its past runs and restarts.
+	found := dropTimed(r.compare(pair{want: before, got: after, restored: true}), before.timed, timed{})
+	return applyGuesses(dropFields(found, func(object kube.Key, d verdict.Difference) bool {
 		// A restore drops every status, and only a controller of that kind could write it again.
 		return diff.Covers("status", d.Path) && cluster.Reconciler(object.GroupKind()) == ""
 	}), before, after)
