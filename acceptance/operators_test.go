@@ -4,32 +4,79 @@ package acceptance
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 )
 
-// Each operator is a copy of its Go module, and nothing is added to what init writes.
+const jobset = "sigs.k8s.io/jobset@v0.10.1"
+
+// Each operator is a copy of its Go module.
 func TestInitOnPublicOperators(t *testing.T) {
 	for _, tc := range []struct {
 		name, module string
+		// sharesBuild has it built with JobSet's versions of their common dependencies, which saves minutes.
+		sharesBuild bool
 		// children are parts of the expectations that init must come to.
 		children []string
-		// passing is part of the name of a scenario that passes. Others may first need mocks.
-		passing string
+		// passing is part of the name of a scenario that passes, once the project file has the added lines.
+		passing, added string
 	}{
-		{"sealed-secrets", "github.com/bitnami-labs/sealed-secrets@v0.32.2", []string{"object: secret/"}, "SealedSecret"},
-		{"jobset", "sigs.k8s.io/jobset@v0.10.1", []string{"object: service/"}, "JobSet"},
-		{"kuberay", "github.com/ray-project/kuberay/ray-operator@v1.5.0", []string{"object: service/", "pod/"}, "RayCluster"},
+		{name: "sealed-secrets", module: "github.com/bitnami-labs/sealed-secrets@v0.32.2", children: []string{"object: secret/"}, passing: "SealedSecret"},
+		{name: "jobset", module: jobset, children: []string{"object: service/"}, passing: "JobSet"},
+		{name: "kuberay", module: "github.com/ray-project/kuberay/ray-operator@v1.5.0", children: []string{"object: service/", "object: pod/"}, passing: "RayCluster"},
+		{
+			name: "agent-sandbox", module: "sigs.k8s.io/agent-sandbox@v0.1.0", sharesBuild: true, children: []string{"object: pod/", "object: sandbox."}, passing: "the Sandbox ",
+			added: "    allow: [{check: rbac, verbs: [create], because: its role lacks update on finalizers}]\n",
+		},
+		{
+			name: "rabbitmq", module: "github.com/rabbitmq/cluster-operator/v2@v2.17.0", sharesBuild: true, children: []string{"object: statefulset/"}, passing: "RabbitmqCluster",
+			added: `mocks:
+  pods:
+    exec:
+      configure: {command: "bash -c *"}
+      skipChecks: {command: "sh -c cat *", stdout: "true"}
+`,
+		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			w := newWorkspace(t, "")
-			var module struct{ Dir string }
-			w.must(json.Unmarshal([]byte(w.do("sh", "-c", `go mod download -json "$0" 2>/dev/null`, tc.module)), &module))
-			w.must(os.CopyFS(w.dir, os.DirFS(module.Dir)))
+			w.must(os.CopyFS(w.dir, os.DirFS(w.download(tc.module))))
+			if tc.sharesBuild {
+				w.useVersionsOf(jobset)
+			}
 
 			t.Log(w.do("rehearse", "init"))
 			w.contains(w.read("scenarios/lifecycle.yaml"), tc.children...)
+			w.write("rehearse.yaml", w.read("rehearse.yaml")+tc.added)
 			w.passes(1, "scenarios", "--name", tc.passing)
 		})
 	}
+}
+
+// download returns the folder of a module.
+func (w *workspace) download(module string) string {
+	w.Helper()
+	var found struct{ Dir string }
+	printed := w.do("go", "mod", "download", "-C", w.TempDir(), "-json", module)
+	w.must(json.Unmarshal([]byte(printed[max(strings.Index(printed, "{"), 0):]), &found))
+	return found.Dir
+}
+
+// useVersionsOf pins dependencies through a Go workspace, and so changes no file of the operator's.
+func (w *workspace) useVersionsOf(module string) {
+	w.Helper()
+	var pinned struct {
+		Require []struct{ Path, Version string }
+	}
+	w.must(json.Unmarshal([]byte(w.do("go", "mod", "edit", "-json", filepath.Join(w.download(module), "go.mod"))), &pinned))
+	text := fmt.Sprintf("go 1.26\nuse %q\n", w.dir)
+	for _, required := range pinned.Require {
+		text += fmt.Sprintf("replace %[1]s => %[1]s %s\n", required.Path, required.Version)
+	}
+	file := filepath.Join(w.TempDir(), "go.work")
+	w.write(file, text)
+	w.env = append(w.env, "GOWORK="+file)
 }

@@ -29,13 +29,14 @@ type controller struct {
 	build, command, args      []string
 	env, files                map[string]string
 	// render is the command that prints its manifests, and manifests are their files.
-	render, manifests    []string
-	crds, rbac, webhooks []string
-	setup                []*kube.Object
-	webhookPort          int
-	webhookCertDir       string
-	reconciles           []string
-	allow                []ordered
+	render, manifests  []string
+	crds, externalCRDs []string
+	rbac, webhooks     []string
+	setup              []*kube.Object
+	webhookPort        int
+	webhookCertDir     string
+	reconciles         []string
+	allow              []ordered
 
 	// kinds are those of its own CRDs. A kind whose CRD is yet to be generated has no definition.
 	kinds       []schema.GroupKind
@@ -102,7 +103,7 @@ func (c *controller) text() ([]byte, error) {
 	}
 	entry := field("build", c.build).with("go", c.goPackage).with("command", c.command).with("args", c.args).with("env", c.env).
 		with("files", c.files).with("namespace", c.namespace).with("manifests", manifests).with("workload", c.workload).
-		with("crds", c.crds).with("rbac", c.rbac).with("webhooks", c.webhooks).with("reconciles", c.reconciles).
+		with("crds", c.crds).with("externalCRDs", c.externalCRDs).with("rbac", c.rbac).with("webhooks", c.webhooks).with("reconciles", c.reconciles).
 		with("webhookPort", c.webhookPort).with("webhookCertDir", c.webhookCertDir).with("setup", setup).with("allow", c.allow)
 	text, err := yamlfile.Marshal(field("apiVersion", scenario.APIVersion).with("kind", "Project").with("controllers", field(c.name, entry)))
 	return append([]byte("# yaml-language-server: $schema="+schemaFile+"\n"), text...), err

@@ -11,9 +11,12 @@ import (
 	"slices"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/base/tool"
@@ -151,13 +154,23 @@ func render(ctx context.Context, repo *repository, place string) (*shipment, err
 	if err != nil {
 		return nil, err
 	}
+	s.objects = asApplied(s.objects)
 	if s.workload = chooseWorkload(s.objects); s.workload == nil {
 		return nil, fmt.Errorf("%s has no Deployment", place)
 	}
 	return s, nil
 }
 
-// findTool looks in bin/, where a scaffold's Makefile installs its tools, and then in PATH.
+// asApplied keeps the last object of each name, as applying them in turn would.
+func asApplied(objects []*kube.Object) []*kube.Object {
+	last := map[kube.Key]*kube.Object{}
+	for _, object := range objects {
+		last[kube.KeyOf(object)] = object
+	}
+	return slices.DeleteFunc(slices.Clone(objects), func(object *kube.Object) bool { return last[kube.KeyOf(object)] != object })
+}
+
+// findTool looks in PATH, and then in bin/, where a scaffold's Makefile installs its tools.
 func findTool(repo *repository, name string) string {
 	if _, err := exec.LookPath(name); err == nil {
 		return name
@@ -227,9 +240,9 @@ func plainObjects(repo *repository, place string) (objects []*kube.Object) {
 	return objects
 }
 
-// findCRDs returns the files of CRDs that are shipped apart from the Deployment, with each CRD once.
-func findCRDs(repo *repository) (files []string) {
-	all := slices.DeleteFunc(repo.filesWith(crdKind), aside.MatchString)
+// findCRDs returns the wanted files of CRDs that lie apart from the Deployment, with each CRD once.
+func findCRDs(repo *repository, wanted func(file string) bool) (files []string) {
+	all := slices.DeleteFunc(repo.filesWith(crdKind), func(file string) bool { return !wanted(file) })
 	bestFirst(all, func(name string) int { return points(100, isBelow(name, crdFolder)) - strings.Count(name, "/") })
 	seen := map[string]bool{}
 	for _, name := range all {
@@ -246,6 +259,33 @@ func findCRDs(repo *repository) (files []string) {
 		files = append(files, name)
 	}
 	return files
+}
+
+// findExternalCRDs adds the repository's copies of others' CRDs, which its tests often have, for the
+// kinds that the controller's roles name. It would not start without those that it watches.
+func (c *controller) findExternalCRDs(repo *repository, roles []*kube.Object) {
+	named := map[string]bool{}
+	for _, object := range roles {
+		var role rbacv1.ClusterRole
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &role) // They have been checked.
+		for _, rule := range role.Rules {
+			for _, group := range rule.APIGroups {
+				for _, resource := range rule.Resources {
+					named[resource+"."+group] = !scheme.Scheme.IsGroupRegistered(group)
+				}
+			}
+		}
+	}
+	isOwn := func(object *kube.Object) bool {
+		return slices.ContainsFunc(c.definitions, func(own *apiextensionsv1.CustomResourceDefinition) bool { return own.Name == object.GetName() })
+	}
+	c.externalCRDs = findCRDs(repo, func(file string) bool {
+		definitions := ofKind(repo.objects(file), crdKind)
+		return !slices.ContainsFunc(definitions, isOwn) && slices.ContainsFunc(definitions, func(object *kube.Object) bool {
+			_, group, _ := strings.Cut(object.GetName(), ".")
+			return named[object.GetName()] || named["*."+group]
+		})
+	})
 }
 
 // own makes the CRDs among the objects the controller's.

@@ -110,6 +110,10 @@ func (t *trial) choose(ctx context.Context, candidates []lifecycle) lifecycle {
 	case len(best.children) == 0:
 		t.repo.notef("The controller made no object for the %s %s. In %s, give it a spec that the controller acts on, and add `expect` steps for what follows.",
 			kind, chosen.sample.GetName(), scenarioFile)
+		op := t.operators[t.controller]
+		if settings := slices.AppendSeq(slices.Clone(op.Args), maps.Values(op.Env)); op.Namespace != "" && strings.Contains(strings.Join(settings, " "), op.Namespace) {
+			t.repo.notef("If it watches only the namespace that it is given, put %s for %s in its `args` and `env`.", scenarioNamespace, op.Namespace)
+		}
 	default:
 		chosen.children = inCommon(best.children, t.observe(ctx, chosen, 2).children)
 	}

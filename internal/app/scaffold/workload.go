@@ -102,7 +102,7 @@ type deployment struct {
 func (c *controller) fromManifests(repo *repository, shipped *shipment, goPackage string) error {
 	c.render, c.manifests = shipped.command, shipped.files
 	if c.own(shipped.objects); len(c.kinds) == 0 {
-		c.crds = findCRDs(repo)
+		c.crds = findCRDs(repo, func(file string) bool { return !aside.MatchString(file) })
 		for _, name := range c.crds {
 			c.own(repo.objects(name))
 		}
@@ -119,6 +119,7 @@ func (c *controller) fromManifests(repo *repository, shipped *shipment, goPackag
 	if err := files.ReadInto(op, apiserver.Catalog); err != nil {
 		return err
 	}
+	c.findExternalCRDs(repo, op.RBAC)
 
 	d := &deployment{shipment: shipped, repo: repo, pod: podOf(shipped.workload), home: scenarioNamespace}
 	containers := slices.Clone(d.pod.Spec.Containers)

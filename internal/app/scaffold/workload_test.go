@@ -98,6 +98,10 @@ func TestTheControllerIsStartedAsItsDeploymentWould(t *testing.T) {
 			documents: []string{deployment("shop", `env: [{name: KEY, valueFrom: {secretKeyRef: {name: cloud, key: key}}}]`, "")},
 			want:      "[] map[] map[] 0", note: "needs the Secret cloud, which is not among its manifests. Add KEY under `env`",
 		},
+		"one Deployment, given twice": {
+			documents: []string{deployment("shop", "args: [--first]", ""), deployment("shop", "args: [--second]", "")},
+			want:      "[--second] map[] map[] 0 <> <> []",
+		},
 		"a webhook that another workload serves": {
 			documents: []string{deployment("guard", "args: [--guard]", ""), deployment("shop", "args: [--shop]", ""), strings.Replace(hook, "app: shop", "app: guard", 1)},
 			want:      "[--shop] map[] map[] 0 <> <shop> []", note: "shop is taken for the controller",
@@ -120,6 +124,16 @@ func TestTheControllerIsStartedAsItsDeploymentWould(t *testing.T) {
 				t.Errorf("got  %s\nwant %s\nfor %s, with the notes: %s", got, tc.want, c.Go.Package, notes)
 			}
 		})
+	}
+}
+
+func TestOthersCRDsAreTakenIfItsRoleNamesThem(t *testing.T) {
+	other := func(group string) string { return strings.ReplaceAll(storeCRD, "shop.example.com", group) }
+	role := `{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: more}, rules: [{apiGroups: [bank.example.com], resources: [stores], verbs: [watch]}]}`
+	dir := folder(t, bundle(role, deployment("shop", "", "")), map[string]string{"test/bank.yaml": other("bank.example.com"), "test/zoo.yaml": other("zoo.example.com")})
+	initialise(t, dir)
+	if text, _ := os.ReadFile(filepath.Join(dir, "rehearse.yaml")); !strings.Contains(string(text), "externalCRDs: [test/bank.yaml]") {
+		t.Errorf("got\n%s", text)
 	}
 }
 
