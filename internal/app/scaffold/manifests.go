@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -39,6 +40,8 @@ var (
 		[]string{crdKind, "Service", "ConfigMap", "Secret", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"})
 )
 
+var errNoWorkload = errors.New("has no Deployment")
+
 // shipment is one way in which an operator is deployed.
 type shipment struct {
 	// command prints the manifests. Without one, they are in files.
@@ -67,19 +70,17 @@ func findManifests(ctx context.Context, repo *repository, named string) (*shipme
 		if place == defaultConfig && (err == nil && len(ofKind(found.objects, roleKinds...)) > 0 || isKubebuilder(repo)) {
 			return found, err
 		}
-		if firstErr = cmp.Or(firstErr, err); err == nil && (best == nil || found.fullness() > best.fullness()) {
+		if !errors.Is(err, errNoWorkload) {
+			firstErr = cmp.Or(firstErr, err)
+		}
+		if err == nil && (best == nil || found.fullness() > best.fullness()) {
 			best = found
 		}
 		if best != nil && best.fullness() == full {
 			break
 		}
 	}
-	switch {
-	case best == nil:
-		return nil, firstErr
-	case best.fullness() < hasRoles && isKubebuilder(repo):
-		return nil, nil
-	case best.fullness() < hasRoles && firstErr != nil:
+	if best == nil || best.fullness() < hasRoles {
 		return nil, firstErr
 	}
 	return best, nil
@@ -93,7 +94,19 @@ const (
 )
 
 func (s *shipment) fullness() int {
-	return points(hasCRDs, len(ofKind(s.objects, crdKind)) > 0) + points(hasRoles, len(ofKind(s.objects, roleKinds...)) > 0)
+	return points(hasCRDs, len(ofKind(s.objects, crdKind)) > 0) + points(hasRoles, s.isBound())
+}
+
+// isBound reports whether the workload's account is given a role, which tells a controller from other programs.
+func (s *shipment) isBound() bool {
+	account := accountOf(podOf(s.workload))
+	return slices.ContainsFunc(ofKind(s.objects, "RoleBinding", "ClusterRoleBinding"), func(binding *kube.Object) bool {
+		subjects, _ := binding.Object["subjects"].([]any)
+		return slices.ContainsFunc(subjects, func(subject any) bool {
+			fields, _ := subject.(map[string]any)
+			return fields["kind"] == rbacv1.ServiceAccountKind && fields["name"] == account
+		})
+	})
 }
 
 // places lists the folders and files that may deploy the operator, the likeliest first.
@@ -156,7 +169,7 @@ func render(ctx context.Context, repo *repository, place string) (*shipment, err
 	}
 	s.objects = asApplied(s.objects)
 	if s.workload = chooseWorkload(s.objects); s.workload == nil {
-		return nil, fmt.Errorf("%s has no Deployment", place)
+		return nil, fmt.Errorf("%s %w", place, errNoWorkload)
 	}
 	return s, nil
 }

@@ -163,6 +163,7 @@ func TestWhatIsMissingIsNamedWithItsCure(t *testing.T) {
 		"needs helm in PATH":                    {changes: map[string]string{"deploy/install.yaml": "", "chart/Chart.yaml": "name: shop"}},
 		"needs kustomize or kubectl in PATH":    {changes: map[string]string{"deploy/install.yaml": "", "base/kustomization.yaml": "resources: []"}},
 		"or ./cmd/store; name it with --go":     {changes: map[string]string{"cmd/store/main.go": mainWith("")}},
+		"that deploys a controller":             {changes: bundle(deployment("unbound", "", ""))},
 		"--manifests: there is no file":         {options: scaffold.Options{Manifests: "absent"}},
 		"--manifests: a.yaml has no Deployment": {changes: map[string]string{"a.yaml": settings}, options: scaffold.Options{Manifests: "a.yaml"}},
 		"--go: deploy has no main package":      {options: scaffold.Options{Go: "deploy"}},
