@@ -1,12 +1,14 @@
 # Extra flags for go test, such as TESTFLAGS='-v -run Foo'.
 TESTFLAGS ?=
-TAGS := envtest,kind,acceptance,record,operators
+TAGS := envtest,kind,acceptance,record,operators,toolchains
 # How many control planes or kind clusters run at once. Their tests mostly wait.
 SIDE_BY_SIDE ?= 3
+# The newest Go that the virtual clock supports. Go downloads it.
+NEXT_GO := go1.27.3
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance test-compat record-release lint generate manifests check-generated bench soak catalogue dist
+.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance test-compat test-toolchains coverage record-release lint generate manifests check-generated bench soak catalogue dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -18,6 +20,10 @@ test: test-unit test-envtest ## Run test-unit and test-envtest; needs only Go
 
 test-unit: ## Run the unit tests, and the scenarios on the in-memory backend
 	go test -timeout 30m $(TESTFLAGS) ./...
+
+coverage: ## Run test-unit, and print how much of each layer it covers
+	$(MAKE) test-unit TESTFLAGS="-coverprofile=coverage.prof -coverpkg=$$(hack/coverage.sh packages)"
+	hack/coverage.sh table coverage.prof
 
 # The tests left out repeat the same code thousands of times, and test-unit runs them.
 test-race: ## Run the unit tests under the race detector
@@ -32,6 +38,13 @@ test-kind: ## Compare the scenarios on all three backends, and run the controlle
 
 test-acceptance: ## Try Rehearse as a new user would, on other people's controllers
 	hack/test-tagged.sh acceptance $(TESTFLAGS)
+
+# Only the programs that the tests build need the other Go, so -exec saves compiling the tests with it.
+test-toolchains: ## Try the virtual clock with the newest Go, and check that it and the command compile for macOS
+	GOTOOLCHAIN=$(NEXT_GO) go version
+	go test -count=1 -timeout 20m -tags toolchains -exec 'env GOTOOLCHAIN=$(NEXT_GO)' $(TESTFLAGS) ./internal/launch/bridge ./internal/launch/gobuild
+	go test -count=1 -timeout 20m -tags toolchains -run MacOS $(TESTFLAGS) ./internal/launch/gobuild
+	go run ./hack/typecheck darwin arm64 ./cmd/rehearse
 
 test-compat: ## Check that what was released still works; test-unit includes it
 	go test $(TESTFLAGS) ./compat

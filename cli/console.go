@@ -55,6 +55,12 @@ func gitHub() (annotator report.GitHub, active bool) {
 	return report.GitHub{Workspace: os.Getenv("GITHUB_WORKSPACE"), Tally: &annotations}, os.Getenv("GITHUB_ACTIONS") == "true"
 }
 
+func (c *console) hint(line string) {
+	if c.out != nil {
+		fmt.Fprintln(os.Stderr, report.Plain(line))
+	}
+}
+
 func (c *console) result(result report.Result) {
 	reason := ""
 	if result.Verdict == verdict.Error && len(result.Findings) == 0 {

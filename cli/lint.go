@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -9,6 +10,8 @@ import (
 	"github.com/rehearse/rehearse/internal/app/report"
 	"github.com/rehearse/rehearse/internal/app/suite"
 	"github.com/rehearse/rehearse/internal/format/jsonschema"
+	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/format/yamlfile"
 )
 
 func (a *app) lintCommand() *cobra.Command {
@@ -28,6 +31,7 @@ func (a *app) lintCommand() *cobra.Command {
 			if err != nil {
 				return report.MaskMistakes(err, paths)
 			}
+			printWarnings(loaded.Scenarios, paths)
 			noun := "scenarios"
 			if len(loaded.Scenarios) == 1 {
 				noun = "scenario"
@@ -38,6 +42,23 @@ func (a *app) lintCommand() *cobra.Command {
 	}
 	chosen.register(command)
 	return command
+}
+
+// printWarnings prints each once, though the scenarios of a file share some.
+func printWarnings(scenarios []*scenario.Scenario, paths []string) {
+	var warnings []error
+	seen := map[yamlfile.Mistake]bool{}
+	for _, s := range scenarios {
+		for _, doubt := range s.Warnings {
+			if !seen[doubt] {
+				seen[doubt] = true
+				warnings = append(warnings, &yamlfile.Mistake{At: doubt.At, Message: "warning: " + doubt.Message})
+			}
+		}
+	}
+	if len(warnings) > 0 {
+		fmt.Fprintln(os.Stderr, report.Plain(report.MaskMistakes(errors.Join(warnings...), paths).Error()))
+	}
 }
 
 func schemaCommand() *cobra.Command {

@@ -87,7 +87,7 @@ func (a *app) judge(command *cobra.Command, mode driver.Mode, paths []string, o 
 	} else if err != nil {
 		return err
 	}
-	err = d.JudgeAll(ctx, mode, driver.Output{Result: console.result, Progress: console.progress, Rerun: rerun.scenario, Replay: rerun.replay})
+	err = d.JudgeAll(ctx, mode, driver.Output{Result: console.result, Progress: console.progress, Hint: console.hint, Rerun: rerun.scenario, Replay: rerun.replay})
 	all := d.Report()
 	console.summary(all)
 	a.outcome = all.Outcome()

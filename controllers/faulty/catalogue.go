@@ -28,6 +28,8 @@ type Entry struct {
 	Description string
 	// Check is the check that finds the fault.
 	Check scenario.Check
+	// Warns says that its finding is a warning.
+	Warns bool
 	// Faulty has the fault, and Twin does not.
 	Faulty *rehearse.Controller
 	Twin   rehearse.Controller
@@ -41,6 +43,7 @@ type Entry struct {
 type row struct {
 	name, description string
 	check             scenario.Check
+	warns             bool
 	scenarioFile      string
 	design            design
 	// faultyRole is the role that the faulty controller ships, if that is where the fault lies.
@@ -100,6 +103,12 @@ func rows() []row {
 			scenarioFile: "settings", design: design{reconcile: r.ensureSettings, finalize: r.whileTerminating, owns: configMaps}},
 		{name: "nil-pointer", description: "An optional field read with no check", check: scenario.CheckAlive,
 			scenarioFile: "sized", design: design{reconcile: r.writeSize, owns: configMaps}},
+		{name: "hot-requeue", description: "A requeue after milliseconds", check: scenario.CheckSettles, warns: true,
+			scenarioFile: "settings", design: design{reconcile: r.ensureSettings, setUp: r.chooseRequeue, owns: configMaps}},
+		{name: "hot-poll", description: "Polling the API server many times a second", check: scenario.CheckSettles, warns: true,
+			scenarioFile: "settings", design: design{reconcile: r.ensureSettings, setUp: r.pollServer, owns: configMaps}},
+		{name: "invalid-label", description: "A write that is refused for good", check: scenario.CheckSettles, warns: true,
+			scenarioFile: "deleted", design: design{reconcile: r.addAccount, owns: []client.Object{&corev1.ConfigMap{}, &corev1.ServiceAccount{}}}},
 
 		{name: "random-password", description: "Generates a password, and copies hashes, UIDs and resource versions",
 			scenarioFile: "ready", design: design{reconcile: r.generatePassword, owns: secrets}},
@@ -123,7 +132,7 @@ func Catalogue() ([]Entry, error) {
 			Faulty: new(tutorial.Mailgun()), Twin: builtin.Mailgun(), scenarioFile: "mailgun"},
 	}
 	for _, row := range rows() {
-		entry := Entry{Name: row.name, Description: row.description, Check: row.check, Others: row.others, scenarioFile: row.scenarioFile}
+		entry := Entry{Name: row.name, Description: row.description, Check: row.check, Warns: row.warns, Others: row.others, scenarioFile: row.scenarioFile}
 		entry.Twin = row.controller(false, service)
 		if row.check != "" {
 			entry.Faulty = new(row.controller(true, service))

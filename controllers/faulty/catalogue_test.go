@@ -92,9 +92,9 @@ func TestEachFaultIsFoundByItsCheck(t *testing.T) {
 		}
 		t.Run(entry.Name, func(t *testing.T) {
 			result := explored(t, entry, *entry.Faulty, explore.Options{Seed: 1, FailFast: true, Parallel: 1, Out: t.TempDir()})
-			finding := faulty.FirstError(result)
-			if result.Verdict != verdict.Fail || finding == nil || finding.Check != entry.Check {
-				t.Fatalf("want a failure of %s", entry.Check)
+			finding := entry.Finding(result)
+			if finding == nil {
+				t.Fatalf("want a finding of %s", entry.Check)
 			}
 			if finding.Replay == nil {
 				return // It needed no plan.
@@ -113,6 +113,9 @@ func TestTwinsAreClean(t *testing.T) {
 			result := explored(t, entry, entry.Twin, explore.Options{Seed: 1})
 			if result.Verdict != verdict.Pass {
 				t.Fatal("want a pass")
+			}
+			if entry.Warns && len(result.Findings) > 0 {
+				t.Error("want no warning")
 			}
 			if counted := result.Exploration; counted.Ran == 0 || counted.Ran < counted.Plans*9/10 {
 				t.Errorf("only %d of %d plans ran", counted.Ran, counted.Plans)

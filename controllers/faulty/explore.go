@@ -34,6 +34,10 @@ func (e Entry) Explore(ctx context.Context, backend rehearse.Backend, controller
 	if err != nil {
 		return verdict.Result{}, err
 	}
+	if e.Warns && options.FailFast {
+		// No error would end the exploration, and a plain run shows the warning.
+		return judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed}), nil
+	}
 	return explore.Scenario(ctx, judge, s, options), nil
 }
 
@@ -45,4 +49,16 @@ func FirstError(result verdict.Result) *verdict.Finding {
 		}
 	}
 	return nil
+}
+
+// Finding returns the finding by which a result shows the entry's fault, or nil.
+func (e Entry) Finding(result verdict.Result) *verdict.Finding {
+	finding, want := FirstError(result), verdict.Fail
+	if e.Warns && len(result.Findings) > 0 {
+		finding, want = &result.Findings[0], verdict.Pass
+	}
+	if finding == nil || finding.Check != e.Check || result.Verdict != want {
+		return nil
+	}
+	return finding
 }

@@ -99,7 +99,18 @@ func TestSettles(t *testing.T) {
 		"an error recurs":         {retries(logged, time.Second), finds("warning settles: shop was still logging errors at the end: no luck")},
 		"the errors stopped":      {retries(logged, time.Minute), nil},
 		"the errors are injected": {retries(request("update", "Service", 500, scenario.FaultError), time.Second), nil},
-		"it looks for an object":  {retries(request("get", "Service", 404, ""), time.Second), nil},
+		"a finalizer is removed after the refusals": {func(s *script) {
+			retries(request("update", "Shop", 422, ""), time.Second)(s)
+			deleted := &kube.Object{Object: map[string]any{"kind": "Shop", "metadata": map[string]any{"name": "a", "deletionTimestamp": "2000-01-01T00:00:00Z"}}}
+			s.add(history.Entry{Change: &history.Change{Object: deleted}})
+			s.add(history.Entry{Controller: shop, Request: request("update", "Shop", 200, "").Request})
+		}, finds("warning settles: shop tried again and again to update shop/a, and never succeeded")},
+		"a fault causes conflicts": {func(s *script) {
+			s.mark(history.FaultFired)
+			retries(request("update", "Service", 409, ""), time.Second)(s)
+			s.update(user, "shop/a", `{spec: {n: 2}}`)
+		}, nil},
+		"it looks for an object": {retries(request("get", "Service", 404, ""), time.Second), nil},
 	}.run(t, runChecks)
 }
 

@@ -27,7 +27,22 @@ func settles(h *history.History, found *findings) {
 	}
 	fights(h, found)
 	stillFailing(h, found)
+	refusedForGood(h, found)
 }
+
+// SettlesAtRest returns the warnings of settles that need the time at rest of a probing run.
+func SettlesAtRest(h *history.History) []verdict.Finding {
+	found := newFindings(h)
+	// On the real clock that run ends before the steps that may let a write succeed.
+	if h.Clock != history.Real {
+		refusedForGood(h, found)
+	}
+	keepsWaking(h, found)
+	return found.list
+}
+
+// causeStillFailing is shared, so that one refusal is one finding however it was seen.
+const causeStillFailing = "still failing"
 
 // explainUnsettled names what was still changing when settling was given up. It looks at the later
 // half of the writes, since the earlier ones hold the work that the step asked for.
@@ -142,7 +157,7 @@ func stillFailing(h *history.History, found *findings) {
 	slices.Sort(ongoing)
 	for _, i := range ongoing {
 		entry := &h.Entries[i]
-		finding := verdict.Finding{Check: scenario.CheckSettles, Severity: verdict.SeverityWarning, Cause: "still failing"}
+		finding := verdict.Finding{Check: scenario.CheckSettles, Severity: verdict.SeverityWarning, Cause: causeStillFailing}
 		switch request := entry.Request; {
 		case request != nil:
 			finding.Object, finding.Verb = &request.Key, request.Verb

@@ -114,7 +114,7 @@ func (j *judgement) judgeProbes(probed run.Result) error {
 }
 
 // probeFindings leaves out what the main run has judged, except that a probe may set off a panic or an
-// endless loop.
+// endless loop, and that only this run lets time pass at rest.
 func (j *judgement) probeFindings(probed run.Result) []verdict.Finding {
 	findings := j.applyChecks(probed)
 	if slices.ContainsFunc(probed.History.Entries, func(entry history.Entry) bool {
@@ -126,7 +126,13 @@ func (j *judgement) probeFindings(probed run.Result) []verdict.Finding {
 			}
 		}
 	}
-	return findings
+	if probed.Stopped != "" {
+		return findings
+	}
+	reported := slices.Concat(j.result.Findings, j.result.Waived)
+	return append(findings, slices.DeleteFunc(check.SettlesAtRest(probed.History), func(finding verdict.Finding) bool {
+		return slices.ContainsFunc(reported, func(other verdict.Finding) bool { return other.Cause == finding.Cause })
+	})...)
 }
 
 func (j *judgement) failed() bool {

@@ -1,6 +1,8 @@
 package history
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
@@ -21,6 +23,20 @@ type Mark struct {
 	Paths []string `json:"paths,omitempty"`
 	// Copies maps each UID before a restore to that of its copy.
 	Copies map[types.UID]types.UID `json:"copies,omitempty"`
+	// Stretch is the last stretch of rest before StillAwake.
+	Stretch *Stretch `json:"stretch,omitempty"`
+}
+
+// Stretch is a time at rest, with what the entries do not show of it.
+type Stretch struct {
+	From   time.Duration `json:"from"`
+	Length time.Duration `json:"length"`
+	// Objects counts the objects that the controllers reconcile.
+	Objects int `json:"objects"`
+	// Wakeups counts, by controller, the wake-ups that came 100 ms or less after the last.
+	Wakeups map[string]int64 `json:"wakeups,omitempty"`
+	// Unpaused says that a request was repeated with no pause, and was slowed so that time could pass.
+	Unpaused bool `json:"unpaused,omitempty"`
 }
 
 // MarkKind says what a Mark is.
@@ -38,6 +54,8 @@ const (
 	Checkpoint MarkKind = "checkpoint"
 	// Restless says that settling was given up. The run ends there.
 	Restless MarkKind = "restless"
+	// StillAwake says that a controller kept waking for as long as its rest was watched. It has Stretch.
+	StillAwake MarkKind = "still-awake"
 
 	// Started, Stopped and Crashed are the harness's doing. A controller that starts knows nothing.
 	Started MarkKind = "started"

@@ -21,6 +21,8 @@ type Output struct {
 	Result func(report.Result)
 	// Progress gets a function that describes how far exploration has got.
 	Progress func(line func() string)
+	// Hint gets one line of advice at most.
+	Hint func(line string)
 	// Rerun writes the command that repeats a result, and Replay the one that runs a saved file.
 	Rerun  func(file, name, backend string) string
 	Replay func(file, projectFile, backend string) string
@@ -35,6 +37,9 @@ func (d *Driver) JudgeAll(ctx context.Context, mode Mode, out Output) error {
 		// Builds and the backend's start take none of the budget. An error comes again in the task's result.
 		for _, task := range tasks {
 			_ = ready(ctx, on, task)
+		}
+		if hint := d.clockHint(on, tasks); hint != "" {
+			out.Hint(hint)
 		}
 		shared := &sharedBudget{
 			total: d.config.Budget / time.Duration(len(d.targets)), began: time.Now(), tasks: len(tasks), begun: map[*Task]explore.Progress{},

@@ -52,6 +52,9 @@ func (r *Recorder) Describe(namespace string, catalog func() *kube.Catalog) {
 	r.history.Namespace, r.catalog = namespace, catalog
 }
 
+// At returns an instant as the history's entries give it.
+func (r *Recorder) At(instant time.Time) time.Duration { return instant.Sub(r.began) }
+
 // Signalled receives when something has happened that the engine may have to act on.
 func (r *Recorder) Signalled() <-chan struct{} { return r.signal }
 

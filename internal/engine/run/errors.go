@@ -54,7 +54,7 @@ func (s Skipped) Error() string { return string(s) }
 
 // TooLong is the reason to skip a scenario that waits longer than the real clock allows.
 func TooLong(length time.Duration) Skipped {
-	return Skipped(fmt.Sprintf("it waits for %v, which needs the virtual clock: a Go controller on the fake", length))
+	return Skipped(fmt.Sprintf("it waits for %v, which needs the virtual clock: the fake, and a controller that is in process or has `go:` in the project file", length))
 }
 
 var (

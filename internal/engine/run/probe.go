@@ -21,6 +21,7 @@ type prober struct {
 	*Run
 	// probedFullest says that the fullest checkpoint has been probed.
 	probedFullest bool
+	watcher       restWatcher
 }
 
 const (
@@ -40,10 +41,16 @@ const (
 func (r *prober) probe(rest []scenario.Step) error {
 	objects := r.Recorder.Objects()
 	if !slices.ContainsFunc(r.Supervisor.Controllers, func(c *supervisor.Controller) bool { return c.Running() && hasWork(c, objects) }) {
-		return nil
+		if r.watcher.watched || slices.ContainsFunc(rest, scenario.Step.Acts) {
+			return nil
+		}
+		return r.watcher.watchWakeups(r.Run)
 	}
 	r.Faults.Suspend(true)
 	defer r.Faults.Suspend(false)
+	if err := r.watcher.awaitRetries(r.Run); err != nil {
+		return err
+	}
 	if r.Patient {
 		if err := errors.Join(r.Scheduler.Elapse(r.Timing.OwnTimers), r.Scheduler.Settle()); err != nil {
 			return err
@@ -55,7 +62,7 @@ func (r *prober) probe(rest []scenario.Step) error {
 
 	err := r.probeBy("a further reconcile", resends, r.resend)
 	if err == nil && restarts > 0 {
-		err = errors.Join(r.Scheduler.Elapse(r.untilLater(fullest)), r.Scheduler.Settle())
+		err = r.restUntil(time.Now().Add(r.untilLater(fullest)))
 	}
 	if err == nil && restarts > 0 {
 		err = r.probeBy("a later reconcile", 1, r.resend)
@@ -67,6 +74,13 @@ func (r *prober) probe(rest []scenario.Step) error {
 		return errProbed
 	}
 	return err
+}
+
+func (r *prober) restUntil(later time.Time) error {
+	if err := r.watcher.watchWakeups(r.Run); err != nil {
+		return err
+	}
+	return errors.Join(r.Scheduler.Elapse(time.Until(later)), r.Scheduler.Settle())
 }
 
 func (r *prober) probeCounts(fullest bool, objects int) (resends, restarts int) {

@@ -95,6 +95,12 @@ func (s *Scheduler) turn(deadline time.Time) (worked bool, err error) {
 	return true, s.Simulator.Step(s.Context)
 }
 
+// Unpaused reports whether requests are being repeated with no pause, and more of them in a row than one
+// pass over so many objects would make.
+func (s *Scheduler) Unpaused(objects int) bool {
+	return s.repeats > freeRepeats+5*s.Recorder.Activity().Requests+5*objects
+}
+
 func (s *Scheduler) giveUp() error {
 	s.Recorder.Mark("", history.Mark{Kind: history.Restless})
 	return ErrRestless

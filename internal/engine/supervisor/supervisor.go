@@ -237,3 +237,14 @@ func (s *Supervisor) AnnounceWait(until time.Time) {
 		}
 	}
 }
+
+// RapidWakeups counts them for each running controller that can tell.
+func (s *Supervisor) RapidWakeups() map[string]int64 {
+	counts := map[string]int64{}
+	for _, c := range Running(s.Controllers) {
+		if waking, is := c.current.Load().Instance.(operator.Waking); is {
+			counts[c.Name] = waking.Wakeups().Rapid
+		}
+	}
+	return counts
+}

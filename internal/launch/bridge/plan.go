@@ -14,7 +14,7 @@ const (
 	silenceRatio = 256
 	// rapidSpan is the longest timer that counts as rapid. Those are put off once they have woken the
 	// program rapidLimit times for nothing, by leastRapidDelay or more.
-	rapidSpan       = 100 * time.Millisecond
+	rapidSpan       = operator.RapidSpan
 	rapidLimit      = 3000
 	leastRapidDelay = 10 * time.Millisecond
 	// renewalCalm is how long a lease is renewed on time after anything new.

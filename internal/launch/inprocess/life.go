@@ -75,13 +75,14 @@ func (e *Env) expand(wiring operator.Wiring) (err error) {
 
 // life is one run of a controller's Start function.
 type life struct {
-	wiring   operator.Wiring
-	cancel   context.CancelFunc
-	killed   atomic.Bool
-	done     chan struct{}
-	err      error
-	guard    *cacheGuard
-	webhooks *webhookServer
+	wiring     operator.Wiring
+	cancel     context.CancelFunc
+	killed     atomic.Bool
+	done       chan struct{}
+	err        error
+	guard      *cacheGuard
+	webhooks   *webhookServer
+	reconciles reconcileCounter
 	// bubble identifies the virtual clock that it runs on, for code that logs with no context.
 	bubble string
 }

@@ -37,6 +37,9 @@ func (s *sink) Error(err error, message string, keysAndValues ...any) {
 }
 
 func (s *sink) WithValues(keysAndValues ...any) logr.LogSink {
+	if s.life != nil && len(keysAndValues) > 0 && keysAndValues[0] == reconcileKey {
+		s.life.reconciles.note()
+	}
 	return &sink{life: s.life, name: s.name, values: slices.Concat(s.values, keysAndValues)}
 }
 
@@ -45,7 +48,7 @@ func (s *sink) WithName(name string) logr.LogSink {
 }
 
 // omittedKeys are in every line of controller-runtime, and are random or said by another key.
-var omittedKeys = []string{"reconcileID", "controllerGroup", "controllerKind"}
+var omittedKeys = []string{reconcileKey, "controllerGroup", "controllerKind"}
 
 func (s *sink) write(isError bool, message string, keysAndValues []any) {
 	owner := s.life

@@ -22,9 +22,17 @@ func VirtualClock(launcher Launcher) (can bool, whyNot string) {
 type Clocked interface {
 	// Await is called before time passes. Without it, every tick is on time, and costs a round trip.
 	Await(Wait)
+	Waking
+}
+
+// Waking is an Instance that can tell how often it wakes on the virtual clock.
+type Waking interface {
 	// Wakeups counts from the start of this life.
 	Wakeups() Wakeups
 }
+
+// RapidSpan is the longest sleep that counts as rapid.
+const RapidSpan = 100 * time.Millisecond
 
 // Wait is a stretch of time in which the scenario does nothing.
 type Wait struct {
@@ -37,6 +45,6 @@ type Wait struct {
 // Wakeups counts the timers that fired in a process, and the repeats that were dropped to save time.
 type Wakeups struct {
 	All int64
-	// Rapid counts those that were set for 100 ms or less. Libraries' own tickers are slower.
+	// Rapid counts those that were set for RapidSpan or less. Libraries' own tickers are slower.
 	Rapid int64
 }

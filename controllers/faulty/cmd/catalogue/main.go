@@ -85,12 +85,14 @@ func find(ctx context.Context, backend rehearse.Backend, entry faulty.Entry) (st
 	if err != nil {
 		return "", err
 	}
-	finding := faulty.FirstError(result)
-	if finding == nil || finding.Check != entry.Check {
+	finding := entry.Finding(result)
+	if finding == nil {
 		return "", fmt.Errorf("%s was not found by %s", entry.Name, entry.Check)
 	}
 	how := "a plain run"
-	if finding.Replay != nil {
+	if entry.Warns {
+		how += ", as a warning"
+	} else if finding.Replay != nil {
 		how = strings.TrimSuffix(strings.Join(finding.Replay.Story, "; "), "; "+finding.Message)
 	}
 	return fmt.Sprintf("%s | %d | %.2f s", how, result.Runs, result.Seconds), nil
