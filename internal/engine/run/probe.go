@@ -77,6 +77,12 @@ func (r *prober) probe(rest []scenario.Step) error {
 }
 
 func (r *prober) restUntil(later time.Time) error {
+	if !r.clock.Virtual() {
+		// This time is spent anyway, and shows whether more is worth spending.
+		if err := r.Scheduler.Elapse(time.Until(later)); err != nil {
+			return err
+		}
+	}
 	if err := r.watcher.watchWakeups(r.Run); err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ type restWatcher struct {
 }
 
 // A hot loop must show in every one of these stretches, which together outlast a poll at start-up. The
-// first is time that a probe lets pass anyway.
+// first virtual one is time that a probe lets pass anyway.
 var (
 	virtualStretches = append([]time.Duration{time.Second}, slices.Repeat([]time.Duration{5 * time.Second}, 12)...)
 	realStretches    = []time.Duration{time.Second, 2 * time.Second, 2 * time.Second}
@@ -33,7 +33,7 @@ func (w *restWatcher) watchWakeups(r *Run) error {
 	}
 	stretches := virtualStretches
 	if !r.clock.Virtual() {
-		// Real time is spent only if a request was repeated while the run came to rest.
+		// Real time is spent only if a request has been repeated since anything new happened.
 		idle := r.Recorder.Activity().Last
 		if !record.Query(r.Recorder, func(h *history.History) bool { return check.AskedAfter(h, r.Recorder.At(idle)) }) {
 			return nil
