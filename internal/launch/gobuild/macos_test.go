@@ -5,7 +5,7 @@ package gobuild
 import "testing"
 
 func TestThePatchCompilesForMacOS(t *testing.T) {
-	found, err := findToolchain(t.Context(), t.TempDir())
+	found, err := findToolchain(t.Context(), t.TempDir(), false)
 	if err != nil {
 		t.Fatal(err)
 	}
