@@ -26,6 +26,12 @@ type Options struct {
 	// FailFast stops at the first error.
 	FailFast bool
 	Shard    Shard
+	// Only keeps the plans that have one of these words: a tier, a fault, a variation, the number of a step, or a kind.
+	Only []string
+	// Plan keeps the plan with this ID.
+	Plan string
+	// List returns the plans in Result.Listed, and runs none.
+	List bool
 	// Out is the folder that replayable scenarios are written to. With none, nothing is written.
 	Out string
 	// Progress is told of each finished plan, never twice at once.

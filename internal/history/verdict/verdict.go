@@ -85,6 +85,10 @@ type Result struct {
 	// by path, as JSON.
 	EndState    map[string]map[string]string
 	Exploration *Exploration
+	// Coverage is set when an exploration left some of its plans untried.
+	Coverage []Coverage
+	// Listed holds the plans of an exploration that was asked only to list them.
+	Listed []Plan
 }
 
 // CheckOutcome is how one check ended.
@@ -112,6 +116,23 @@ const (
 type Exploration struct {
 	Plans int `json:"plans"`
 	Ran   int `json:"ran"`
+}
+
+// Coverage counts the plans that have something in common. The first of a list counts all of them.
+type Coverage struct {
+	// By is "all", "tier", "step" or "kind of plan", and Name says which, as in "watches", "3" or "crash-after".
+	By    string `json:"by"`
+	Name  string `json:"name,omitempty"`
+	Tried int    `json:"tried"`
+	Plans int    `json:"plans"`
+}
+
+// Plan describes one plan of an exploration.
+type Plan struct {
+	// ID is the same in every exploration of the scenario.
+	ID   string `json:"id"`
+	Tier string `json:"tier"`
+	Name string `json:"name"`
 }
 
 // Severity says whether a finding fails its scenario.
@@ -150,6 +171,8 @@ type Finding struct {
 	WaivedBy []scenario.Waiver
 	// Replay is set by exploration.
 	Replay *Replay
+	// Also holds, in an exploration, the findings that show the same mistake on other kinds or to other checks.
+	Also []Finding
 }
 
 // IsError reports whether the finding fails its scenario.
@@ -171,7 +194,13 @@ type Replay struct {
 	File string
 	// Unconfirmed says that a rerun did not repeat the finding.
 	Unconfirmed bool
-	// Plans is how many plans ran into this cause.
+	// Shown counts the runs of the scenario that had the finding, out of Reruns.
+	Shown, Reruns int
+	// Race says that it shows with no fault, in some orders of events only. Shown and Reruns then count runs
+	// with different seeds, and Forced says that the scenario's own seed gave the finding every time.
+	Race, Forced bool
+	// Plan is the ID of the first plan that ran into this cause, and Plans counts all that did.
+	Plan  string
 	Plans int
 	// History is that of the replay, which Finding.Entry indexes.
 	History *history.History
