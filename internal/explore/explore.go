@@ -32,6 +32,8 @@ type Options struct {
 	Plan string
 	// List returns the plans in Result.Listed, and runs none.
 	List bool
+	// Known, if set, picks the findings that do not stop a FailFast exploration and are not shrunk.
+	Known func(verdict.Finding) bool
 	// Out is the folder that replayable scenarios are written to. With none, nothing is written.
 	Out string
 	// Progress is told of each finished plan, never twice at once.

@@ -89,6 +89,8 @@ type Result struct {
 	Coverage []Coverage
 	// Listed holds the plans of an exploration that was asked only to list them.
 	Listed []Plan
+	// Words holds every word and ID that the scenario's plans have. It is set only when they were filtered.
+	Words []string
 }
 
 // CheckOutcome is how one check ended.
