@@ -55,6 +55,7 @@ type row struct {
 func rows() []row {
 	type r = *reconciler
 	secrets := []client.Object{&corev1.Secret{}, &corev1.ConfigMap{}}
+	databases := []client.Object{&appsv1.StatefulSet{}}
 	plain := design{reconcile: r.ensureSettings, owns: configMaps}
 	return []row{
 		{name: "timestamp", description: "A timestamp written on every pass", check: scenario.CheckIdempotent,
@@ -103,6 +104,12 @@ func rows() []row {
 			scenarioFile: "settings", design: design{reconcile: r.ensureSettings, finalize: r.whileTerminating, owns: configMaps}},
 		{name: "nil-pointer", description: "An optional field read with no check", check: scenario.CheckAlive,
 			scenarioFile: "sized", design: design{reconcile: r.writeSize, owns: configMaps}},
+		{name: "stale-replace", description: "Replacing a child by name, on the word of the cache", check: scenario.CheckPreserves,
+			scenarioFile: "replaced", design: design{reconcile: r.replaceDatabase, owns: databases, readsLive: true}},
+		{name: "stale-checksum", description: "A pod template that follows the cache", check: scenario.CheckPreserves,
+			scenarioFile: "database", design: design{reconcile: r.restartOnNewSettings, owns: append(databases, configMaps...)}},
+		{name: "refused-roll", description: "A destructive write that only the server's validation stops", check: scenario.CheckPreserves,
+			scenarioFile: "image", design: design{reconcile: r.runImageOfSource, owns: databases, every: time.Minute}},
 		{name: "hot-requeue", description: "A requeue after milliseconds", check: scenario.CheckSettles, warns: true,
 			scenarioFile: "settings", design: design{reconcile: r.ensureSettings, setUp: r.chooseRequeue, owns: configMaps}},
 		{name: "hot-poll", description: "Polling the API server many times a second", check: scenario.CheckSettles, warns: true,
@@ -116,6 +123,10 @@ func rows() []row {
 			scenarioFile: "settings", design: design{reconcile: r.ensureSettings, every: time.Minute}},
 		{name: "server-side-apply", description: "Applies its child on every pass",
 			scenarioFile: "settings", design: design{reconcile: r.applySettings, owns: configMaps}},
+		{name: "immutable-child", description: "Recreates a child when an immutable field changes",
+			scenarioFile: "settings", design: design{reconcile: r.replaceSettings, owns: configMaps}},
+		{name: "failed-pods", description: "Replaces failed pods",
+			scenarioFile: "worker", design: design{reconcile: r.keepWorker, owns: []client.Object{&corev1.Pod{}}}},
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,6 +43,47 @@ func (r *reconciler) generatePassword(ctx context.Context, widget *v1alpha1.Widg
 		return err
 	}
 	return r.stampTime(ctx, widget)
+}
+
+// replaceSettings keeps an immutable ConfigMap, which only a delete can change.
+func (r *reconciler) replaceSettings(ctx context.Context, widget *v1alpha1.Widget) error {
+	settings := configMap(widget, "")
+	found, err := r.find(ctx, settings)
+	if err != nil {
+		return err
+	}
+	if found && metav1.IsControlledBy(settings, widget) && !maps.Equal(settings.Data, widget.Spec.Settings) {
+		return r.remove(ctx, settings)
+	}
+	return r.ensure(ctx, widget, settings, func() { settings.Data, settings.Immutable = widget.Spec.Settings, new(true) })
+}
+
+// keepWorker keeps one pod with a generated name. It deletes those that have failed, and all but the oldest.
+func (r *reconciler) keepWorker(ctx context.Context, widget *v1alpha1.Widget) error {
+	var pods corev1.PodList
+	if err := r.live.List(ctx, &pods, client.InNamespace(widget.Namespace)); err != nil {
+		return err
+	}
+	slices.SortStableFunc(pods.Items, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	running := false
+	for _, pod := range pods.Items {
+		switch {
+		case !metav1.IsControlledBy(&pod, widget) || pod.DeletionTimestamp != nil:
+		case pod.Status.Phase != corev1.PodFailed && !running:
+			running = true
+		default:
+			if err := r.remove(ctx, &pod); err != nil {
+				return err
+			}
+		}
+	}
+	if running {
+		return nil
+	}
+	return r.Create(ctx, &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: widget.Namespace, GenerateName: widget.Name + "-", OwnerReferences: ownerOf(widget)},
+		Spec:       corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "worker", Image: "worker"}}},
+	})
 }
 
 // applySettings uses server-side apply on every reconcile, and leaves the comparing to the server.

@@ -19,6 +19,7 @@ type Baseline struct {
 	mostGenerated map[schema.GroupKind]int
 	// recreated holds the kinds of which a controller deleted an object and created it again.
 	recreated map[kindInStep]bool
+	keeping   keeping
 	// steps maps the judged runs' steps to the fault-free runs'. When it is nil they are equal.
 	steps map[int]int
 }
@@ -32,6 +33,7 @@ type kindInStep struct {
 // so they should differ in their seeds and in their time of day.
 func NewBaseline(faultFree ...*history.History) *Baseline {
 	b := &Baseline{states: equiv.NewReference(faultFree), mostGenerated: map[schema.GroupKind]int{}, recreated: map[kindInStep]bool{}}
+	b.keeping = keepingOf(faultFree)
 	for _, h := range faultFree {
 		b.effects = append(b.effects, b.effectsOf(h))
 		eachRecreated(h, func(at int, key kube.Key) { b.recreated[kindInStep{h.Entries[at].Step, key.GroupKind()}] = true })

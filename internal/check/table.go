@@ -33,6 +33,7 @@ var All = []Check{
 	{Name: scenario.CheckCleanup, Judge: fromHistory(cleanup), Promise: "deleting the reconciled objects leaves nothing behind"},
 	{Name: scenario.CheckEffects, Judge: judgeEffects, OnRequest: true, Promise: "a fault neither repeats nor loses an external effect"},
 	{Name: scenario.CheckRecovers, Judge: judgeRecovers, OnRequest: true, Promise: "once a fault heals, the state is what it would have been without it"},
+	{Name: scenario.CheckPreserves, Judge: judgePreserves, OnRequest: true, Promise: "a fault makes the controller delete, recreate or roll nothing that it otherwise keeps"},
 	{Name: scenario.CheckRepairs, Judge: judgeRepairs, OnRequest: true, Promise: "a deleted child comes back"},
 	{Name: scenario.CheckIdempotent, Judge: judgeIdempotent, Probed: true, Promise: "at rest, reconciling again changes nothing"},
 }
@@ -53,6 +54,8 @@ type Evidence struct {
 	Baseline *Baseline
 	// AllStepsPlayed is false for a run that stopped early.
 	AllStepsPlayed bool
+	// Earlier holds the findings of the run's steps, and of the checks that come before in All.
+	Earlier []verdict.Finding
 }
 
 // Outcome is a check's answer. With no finding and no reason, the check held.

@@ -45,7 +45,7 @@ func (j *judgement) playRuns(script func(*Live)) (err error) {
 		return err
 	}
 	config := j.configure(s, run.Main)
-	if config.Script = script; slices.Contains(s.Checks, scenario.CheckEffects) || slices.Contains(s.Checks, scenario.CheckRecovers) {
+	if config.Script = script; slices.ContainsFunc(s.Checks, needsBaseline) {
 		if config.Baseline, err = j.baseline(); err != nil {
 			return err
 		}
@@ -78,6 +78,10 @@ func (j *judgement) playRuns(script func(*Live)) (err error) {
 		return nil
 	}
 	return j.judgeProbes(probes())
+}
+
+func needsBaseline(name scenario.Check) bool {
+	return name == scenario.CheckEffects || name == scenario.CheckRecovers || name == scenario.CheckPreserves
 }
 
 // doubts warns of what in the scenario's own text may keep it from testing what it seems to.

@@ -21,6 +21,7 @@ func (j *judgement) applyChecks(played run.Result) (findings []verdict.Finding) 
 		if !c.AppliesTo(played.Scenario) || c.Probed != (played.Purpose == run.Probing) {
 			continue
 		}
+		evidence.Earlier = slices.Concat(played.Findings, findings)
 		outcome := c.Judge(evidence)
 		findings = append(findings, outcome.Findings...)
 		if outcome.UsedRules != nil {

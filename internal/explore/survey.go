@@ -165,7 +165,7 @@ func (s *survey) watchedKinds() []schema.GroupKind {
 func (s *survey) compared(name string) plan {
 	p := plan{name: name, base: s.scenario, keep: len(s.scenario.Steps)}
 	if !races(s.scenario) {
-		p.checks = []scenario.Check{scenario.CheckEffects, scenario.CheckRecovers}
+		p.checks = []scenario.Check{scenario.CheckEffects, scenario.CheckRecovers, scenario.CheckPreserves}
 	}
 	return p
 }

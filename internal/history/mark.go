@@ -3,6 +3,7 @@ package history
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
@@ -17,6 +18,8 @@ type Mark struct {
 	// A call to a mock has no Verb.
 	Action scenario.Action `json:"action,omitempty"`
 	Verb   string          `json:"verb,omitempty"`
+	// Rewind is set if the Action is a rewind.
+	Rewind *Rewind `json:"rewind,omitempty"`
 	// Key is the object concerned by CacheMutated.
 	Key *kube.Key `json:"key,omitempty"`
 	// Paths are the fields concerned by CacheMutated.
@@ -25,6 +28,12 @@ type Mark struct {
 	Copies map[types.UID]types.UID `json:"copies,omitempty"`
 	// Stretch is the last stretch of rest before StillAwake.
 	Stretch *Stretch `json:"stretch,omitempty"`
+}
+
+// Rewind says that a controller was shown the objects of a kind as they were before a step.
+type Rewind struct {
+	Kind schema.GroupKind `json:"kind"`
+	Step int              `json:"step"`
 }
 
 // Stretch is a time at rest, with what the entries do not show of it.

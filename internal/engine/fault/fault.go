@@ -71,8 +71,9 @@ type Armed struct {
 	Step int
 	// Kind is the kind that `when` names, if any.
 	Kind schema.GroupKind
-	// Before holds the objects as they were before each acting step so far.
+	// Before holds the objects as they were before each acting step so far, and Acted those steps.
 	Before []map[kube.Key]*kube.Object
+	Acted  []int
 
 	injector *Injector
 	sort     Kind
@@ -81,6 +82,8 @@ type Armed struct {
 	fired   atomic.Bool
 	// sawFreshList says that a rewind met a list which it must leave alone.
 	sawFreshList atomic.Bool
+	// rewind is set once a rewind has chosen its past.
+	rewind *history.Rewind
 	watches
 }
 
@@ -126,5 +129,5 @@ func (a *Armed) WhyUnfired() string {
 func (a *Armed) fire(controller, verb, target string) {
 	a.fired.Store(true)
 	a.injector.anyFired.Store(true)
-	a.injector.Recorder.Mark(controller, history.Mark{Kind: history.FaultFired, Text: string(a.Do) + " at " + target, Action: a.Do, Verb: verb})
+	a.injector.Recorder.Mark(controller, history.Mark{Kind: history.FaultFired, Text: string(a.Do) + " at " + target, Action: a.Do, Verb: verb, Rewind: a.rewind})
 }

@@ -45,8 +45,9 @@ type Run struct {
 	Captured map[string]any
 	// Step is the index of the step under way, or history.BeforeSteps or history.AfterSteps.
 	Step int
-	// Before holds the objects as they were before each acting step.
+	// Before holds the objects as they were before each acting step, and Acted those steps.
 	Before []map[kube.Key]*kube.Object
+	Acted  []int
 
 	clock   clock.Clock
 	tap     *tap.Tap

@@ -122,7 +122,7 @@ func (f Fault) Lint(l *lint.Linter, step scenario.Step) {
 }
 
 func (f Fault) Play(r *run.Run, _ scenario.Step) error {
-	armed := &fault.Armed{Fault: f.Fault, Step: r.Step, Before: r.Before}
+	armed := &fault.Armed{Fault: f.Fault, Step: r.Step, Before: r.Before, Acted: r.Acted}
 	named, err := r.Supervisor.Named(f.When.Controller)
 	switch {
 	case err != nil:

@@ -87,6 +87,7 @@ const (
 	CheckCache      Check = "cache"
 	CheckEffects    Check = "effects"
 	CheckRecovers   Check = "recovers"
+	CheckPreserves  Check = "preserves"
 	CheckRepairs    Check = "repairs"
 )
 
