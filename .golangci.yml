@@ -24,6 +24,10 @@ linters:
       - path: _test\.go
         linters: [revive, staticcheck]
         text: dot.import
+      # Every step has these methods, which the interfaces that they implement describe.
+      - path: internal/engine/step/
+        linters: [revive]
+        text: exported method \w+\.(Traits|Subject|Expand|Marshal|Lint|Play) should have comment
       # Responses in tests come from memory, or end with the test's server.
       - path: _test\.go
         linters: [bodyclose]

@@ -32,7 +32,7 @@ var celTypes = map[string]string{
 	"self.spec.containers.all(c, c.ports.startsWith('a'))":                        `startsWith does not take`,
 	"self.metadata.name.all(c, true)":                                             `a macro takes a list or a map`,
 	"self.metadata.generation == self.metadata.generation":                        `is compared with itself`,
-	"self.spec.containers.map(c, c.ports).flatten().all(p, !has(p.nmae))":         `unknown field "nmae"`,
+	"self.spec.containers.map(c, c.ports).flatten().all(p, !has(p.naem))":         `unknown field "naem"`,
 	"self.status.conditions.all(c, c.status != 'false')":                          `is never "false"; did you mean "False"?`,
 	"!(self.status.phase in ['Pending', 'Faild'])":                                `is never "Faild"`,
 	"self.?status.?phase.orValue('Filed') != 'Fled'":                              ``,

@@ -70,7 +70,8 @@ func (f *fixture) create(through http.RoundTripper, name string) error {
 }
 
 func (f *fixture) releaseAll() {
-	for synctest.Wait(); f.Release(false); synctest.Wait() {
+	for released := true; released; released = f.Release(false) {
+		synctest.Wait()
 	}
 }
 
@@ -195,7 +196,7 @@ func TestAWaitingCallPutsOffRest(t *testing.T) {
 		go func() { _ = f.create(f.Connect("shop", nil), "a") }()
 		time.Sleep(time.Hour - 1)
 		f.want(fmt.Sprint(f.Delaying(), f.InFlight(), f.requests()), "true true []")
-		time.Sleep(2)
+		time.Sleep(2 * time.Nanosecond)
 		f.want(fmt.Sprint(f.Delaying(), f.InFlight(), f.requests()), "false false [a 201]")
 	})
 }
