@@ -15,6 +15,9 @@ import (
 )
 
 func judgeEffects(e Evidence) Outcome {
+	if e.FaultFree && e.Baseline != nil {
+		return Outcome{Findings: e.Baseline.Effects(e.History)}
+	}
 	return againstBaseline(e, scenario.CheckEffects, (*Baseline).Effects)
 }
 
@@ -113,11 +116,15 @@ func (b *Baseline) lacksEffect(h *history.History, step int) bool {
 	return false
 }
 
-// Effects reports the routes on which a run with a fault had more or fewer effects than fault-free
-// runs have had by the same step.
+// Effects reports the routes on which a run had more or fewer effects than the fault-free runs have had
+// by the same step.
 func (b *Baseline) Effects(h *history.History) []verdict.Finding {
-	if len(b.effects) == 0 || model.FindMark(h, 0, history.FaultFired) == len(h.Entries) {
+	if len(b.effects) == 0 {
 		return nil
+	}
+	wording := "under the fault, %s of mock %s took effect %s; without it, %s"
+	if !hasMark(h, history.FaultFired) {
+		wording = "with no fault, %s of mock %s took effect %s; in other runs, %s"
 	}
 	run := b.effectsOf(h)
 	run.reached = b.baseStep(run.reached)
@@ -150,7 +157,7 @@ func (b *Baseline) Effects(h *history.History) []verdict.Finding {
 		default:
 			continue
 		}
-		finding.Message = fmt.Sprintf("under the fault, %s of mock %s took effect %s; without it, %s", to.name, to.mock, times(got), times(want))
+		finding.Message = fmt.Sprintf(wording, to.name, to.mock, times(got), times(want))
 		finding.Diff = []verdict.Difference{{Path: to.name, Want: strconv.Itoa(want), Got: strconv.Itoa(got)}}
 		found.add(entry, finding)
 	}

@@ -20,6 +20,9 @@ import (
 )
 
 func judgeRecovers(e Evidence) Outcome {
+	if e.FaultFree && e.Baseline != nil {
+		return Outcome{Findings: e.Baseline.Departures(e.History)}
+	}
 	return againstBaseline(e, scenario.CheckRecovers, (*Baseline).Recovers)
 }
 

@@ -52,6 +52,8 @@ type Evidence struct {
 	InProcess bool
 	// Baseline is nil when the scenario does not reach its end without its faults.
 	Baseline *Baseline
+	// FaultFree says that the scenario has no fault, so that any difference from the baseline is a race.
+	FaultFree bool
 	// AllStepsPlayed is false for a run that stopped early.
 	AllStepsPlayed bool
 	// Earlier holds the findings of the run's steps, and of the checks that come before in All.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 func TestTheTableHasEveryCheck(t *testing.T) {
@@ -49,5 +50,16 @@ func TestTheTableHasEveryCheck(t *testing.T) {
 		if !got.Equal(list.want) {
 			t.Errorf("%s and the table disagree about %v (read with %s)", list.files, sets.List(got.SymmetricDifference(list.want)), list.pattern)
 		}
+	}
+}
+
+func TestEveryCheckHasARankOfHarm(t *testing.T) {
+	ranks := map[int]bool{}
+	for _, c := range check.All {
+		rank := check.Harm(verdict.Finding{Check: c.Name, Severity: verdict.SeverityError})
+		if rank < 0 || ranks[rank] || rank >= check.Harm(verdict.Finding{Check: scenario.CheckPreserves, Severity: verdict.SeverityWarning}) {
+			t.Errorf("an error of %s has the rank %d", c.Name, rank)
+		}
+		ranks[rank] = true
 	}
 }

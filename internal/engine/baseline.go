@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +16,7 @@ import (
 	"github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // baselines keeps what fault-free runs showed, since the plans of one scenario differ only in their
@@ -22,44 +26,51 @@ type baselines struct {
 	known *lru.Cache
 }
 
+// learnt is what the fault-free runs of a scenario showed.
 type learnt struct {
-	once     sync.Once
+	// baseline is nil if the scenario fails without its faults.
 	baseline *check.Baseline
-	err      error
+	// disagreement holds the warning that they did not all go alike.
+	disagreement []verdict.Finding
+}
+
+type baselineSlot struct {
+	once sync.Once
+	learnt
+	err error
 }
 
 func newBaselines() *baselines { return &baselines{known: lru.New(64)} }
 
-func (b *baselines) slot(key [sha256.Size]byte) *learnt {
+func (b *baselines) slot(key [sha256.Size]byte) *baselineSlot {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if slot, found := b.known.Get(key); found {
-		return slot.(*learnt)
+		return slot.(*baselineSlot)
 	}
-	slot := &learnt{}
+	slot := &baselineSlot{}
 	b.known.Add(key, slot)
 	return slot
 }
 
-// baseline returns how the scenario goes with no fault, or nil if it then fails.
-func (j *judgement) baseline() (*check.Baseline, error) {
+// baseline returns how the scenario goes with no fault. labelled holds the rival's writes to allow for.
+func (j *judgement) baseline(labelled ...rivalWrite) (learnt, error) {
 	s, places := withoutFaults(j.job.Scenario)
-	encoded, err := json.Marshal(s)
+	variants := append(unseenVariants(j.job.Scenario, s, places), labelledVariants(s, places, labelled)...)
+	encoded, err := json.Marshal(append([]variant{{Scenario: s}}, variants...))
 	if err != nil {
-		return nil, err
+		return learnt{}, err
 	}
 	key := sha256.Sum256(encoded)
 	slot := j.engine.baselines.slot(key)
-	s.Name, s.At = j.job.Scenario.Name, j.job.Scenario.At
-	slot.once.Do(func() { slot.baseline, slot.err = j.learn(s) })
+	slot.once.Do(func() { slot.learnt, slot.err = j.learn(s, variants) })
 	if slot.err != nil {
 		j.engine.baselines.known.Remove(key)
-		return nil, slot.err
 	}
 	if slot.baseline == nil {
-		return nil, nil
+		return slot.learnt, slot.err
 	}
-	return slot.baseline.Renumbered(places), nil
+	return learnt{slot.baseline.Renumbered(places), slices.Clone(slot.disagreement)}, nil
 }
 
 // withoutFaults keeps of a scenario only what decides its fault-free runs. It also returns where each
@@ -81,15 +92,64 @@ func withoutFaults(s *scenario.Scenario) (plain *scenario.Scenario, places map[i
 	return plain, places
 }
 
+// isFaultFree reports whether a scenario should go the same way in every run: it has no fault, no restore and
+// no steps that race.
+func isFaultFree(s *scenario.Scenario) bool {
+	return !step.Races(s) && !slices.ContainsFunc(s.Steps, func(each scenario.Step) bool {
+		return scenario.Is[step.Fault](each) || each.Verb.Traits().Restores
+	})
+}
+
 // offsets differ in every unit of a date and a time.
 var offsets = []time.Duration{0, 400*24*time.Hour + 7*time.Hour + 13*time.Minute + 29*time.Second, 900*24*time.Hour + 1234567*time.Millisecond}
 
-func (j *judgement) learn(s *scenario.Scenario) (*check.Baseline, error) {
-	runs := make([]run.Result, len(offsets))
+const firstFaultFreeSeed = 1000
+
+func (j *judgement) learn(s *scenario.Scenario, variants []variant) (found learnt, err error) {
+	runs, err := j.playFaultFree(firstFaultFreeSeed, s, s, s)
+	if err != nil {
+		return found, err
+	}
+	var odd *run.Result
+	total := len(runs)
+	if !step.Races(s) && !agree(runs) {
+		more, err := j.playFaultFree(firstFaultFreeSeed+int64(len(runs)), slices.Repeat([]*scenario.Scenario{s}, 2*len(offsets))...)
+		if err != nil {
+			return found, err
+		}
+		total += len(more)
+		runs, odd = majority(append(runs, more...))
+	}
+	histories := completed(runs)
+	if len(histories) < 2 {
+		return found, nil
+	}
+	if odd != nil {
+		found.disagreement = disagreement(check.NewBaseline(histories...), *odd, total-len(runs), total)
+	}
+	for i, v := range variants {
+		// A variant that cannot be played, as when a webhook refuses the label, has nothing to teach.
+		played, err := j.playFaultFree(int64(2*firstFaultFreeSeed+i), v.Scenario)
+		if j.ctx.Err() != nil {
+			return found, cmp.Or(err, context.Cause(j.ctx))
+		}
+		for _, h := range completed(played) {
+			histories = append(histories, v.renumber(h))
+		}
+	}
+	found.baseline = check.NewBaseline(histories...)
+	return found, nil
+}
+
+// playFaultFree plays each scenario with a seed of its own, and takes the offsets in turn.
+func (j *judgement) playFaultFree(firstSeed int64, scenarios ...*scenario.Scenario) ([]run.Result, error) {
+	runs := make([]run.Result, len(scenarios))
 	var group sync.WaitGroup
-	for i, offset := range offsets {
-		config := j.configure(s, run.Baseline)
-		config.Seed, config.Offset = int64(1000+i), offset
+	for i, s := range scenarios {
+		named := *s
+		named.Name, named.At = j.job.Scenario.Name, j.job.Scenario.At
+		config := j.configure(&named, run.Baseline)
+		config.Seed, config.Offset = firstSeed+int64(i), offsets[i%len(offsets)]
 		if j.sideBySide() {
 			group.Go(func() { runs[i] = j.play(config) })
 		} else {
@@ -97,17 +157,19 @@ func (j *judgement) learn(s *scenario.Scenario) (*check.Baseline, error) {
 		}
 	}
 	group.Wait()
-	var histories []*history.History
 	for _, played := range runs {
 		if played.Err != nil {
 			return nil, played.Err
 		}
+	}
+	return runs, nil
+}
+
+func completed(runs []run.Result) (histories []*history.History) {
+	for _, played := range runs {
 		if played.AllStepsPlayed {
 			histories = append(histories, played.History)
 		}
 	}
-	if len(histories) < 2 {
-		return nil, nil
-	}
-	return check.NewBaseline(histories...), nil
+	return histories
 }

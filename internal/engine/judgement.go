@@ -44,11 +44,13 @@ func (j *judgement) playRuns(script func(*Live)) (err error) {
 	if err := j.engine.whySkipped(s, j.controllers.bestClock(j.job.Clock)); err != nil {
 		return err
 	}
+	var faultFree learnt
 	config := j.configure(s, run.Main)
 	if config.Script = script; slices.ContainsFunc(s.Checks, needsBaseline) {
-		if config.Baseline, err = j.baseline(); err != nil {
+		if faultFree, err = j.baseline(); err != nil {
 			return err
 		}
+		config.Baseline, config.FaultFree = faultFree.baseline, isFaultFree(s)
 	}
 	probes := sync.OnceValue(func() run.Result { return j.play(j.configure(s, run.Probing)) })
 	if j.sideBySide() && !j.job.SkipProbes && script == nil {
@@ -56,7 +58,7 @@ func (j *judgement) playRuns(script func(*Live)) (err error) {
 		defer probes()
 	}
 
-	main := j.play(config)
+	main := j.allowForRival(j.play(config))
 	if script != nil {
 		s = main.Scenario
 	}
@@ -64,7 +66,7 @@ func (j *judgement) playRuns(script func(*Live)) (err error) {
 	j.result.Unplayed, j.stopped = len(main.Scenario.Steps)-main.Begun, main.Stopped
 	if main.History != nil {
 		main.Err = cmp.Or(main.Err, j.recheckWaivedSteps(&main))
-		j.record(main, slices.Concat(j.applyChecks(main), main.Findings, j.doubts(main)))
+		j.record(main, slices.Concat(j.applyChecks(main), main.Findings, j.doubts(main), faultFree.disagreement))
 		if j.job.KeepEndState {
 			j.result.EndState = check.EndState(main.History)
 		}

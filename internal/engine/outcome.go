@@ -13,10 +13,7 @@ import (
 
 // applyChecks applies the checks that are meant for this sort of run, and notes those that cannot say "held".
 func (j *judgement) applyChecks(played run.Result) (findings []verdict.Finding) {
-	evidence := check.Evidence{History: played.History, Roles: played.Roles, Baseline: played.Baseline, AllStepsPlayed: played.AllStepsPlayed}
-	for _, op := range j.controllers.Operators {
-		evidence.InProcess = evidence.InProcess || op.Launcher.InProcess()
-	}
+	evidence := j.evidenceOf(played)
 	for _, c := range check.All {
 		if !c.AppliesTo(played.Scenario) || c.Probed != (played.Purpose == run.Probing) {
 			continue
@@ -33,6 +30,16 @@ func (j *judgement) applyChecks(played run.Result) (findings []verdict.Finding) 
 		j.outcomes[c.Name] = outcome
 	}
 	return findings
+}
+
+func (j *judgement) evidenceOf(played run.Result) check.Evidence {
+	evidence := check.Evidence{
+		History: played.History, Roles: played.Roles, Baseline: played.Baseline, FaultFree: played.FaultFree, AllStepsPlayed: played.AllStepsPlayed,
+	}
+	for _, op := range j.controllers.Operators {
+		evidence.InProcess = evidence.InProcess || op.Launcher.InProcess()
+	}
+	return evidence
 }
 
 // checkOutcomes says how each check of the scenario ended.

@@ -16,8 +16,10 @@ import (
 type site struct {
 	// before is the step that the fault step precedes. The trigger counts calls from there.
 	before int
-	when   scenario.Trigger
-	entry  *history.Entry
+	// act is the acting step that the call answers.
+	act   int
+	when  scenario.Trigger
+	entry *history.Entry
 	// nearEffect marks an external effect and the write that follows it, where the worst bugs are.
 	nearEffect bool
 }
@@ -79,7 +81,7 @@ func (s *survey) sites() []site {
 		}
 		if !changes(entry) {
 			if idle[at]++; idle[at] <= idleRepeats {
-				all = append(all, site{before: at.before, when: when, entry: entry})
+				all = append(all, site{before: at.before, act: act, when: when, entry: entry})
 			}
 			return
 		}
@@ -87,7 +89,7 @@ func (s *survey) sites() []site {
 			rounds[nameless] = append(past, entry.At)
 		}
 		if len(rounds[nameless]) <= timerRepeats {
-			all = append(all, site{before: at.before, when: when, entry: entry, nearEffect: afterEffect || entry.Call != nil})
+			all = append(all, site{before: at.before, act: act, when: when, entry: entry, nearEffect: afterEffect || entry.Call != nil})
 		}
 		afterEffect, afterRefusal = entry.Call != nil, false
 	})
@@ -153,7 +155,7 @@ func (s *survey) callFaults(from int) []plan {
 			actions = append(actions, scenario.FaultConflict)
 		}
 		for _, action := range actions {
-			all = append(all, s.withFault(at.before, scenario.Fault{When: at.when, Do: action}))
+			all = append(all, s.withFault(at.before, at.act, scenario.Fault{When: at.when, Do: action}))
 		}
 	}
 	return all
@@ -176,19 +178,20 @@ func (at site) rank() int {
 func (s *survey) readFaults() []plan {
 	var all []plan
 	for _, at := range s.sites() {
-		act := actOf(s.scenario.Steps, at.entry.Step)
-		if act < 0 || restarts(s.scenario.Steps[act]) {
+		if at.act < 0 || restarts(s.scenario.Steps[at.act]) {
 			continue
 		}
 		if at.when.Verb == "get" || at.when.Verb == "list" {
-			all = append(all, s.withFault(at.before, scenario.Fault{When: at.when, Do: scenario.FaultError}))
+			all = append(all, s.withFault(at.before, at.act, scenario.Fault{When: at.when, Do: scenario.FaultError}))
 		}
 	}
 	return all
 }
 
-func (s *survey) withFault(before int, fault scenario.Fault) plan {
-	p := s.compared(fmt.Sprintf("%s before step %d", fault, before+1))
+// withFault puts a fault before a step, to hit in the acting step act.
+func (s *survey) withFault(before, act int, fault scenario.Fault) plan {
+	p := s.compared(fmt.Sprintf("%s %s", fault, s.when("in", act)))
+	p.sort, p.step = string(fault.Do), s.stepNumber(act)
 	if fault.When.Nth == 1 {
 		fault.When.Nth = 0
 	}

@@ -19,7 +19,7 @@ import (
 // Options steer the exploration of one scenario.
 type Options struct {
 	Seed int64
-	// Budget is how long new plans are started. With none, the first three tiers run to their end.
+	// Budget is how long it may take. With none, the first three tiers run to their end.
 	Budget time.Duration
 	// Parallel is how many plans run at once. Zero means one for each processor.
 	Parallel int
@@ -66,6 +66,11 @@ type exploration struct {
 	// known holds the causes that the scenario as written already shows.
 	known    map[string]bool
 	failures map[string]*failure
+	// untried holds the plans of the first three tiers that have not been tried, by order, and offered all of them.
+	untried map[int]bool
+	offered []plan
+	// spent is the time that the tried plans took between them.
+	spent time.Duration
 	// undecided gives the reason for each plan that reached no verdict.
 	undecided []string
 	// notes holds the notes of the plans, and the checks that they left unjudged, with the plans for each.
@@ -79,28 +84,37 @@ func Scenario(ctx context.Context, judge verdict.Judge, s *scenario.Scenario, op
 	options.Parallel = cmp.Or(max(options.Parallel, 0), runtime.GOMAXPROCS(0))
 	e := &exploration{
 		judge: judge, original: s, options: options, began: time.Now(), known: map[string]bool{}, failures: map[string]*failure{},
-		notes: map[string][]string{}, judged: map[scenario.Check]bool{},
+		untried: map[int]bool{}, notes: map[string][]string{}, judged: map[scenario.Check]bool{},
 	}
 	e.result = judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed, Explored: true})
 	if e.result.Verdict == verdict.Pass || e.result.Verdict == verdict.Fail {
 		e.explore(ctx)
 		e.concludeChecks()
+		slices.SortStableFunc(e.result.Findings, byHarm)
 		e.result.Exploration = &verdict.Exploration{Plans: e.progress.Plans, Ran: e.progress.Ran}
 	}
 	e.result.Seconds = time.Since(e.began).Seconds()
 	return e.result
 }
 
-func (e *exploration) explore(ctx context.Context) {
-	if e.result.Verdict == verdict.Fail && (e.options.FailFast || slices.ContainsFunc(e.result.Findings, endsRun)) {
+func (e *exploration) explore(caller context.Context) {
+	failsFast := e.options.FailFast && slices.ContainsFunc(e.result.Findings, e.isNewError)
+	if e.result.Verdict == verdict.Fail && (failsFast || slices.ContainsFunc(e.result.Findings, endsRun)) {
 		e.note("not explored, because it fails as it is written")
 		return
 	}
 	for _, finding := range e.result.Findings {
 		e.known[finding.Cause] = true
 	}
+	ctx, cancel := e.withinBudget(caller)
+	defer cancel()
 	planner, err := e.newPlanner(ctx)
-	if err != nil {
+	switch {
+	case ctx.Err() != nil && caller.Err() == nil:
+		e.result.Coverage = []verdict.Coverage{{By: byAll}}
+		e.note("the budget ended before any plan was made")
+		return
+	case err != nil:
 		e.giveNoVerdict(err.Error())
 		return
 	}
@@ -108,13 +122,20 @@ func (e *exploration) explore(ctx context.Context) {
 	e.report(ctx)
 
 	switch {
-	case ctx.Err() != nil:
+	case caller.Err() != nil:
 		e.giveNoVerdict("the exploration was interrupted")
 	case len(e.undecided) > 0:
 		e.giveNoVerdict(fmt.Sprintf("%d of the plans reached no verdict, such as: %s", len(e.undecided), slices.Min(e.undecided)))
-	case e.progress.Done < e.progress.Plans && !e.stopsEarly():
-		e.note(fmt.Sprintf("the budget ended with %d plans untried", e.progress.Plans-e.progress.Done))
 	}
+}
+
+// isNewError reports whether a finding is one that FailFast stops at.
+func (e *exploration) isNewError(finding verdict.Finding) bool {
+	return finding.IsError() && !e.isKnown(finding)
+}
+
+func (e *exploration) isKnown(finding verdict.Finding) bool {
+	return e.options.Known != nil && e.options.Known(finding)
 }
 
 // endsRun reports whether a finding keeps a scenario from reaching its end.

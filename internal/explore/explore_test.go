@@ -39,14 +39,20 @@ steps:
 // judge pretends that the controller answers the first step by creating a Secret and an Event. Each
 // run takes a second, and each run with faults ends as its script says.
 type judge struct {
-	mutex   sync.Mutex
-	script  func(faults []scenario.Fault) verdict.Result
+	mutex  sync.Mutex
+	script func(faults []scenario.Fault) verdict.Result
+	// bySeed, if set, answers for the runs whose seed is pinned.
+	bySeed  func(seed int64, faults []scenario.Fault) verdict.Result
 	written []verdict.Finding
 	faulted []*scenario.Scenario
 }
 
-func (j *judge) Judge(_ context.Context, job verdict.Job) verdict.Result {
-	time.Sleep(time.Second)
+func (j *judge) Judge(ctx context.Context, job verdict.Job) verdict.Result {
+	select {
+	case <-ctx.Done():
+		return verdict.Result{Verdict: verdict.Error, Reason: context.Cause(ctx).Error()}
+	case <-time.After(time.Second - time.Millisecond):
+	}
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	var faults []scenario.Fault
@@ -56,7 +62,9 @@ func (j *judge) Judge(_ context.Context, job verdict.Job) verdict.Result {
 		}
 	}
 	result := resultWith(j.written...)
-	if len(faults) > 0 {
+	if j.bySeed != nil && job.Scenario.Seed != nil {
+		result = j.bySeed(*job.Scenario.Seed, faults)
+	} else if len(faults) > 0 {
 		j.faulted = append(j.faulted, job.Scenario)
 		result = j.script(faults)
 	}
@@ -103,6 +111,12 @@ func outcome(result verdict.Result) string {
 			if replay.Unconfirmed {
 				text += " unconfirmed"
 			}
+			if replay.Race {
+				text += fmt.Sprintf(" race %d/%d", replay.Shown, replay.Reruns)
+			}
+		}
+		for _, also := range finding.Also {
+			text += " and " + also.Cause
 		}
 	}
 	return text
@@ -124,15 +138,18 @@ func TestOutcomes(t *testing.T) {
 		options explore.Options
 		want    string
 	}{
-		"nothing is found":                 {judge: always(resultWith()), want: "pass, 4 of 4"},
-		"no fault fires":                   {judge: always(verdict.Result{Verdict: verdict.Fail, Unfired: true}), want: "pass, 0 of 4"},
-		"the runs stall":                   {judge: always(verdict.Result{Verdict: verdict.Error}), want: "error, 0 of 4"},
-		"one cause with a consequence":     {judge: always(resultWith(recovers, effects)), want: "fail, 4 of 4, effects in 4"},
-		"it does not repeat":               {judge: once, want: "fail, 4 of 4, effects in 1 unconfirmed"},
-		"fail fast":                        {judge: always(resultWith(effects)), options: explore.Options{FailFast: true}, want: "fail, 1 of 4, effects in 1"},
-		"a short budget":                   {judge: always(resultWith()), options: explore.Options{Budget: 6 * time.Second}, want: "pass, 2 of 4"},
-		"a long budget":                    {judge: always(resultWith()), options: explore.Options{Budget: 24 * time.Second}, want: "pass, 20 of 20"},
-		"a finding that needs no plan":     {judge: leaky, want: "fail, 4 of 4, cleanup, effects in 4"},
+		"nothing is found":                  {judge: always(resultWith()), want: "pass, 4 of 4"},
+		"no fault fires":                    {judge: always(verdict.Result{Verdict: verdict.Fail, Unfired: true}), want: "pass, 0 of 4"},
+		"the runs stall":                    {judge: always(verdict.Result{Verdict: verdict.Error}), want: "error, 0 of 4"},
+		"one cause with a consequence":      {judge: always(resultWith(recovers, effects)), want: "fail, 4 of 4, effects in 4"},
+		"it does not repeat":                {judge: once, want: "fail, 4 of 4, effects in 1 unconfirmed"},
+		"fail fast":                         {judge: always(resultWith(effects)), options: explore.Options{FailFast: true}, want: "fail, 1 of 4, effects in 1"},
+		"a short budget":                    {judge: always(resultWith()), options: explore.Options{Budget: 6 * time.Second}, want: "pass, 2 of 4"},
+		"a long budget":                     {judge: always(resultWith()), options: explore.Options{Budget: 24 * time.Second}, want: "pass, 20 of 20"},
+		"a budget that outlasts every plan": {judge: always(resultWith()), options: explore.Options{Budget: time.Hour}, want: "pass, 58 of 58"},
+		"a known finding under fail fast": {judge: always(resultWith(effects)), want: "fail, 4 of 4, effects in 4",
+			options: explore.Options{FailFast: true, Known: func(verdict.Finding) bool { return true }}},
+		"a finding that needs no plan":     {judge: leaky, want: "fail, 4 of 4, effects in 4, cleanup"},
 		"a scenario that fails as written": {judge: &judge{written: []verdict.Finding{errorOf(scenario.CheckExpect)}}, want: "fail, 0 of 0, expect"},
 	} {
 		t.Run(name, func(t *testing.T) {

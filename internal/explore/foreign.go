@@ -42,9 +42,9 @@ func (s *survey) foreignObject(template *kube.Object, key kube.Key) scenario.Man
 	object := &kube.Object{Object: fields}
 	delete(fields, "metadata")
 	delete(fields, "status")
-	object.SetName(portable(s.history, key.Name))
+	object.SetName(s.history.Portable(key.Name))
 	if key.Namespace != s.history.Namespace {
-		object.SetNamespace(portable(s.history, key.Namespace))
+		object.SetNamespace(s.history.Portable(key.Namespace))
 	}
 
 	switch key.GroupKind().String() {
@@ -82,7 +82,7 @@ func (s *survey) foreignObject(template *kube.Object, key kube.Key) scenario.Man
 func (s *survey) portableValue(value any) any {
 	switch value := value.(type) {
 	case string:
-		return portable(s.history, value)
+		return s.history.Portable(value)
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {

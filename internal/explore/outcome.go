@@ -69,7 +69,7 @@ func (e *exploration) concludeChecks() {
 		e.result.Checks = append(e.result.Checks, outcome)
 	}
 	// A plan that was not tried might have needed the waiver.
-	if e.options.Shard.Count <= 1 && e.progress.Done == e.progress.Plans {
+	if e.options.Shard.Count <= 1 && e.result.Coverage == nil && !e.options.List && e.offered != nil {
 		check.WarnOfUnusedWaivers(e.original, &e.result)
 	}
 }

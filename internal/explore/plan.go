@@ -1,6 +1,8 @@
 package explore
 
 import (
+	"fmt"
+	"hash/crc32"
 	"slices"
 
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
@@ -11,7 +13,11 @@ import (
 type plan struct {
 	// name is unique within the exploration.
 	name string
-	base *scenario.Scenario
+	// tier, sort and step say what it tries: sort is the name of its fault or variation, and step the number of a
+	// step as written. order is its place among the plans, where the plainest come first.
+	tier, sort  string
+	step, order int
+	base        *scenario.Scenario
 	// keep is how many of the base's steps are kept.
 	keep int
 	// inserts go between the kept steps, and ending goes after them.
@@ -25,6 +31,18 @@ type plan struct {
 	// control is a second plan. If it fails the check `repairs` too, the child was not meant to come back.
 	control *plan
 }
+
+// The tiers.
+const (
+	tierCalls      = "calls"
+	tierWatches    = "watches"
+	tierVariations = "variations"
+	tierRandom     = "random"
+)
+
+func (p plan) hash() uint32 { return crc32.ChecksumIEEE([]byte(p.name)) }
+
+func (p plan) id() string { return fmt.Sprintf("%08x", p.hash()) }
 
 // insert is a step placed before one of the base's.
 type insert struct {
@@ -64,6 +82,13 @@ func faultStep(fault scenario.Fault) scenario.Step {
 
 func hasStep(s *scenario.Scenario, test func(scenario.Step) bool) bool {
 	return slices.ContainsFunc(s.Steps, test)
+}
+
+// withoutFaults returns a copy of a scenario with no fault step.
+func withoutFaults(s *scenario.Scenario) *scenario.Scenario {
+	plain := *s
+	plain.Steps = slices.DeleteFunc(slices.Clone(s.Steps), isFault)
+	return &plain
 }
 
 func isFault(step scenario.Step) bool { return scenario.Is[verbs.Fault](step) }

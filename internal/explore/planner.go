@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"sync"
@@ -70,7 +69,7 @@ func (e *exploration) survey(ctx context.Context, s *scenario.Scenario, earlier 
 		return nil, errors.New("a run without faults gave nothing to plan from: " + cmp.Or(first.Reason, "it has no history"))
 	}
 	h := first.History
-	surveyed := &survey{scenario: s, history: h, inventory: model.Inventory(h), ambiguous: ambiguousKinds(h), incomplete: first.StoppedEarly || slices.ContainsFunc(first.Findings, endsRun)}
+	surveyed := &survey{scenario: s, original: e.original, history: h, inventory: model.Inventory(h), ambiguous: ambiguousKinds(h), incomplete: first.StoppedEarly || slices.ContainsFunc(first.Findings, endsRun)}
 	if earlier != nil {
 		surveyed.stable = earlier.stable
 	} else {
@@ -79,39 +78,35 @@ func (e *exploration) survey(ctx context.Context, s *scenario.Scenario, earlier 
 	return surveyed, nil
 }
 
-// plans returns the first three tiers, cheapest and likeliest first.
+// plans returns the first three tiers, with the likeliest of each sort first.
 func (p *planner) plans() []plan {
-	if p.tolerant.incomplete {
-		return p.written.variationPlans()
+	var calls, watches []plan
+	if s := p.tolerant; !s.incomplete {
+		if hasStep(s.scenario, func(step scenario.Step) bool { return isFault(step) || scenario.Is[verbs.Restore](step) }) {
+			calls = append(calls, s.compared("as written"))
+			calls[0].sort = "as-written"
+		}
+		calls, watches = slices.Concat(calls, s.callFaults(history.BeforeSteps), s.readFaults()), s.watchFaults()
+		p.pool = slices.DeleteFunc(slices.Concat(calls, watches), func(p plan) bool { return len(p.inserts) == 0 })
+		if p.deleting != nil && !p.deleting.incomplete {
+			calls = append(calls, p.deleting.callFaults(len(s.scenario.Steps))...)
+		}
 	}
-	var all []plan
-	if s := p.tolerant; hasStep(s.scenario, func(step scenario.Step) bool { return isFault(step) || scenario.Is[verbs.Restore](step) }) {
-		all = append(all, s.compared("as written"))
+	all := slices.Concat(inTier(tierCalls, calls), inTier(tierWatches, watches), inTier(tierVariations, p.written.variationPlans()))
+	// A step and the wait that follows it in the tolerant form have one number.
+	named := map[string]int{}
+	for i := range all {
+		if named[all[i].name]++; named[all[i].name] > 1 {
+			all[i].name += fmt.Sprintf(" (%d)", named[all[i].name])
+		}
+		all[i].order = i
 	}
-	calls, watches := append(p.tolerant.callFaults(history.BeforeSteps), p.tolerant.readFaults()...), p.tolerant.watchFaults()
-	all = append(all, calls...)
-	if p.deleting != nil && !p.deleting.incomplete {
-		all = append(all, p.deleting.callFaults(len(p.tolerant.scenario.Steps))...)
-	}
-	all = slices.Concat(all, watches, p.written.variationPlans())
-	p.pool = slices.DeleteFunc(slices.Concat(calls, watches), func(p plan) bool { return len(p.inserts) == 0 })
 	return all
 }
 
-// random returns the nth plan of the last tier: an interleaving with no fault, one or two.
-func (p *planner) random(n int) plan {
-	random := rand.New(rand.NewPCG(uint64(p.seed), uint64(n)))
-	name := fmt.Sprintf("random plan %d", n)
-	seed := int64(random.Int32())
-	faults := [...]int{0, 1, 2, 2}[n%4]
-	if faults == 0 || len(p.pool) == 0 {
-		s := p.written.scenario
-		return plan{name: name, base: s, keep: len(s.Steps), seed: &seed}
+func inTier(tier string, plans []plan) []plan {
+	for i := range plans {
+		plans[i].tier = tier
 	}
-	drawn := p.tolerant.compared(name)
-	drawn.seed = &seed
-	for range faults {
-		drawn.inserts = append(drawn.inserts, p.pool[random.IntN(len(p.pool))].inserts...)
-	}
-	return drawn
+	return plans
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,53 +17,56 @@ import (
 	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
-// report turns each failure into a finding with a replay, in the order of the plans.
+// report turns the failures into findings with replays, the most harmful first.
 func (e *exploration) report(ctx context.Context) {
-	failures := slices.SortedFunc(maps.Values(e.failures), func(a, b *failure) int {
-		first, other := a.occurrences[0], b.occurrences[0]
-		return cmp.Or(cmp.Compare(first.order, other.order), cmp.Compare(first.finding.Cause, other.finding.Cause))
-	})
-	if first := slices.IndexFunc(failures, (*failure).isError); first >= 0 && e.options.FailFast {
-		failures = failures[:first+1]
-	}
-	findings := make([]verdict.Finding, len(failures))
+	groups := e.groupFailures()
+	findings := make([][]verdict.Finding, len(groups))
 	var workers errgroup.Group
 	workers.SetLimit(e.options.Parallel)
-	for i, s := range failures {
+	for i, group := range groups {
 		workers.Go(func() error {
-			findings[i] = e.replay(ctx, s)
-			return e.save(findings[i])
+			findings[i] = e.confirm(ctx, group)
+			return nil
 		})
 	}
-	err := workers.Wait()
-	e.result.Findings = append(e.result.Findings, findings...)
-	if slices.ContainsFunc(failures, (*failure).isError) {
-		e.result.Verdict = verdict.Fail
+	_ = workers.Wait() // No worker returns an error.
+	var unsaved error
+	for _, finding := range slices.Concat(findings...) {
+		// One race may be behind several failures.
+		if at := slices.IndexFunc(e.result.Findings, sameCause(finding)); at < 0 {
+			e.result.Findings = append(e.result.Findings, finding)
+		} else if finding.IsError() && !e.result.Findings[at].IsError() {
+			e.result.Findings[at] = finding
+		} else {
+			continue
+		}
+		unsaved = cmp.Or(unsaved, e.save(finding))
+		if finding.IsError() {
+			e.result.Verdict = verdict.Fail
+		}
 	}
-	if err != nil {
-		e.giveNoVerdict("a replay could not be saved: " + err.Error())
+	if unsaved != nil {
+		e.giveNoVerdict("a replay could not be saved: " + unsaved.Error())
 	}
 	slices.SortStableFunc(e.result.Waived, func(a, b verdict.Finding) int { return cmp.Compare(a.Cause, b.Cause) })
 }
 
-func (s *failure) isError() bool { return isError(s.occurrences[0].finding) }
-
-// replay reruns a failure to see that it is not flaky, and shrinks the plan that confirmed it.
-func (e *exploration) replay(ctx context.Context, s *failure) verdict.Finding {
-	first := s.occurrences[0]
-	best, confirmed := reproduction{e.pinned(first.plan), first.finding, first.history}, false
-	for attempt := 0; attempt < keptOccurrences && !confirmed && ctx.Err() == nil; attempt++ {
-		w := s.occurrences[attempt%len(s.occurrences)]
-		var again reproduction
-		if again, confirmed = e.reproduce(ctx, e.pinned(w.plan), w.finding); confirmed {
-			best = e.shrink(ctx, again)
-		}
+// withReplay returns a reproduction's finding, told as a story and with its scenario ready to be saved.
+func (e *exploration) withReplay(shown reproduction, replay verdict.Replay) verdict.Finding {
+	finding, saved := shown.finding, *shown.scenario
+	if replay.Race {
+		finding.Cause += verdict.RaceSuffix
 	}
-	finding, saved := best.finding, *best.scenario
-	story := summarize(best.history, finding)
+	replay.Story, replay.Scenario, replay.History = summarize(shown.history, finding), &saved, shown.history
 	saved.Name = fmt.Sprintf("%s (%s %08x)", e.original.Name, finding.Check, e.fingerprint(finding))
-	saved.Description = strings.Join(story, "; ")
-	finding.Replay = &verdict.Replay{Story: story, Scenario: &saved, Unconfirmed: !confirmed, Plans: s.plans, History: best.history}
+	saved.Description = strings.Join(replay.Story, "; ")
+	switch {
+	case replay.Race:
+		saved.Description = fmt.Sprintf("a race that needs no fault, shown in %d of %d runs: %s", replay.Shown, replay.Reruns, saved.Description)
+	case replay.Shown < replay.Reruns:
+		saved.Description = fmt.Sprintf("a race, shown in %d of %d reruns: %s", replay.Shown, replay.Reruns, saved.Description)
+	}
+	finding.Replay = &replay
 	return finding
 }
 

@@ -1,10 +1,10 @@
 package explore
 
 import (
-	"cmp"
 	"context"
-	"hash/crc32"
+	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,70 +15,76 @@ import (
 	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
-// failure is a cause of findings that some plans ran into.
-type failure struct {
-	// occurrences are the earliest of those plans.
-	occurrences []occurrence
-	plans       int
-}
-
-// occurrence is one plan's finding.
-type occurrence struct {
-	order   int
-	plan    plan
-	finding verdict.Finding
-	history *history.History
-}
-
-// keptOccurrences bounds the memory that a cause takes, however many plans run into it.
-const keptOccurrences = 3
-
 // holds reports whether a plan is in the shard. It goes by the plan's name rather than its place,
 // so shards agree even if their fault-free runs went in different orders.
 func (s Shard) holds(p plan) bool {
-	return s.Count <= 1 || int(crc32.ChecksumIEEE([]byte(p.name))>>1)%s.Count == s.Index
+	return s.Count <= 1 || int(p.hash()>>1)%s.Count == s.Index
 }
 
+// search tries the chosen plans, or lists them.
 func (e *exploration) search(ctx context.Context, planner *planner) {
-	plans := slices.DeleteFunc(planner.plans(), func(p plan) bool { return !e.options.Shard.holds(p) })
+	all := planner.plans()
+	if e.options.filters() {
+		e.result.Words = wordsOf(all)
+	}
+	e.offered = slices.DeleteFunc(slices.Clone(all), func(p plan) bool { return !e.options.Shard.holds(p) })
+	plans := slices.DeleteFunc(slices.Clone(e.offered), func(p plan) bool { return !e.options.chooses(p) })
+	random := e.randomPlans(planner, len(all), len(plans) > 0)
+	if e.options.List {
+		for _, p := range slices.AppendSeq(plans, random) {
+			e.result.Listed = append(e.result.Listed, verdict.Plan{ID: p.id(), Tier: p.tier, Name: p.name})
+		}
+		return
+	}
 	e.progress.Plans = len(plans)
+	for _, p := range e.offered {
+		e.untried[p.order] = true
+	}
 
 	var workers errgroup.Group
 	workers.SetLimit(e.options.Parallel)
-	for order, p := range plans {
+	start := func(p plan) bool {
 		workers.Go(func() error {
 			if !e.over(ctx) {
-				e.try(ctx, order, p)
+				e.try(ctx, p)
 			}
 			return nil
 		})
+		return !e.over(ctx)
 	}
-	for n := 0; e.options.Budget > 0 && !e.over(ctx); n++ {
-		if p := planner.random(n); e.options.Shard.holds(p) {
-			workers.Go(func() error {
-				if !e.over(ctx) {
-					e.updateProgress(func(progress *Progress) { progress.Plans++ })
-					e.try(ctx, len(plans)+n, p)
-				}
-				return nil
-			})
+	spread(plans)(start)
+	random(start)
+	_ = workers.Wait() // No worker returns an error.
+	e.result.Coverage = coverage(e.offered, e.untried)
+}
+
+// randomPlans returns what is chosen of the last tier. That is nothing unless there is a budget, or it is asked for.
+func (e *exploration) randomPlans(planner *planner, firstOrder int, othersChosen bool) iter.Seq[plan] {
+	asked := e.options.Plan != "" && !othersChosen || slices.ContainsFunc(e.options.Only, func(word string) bool { return strings.EqualFold(word, tierRandom) })
+	return func(yield func(plan) bool) {
+		if !asked && (e.options.Budget == 0 || e.options.List || e.options.Plan != "") {
+			return
+		}
+		for p := range planner.random(firstOrder) {
+			if e.options.Plan != "" && e.options.chooses(p) {
+				e.result.Words = append(e.result.Words, p.id())
+			}
+			if e.options.Shard.holds(p) && e.options.chooses(p) && !yield(p) {
+				return
+			}
 		}
 	}
-	_ = workers.Wait() // No worker returns an error.
 }
 
+// over reports whether no more plans are to be started.
 func (e *exploration) over(ctx context.Context) bool {
-	return ctx.Err() != nil || e.options.Budget > 0 && time.Since(e.began) >= e.options.Budget || e.stopsEarly()
-}
-
-func (e *exploration) stopsEarly() bool {
-	if !e.options.FailFast {
-		return false
-	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	for _, s := range e.failures {
-		if s.isError() {
+	if ctx.Err() != nil || e.budgetIsSpent() {
+		return true
+	}
+	for _, f := range e.failures {
+		if e.options.FailFast && e.isNewError(f.finding()) {
 			return true
 		}
 	}
@@ -95,8 +101,8 @@ func (e *exploration) updateProgress(count func(*Progress)) {
 	}
 }
 
-func (e *exploration) try(ctx context.Context, order int, p plan) {
-	job := verdict.Job{Scenario: p.scenario(), Seed: e.options.Seed, SkipProbes: !p.probes}
+func (e *exploration) try(ctx context.Context, p plan) {
+	began, job := time.Now(), verdict.Job{Scenario: p.scenario(), Seed: e.options.Seed, SkipProbes: !p.probes}
 	result := e.run(ctx, job)
 	if undecided(result) && ctx.Err() == nil {
 		result = e.run(ctx, job)
@@ -106,8 +112,15 @@ func (e *exploration) try(ctx context.Context, order int, p plan) {
 	if ran {
 		found = e.withoutControlFindings(ctx, p, e.newFindings(result.Findings))
 	}
+	if ctx.Err() != nil && (undecided(result) || p.control != nil) {
+		return // It was cut short, and counts as untried.
+	}
 	e.updateProgress(func(progress *Progress) {
-		progress.Done++
+		if progress.Done++; p.tier == tierRandom {
+			progress.Plans++
+		}
+		delete(e.untried, p.order)
+		e.spent += time.Since(began)
 		if undecided(result) {
 			e.undecided = append(e.undecided, p.name+": "+result.Reason)
 		}
@@ -119,7 +132,7 @@ func (e *exploration) try(ctx context.Context, order int, p plan) {
 			progress.Ran++
 		}
 		for _, finding := range found {
-			e.recordFailure(occurrence{order, p, finding, result.History})
+			e.recordFailure(occurrence{p, finding, result.History})
 		}
 		for _, finding := range result.Waived {
 			e.keepWaived(finding)
@@ -160,6 +173,8 @@ func (e *exploration) newFindings(findings []verdict.Finding) []verdict.Finding 
 	for _, finding := range findings {
 		switch {
 		case e.known[finding.Cause], slices.ContainsFunc(fresh, sameCause(finding)):
+		case finding.FaultFreeSeed != nil:
+			fresh = append(fresh, finding)
 		case !isError(finding) && finding.Check == scenario.CheckExpect:
 			// A plan drops steps, and so makes absences true that the scenario as written has tested.
 		case !isError(finding) && (finding.Check == scenario.CheckSettles || finding.Check == scenario.CheckIdempotent):
@@ -185,17 +200,4 @@ func (e *exploration) withoutControlFindings(ctx context.Context, p plan, found 
 	return slices.DeleteFunc(found, func(finding verdict.Finding) bool {
 		return finding.Check == scenario.CheckRepairs && slices.ContainsFunc(control.Findings, sameCause(finding))
 	})
-}
-
-// recordFailure adds an occurrence to the failure of its cause. The caller holds the mutex.
-func (e *exploration) recordFailure(w occurrence) {
-	s := e.failures[w.finding.Cause]
-	if s == nil {
-		s = &failure{}
-		e.failures[w.finding.Cause] = s
-	}
-	s.plans++
-	s.occurrences = append(s.occurrences, w)
-	slices.SortFunc(s.occurrences, func(a, b occurrence) int { return cmp.Compare(a.order, b.order) })
-	s.occurrences = slices.Delete(s.occurrences, min(len(s.occurrences), keptOccurrences), len(s.occurrences))
 }

@@ -43,11 +43,7 @@ type shrinker struct {
 const longestShrink = 20 * time.Second
 
 func (e *exploration) shrink(ctx context.Context, confirmed reproduction) reproduction {
-	limit := longestShrink
-	if e.options.Budget > 0 {
-		limit = min(limit, max(e.options.Budget/2, time.Second))
-	}
-	s := shrinker{exploration: e, best: confirmed, deadline: time.Now().Add(limit)}
+	s := shrinker{exploration: e, best: confirmed, deadline: time.Now().Add(longestShrink)}
 
 	// Big cuts come first, since they usually work and then save many small ones.
 	if step := s.best.finding.Step; step >= 0 {
@@ -121,11 +117,10 @@ func (s *shrinker) stillValid(ctx context.Context, shown reproduction) bool {
 			return true // It comes from a comparison, which has its own fault-free runs.
 		}
 	}
-	faultFree := *shown.scenario
-	faultFree.Steps, faultFree.Checks = slices.DeleteFunc(slices.Clone(faultFree.Steps), isFault), nil
-	if len(faultFree.Steps) == len(shown.scenario.Steps) {
+	faultFree := withoutFaults(shown.scenario)
+	if faultFree.Checks = nil; len(faultFree.Steps) == len(shown.scenario.Steps) {
 		faultFree.Seed = s.original.Seed
 	}
-	result := s.run(ctx, verdict.Job{Scenario: &faultFree, Seed: s.options.Seed, SkipProbes: true})
+	result := s.run(ctx, verdict.Job{Scenario: faultFree, Seed: s.options.Seed, SkipProbes: true})
 	return result.Verdict != verdict.Error && !slices.ContainsFunc(result.Findings, endsRun)
 }

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ import (
 // survey is a scenario with what one run of it showed.
 type survey struct {
 	scenario *scenario.Scenario
+	// original is the scenario as its author wrote it.
+	original *scenario.Scenario
 	history  *history.History
 	// inventory holds the objects at each step's checkpoint.
 	inventory map[int][]model.Item
@@ -35,16 +38,8 @@ type survey struct {
 
 const namespaceVariable = "${NAMESPACE}"
 
-// portable writes a text of one run so that it is valid in another.
-func portable(h *history.History, text string) string {
-	if h.Namespace == "" {
-		return text
-	}
-	return strings.ReplaceAll(text, h.Namespace, namespaceVariable)
-}
-
 func portableKey(h *history.History, key kube.Key) kube.Key {
-	key.Namespace, key.Name = portable(h, key.Namespace), portable(h, key.Name)
+	key.Namespace, key.Name = h.Portable(key.Namespace), h.Portable(key.Name)
 	return key
 }
 
@@ -112,10 +107,10 @@ func (s *survey) ref(object *kube.Object) (ref scenario.Ref, found bool) {
 	key := kube.KeyOf(object)
 	ref = scenario.Ref{Kind: strings.ToLower(s.kindName(key.GroupKind())), Name: s.stableName(key)}
 	if prefix := model.GeneratedPrefix(object); prefix != "" {
-		ref.Name = portable(s.history, prefix) + "*"
+		ref.Name = s.history.Portable(prefix) + "*"
 	}
 	if key.Namespace != s.history.Namespace {
-		ref.Namespace = portable(s.history, key.Namespace)
+		ref.Namespace = s.history.Portable(key.Namespace)
 	}
 	return ref, ref.Name != ""
 }
@@ -160,26 +155,40 @@ func (s *survey) watchedKinds() []schema.GroupKind {
 	return slices.SortedFunc(maps.Keys(watched), func(a, b schema.GroupKind) int { return cmp.Compare(a.String(), b.String()) })
 }
 
+// stepNumber returns the number that a step has in the scenario as written, from 1. Start-up is 0, and steps
+// that were added at the end come one after the last.
+func (s *survey) stepNumber(index int) int {
+	if index < 0 {
+		return 0
+	}
+	if s.scenario == s.original {
+		return index + 1
+	}
+	at := slices.IndexFunc(s.original.Steps, func(step scenario.Step) bool { return step.At == s.scenario.Steps[index].At })
+	if at < 0 {
+		at = len(s.original.Steps)
+	}
+	return at + 1
+}
+
+// when words a step for the name of a plan, as in "after step 2".
+func (s *survey) when(preposition string, index int) string {
+	switch number := s.stepNumber(index); {
+	case number == 0:
+		return preposition + " start-up"
+	case number > len(s.original.Steps):
+		return preposition + " the final deletion"
+	default:
+		return fmt.Sprintf("%s step %d", preposition, number)
+	}
+}
+
 // compared returns a plan of the whole scenario that is judged against its fault-free runs. Where
 // steps race, a fault may decide the race, so only the expectations judge the outcome.
 func (s *survey) compared(name string) plan {
 	p := plan{name: name, base: s.scenario, keep: len(s.scenario.Steps)}
-	if !races(s.scenario) {
+	if !verbs.Races(s.scenario) {
 		p.checks = []scenario.Check{scenario.CheckEffects, scenario.CheckRecovers, scenario.CheckPreserves}
 	}
 	return p
-}
-
-// races reports whether a step other than a wait acts before an earlier step has settled.
-func races(s *scenario.Scenario) bool {
-	unsettled := false
-	for _, step := range s.Steps {
-		if step.Acts() {
-			if unsettled && !scenario.Is[verbs.Wait](step) {
-				return true
-			}
-			unsettled = step.NoSettle
-		}
-	}
-	return false
 }

@@ -23,7 +23,7 @@ func tolerate(written *survey) *scenario.Scenario {
 	tolerant := *written.scenario
 	tolerant.Steps = nil
 	for _, step := range written.scenario.Steps[:written.transient] {
-		if step, kept := tolerateStep(step, effects, races(written.scenario)); kept {
+		if step, kept := tolerateStep(step, effects, verbs.Races(written.scenario)); kept {
 			tolerant.Steps = append(tolerant.Steps, step)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // deleteRoot finds leaks, and children that are recreated for a terminating owner.
 func deleteRoot(c *checkpoint) {
 	for _, root := range c.roots {
-		for _, cascade := range []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground, metav1.DeletePropagationOrphan} {
+		for _, cascade := range []metav1.DeletionPropagation{metav1.DeletePropagationForeground, metav1.DeletePropagationBackground, metav1.DeletePropagationOrphan} {
 			c.add(fmt.Sprintf("%s (%s)", root, cascade), deletion(root.ref, cascade))
 		}
 	}

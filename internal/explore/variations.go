@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -22,19 +21,21 @@ type variation struct {
 	plans func(*checkpoint)
 }
 
-// variations is the third tier, in the order in which each checkpoint's plans are tried.
+// variations is the third tier, with those that find the most first.
 var variations = []variation{
-	{"restore", restore},
-	{"delete-fixture", deleteFixture},
+	{"child-name-taken", takeChildName},
 	{"delete-root", deleteRoot},
+	{"delete-unwatched", deleteUnwatched},
+	{"delete-child", deleteChild},
+	{"restore", restore},
+	{"replace-unwatched", replaceUnwatched},
+	{"delete-fixture", deleteFixture},
+	{"recreate-root", recreateRoot},
+	{"unused-name-taken", takeUnusedName},
+	{"unseen-step", hideStep},
 	{"delete-while-stopped", deleteWhileStopped},
 	{"delete-before-finalizer", deleteBeforeFinalizer},
-	{"recreate-root", recreateRoot},
-	{"delete-child", deleteChild},
-	{"delete-unwatched", deleteUnwatched},
 	{"rival-label", addRivalLabel},
-	{"child-name-taken", takeChildName},
-	{"unused-name-taken", takeUnusedName},
 	{"pod-unready", makePodUnready},
 	{"late-fixture", applyFixtureLate},
 }
@@ -132,7 +133,7 @@ func (c *checkpoint) firstNew(test func(model.Item) bool) (item model.Item, foun
 // the next call.
 func (c *checkpoint) add(subject string, ending ...scenario.Step) *plan {
 	c.plans = append(c.plans, plan{
-		name: fmt.Sprintf("%s after step %d", strings.TrimSpace(c.variation+" "+subject), c.act+1),
+		name: strings.TrimSpace(c.variation+" "+subject) + " " + c.when("after", c.act), sort: c.variation, step: c.stepNumber(c.act),
 		base: c.scenario, keep: endOfAct(c.scenario.Steps, c.act), ending: ending,
 	})
 	return &c.plans[len(c.plans)-1]

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -34,6 +36,8 @@ type pass struct {
 	live  client.Reader
 	root  *corev1.ConfigMap
 	again *time.Duration
+	// memory lasts until the controller stops. A root's entry goes when the root is seen to be gone.
+	memory map[string]string
 }
 
 func (p pass) meta(name string) metav1.ObjectMeta {
@@ -94,10 +98,12 @@ func exploreReal(t *testing.T, only, steps string, each func(pass) error) verdic
 		if err != nil {
 			return err
 		}
+		memory := map[string]string{}
 		err = ctrl.NewControllerManagedBy(manager).For(&corev1.ConfigMap{}).Owns(&corev1.Secret{}).
 			Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (result reconcile.Result, err error) {
-				p := pass{ctx, manager.GetClient(), manager.GetAPIReader(), &corev1.ConfigMap{}, &result.RequeueAfter}
+				p := pass{ctx, manager.GetClient(), manager.GetAPIReader(), &corev1.ConfigMap{}, &result.RequeueAfter, memory}
 				if err := p.Get(ctx, request.NamespacedName, p.root); err != nil {
+					delete(p.memory, request.Name)
 					return result, client.IgnoreNotFound(err)
 				}
 				err = each(p)
@@ -122,6 +128,7 @@ func exploreReal(t *testing.T, only, steps string, each func(pass) error) verdic
 const (
 	applyRoot    = "{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}}, {expect: cm/a}"
 	applyFixture = "{apply: {apiVersion: v1, kind: ServiceAccount, metadata: {name: fixture}}}, "
+	changeAgain  = ", {patch: {object: cm/a, merge: {data: {l: w}}}}"
 	changeRoot   = ", {patch: {object: cm/a, merge: {data: {k: v}}}}"
 )
 
@@ -189,6 +196,35 @@ func TestPlansFindTheirBugs(t *testing.T) {
 			}
 			return p.Delete(p, secret)
 		}},
+		"a root that is replaced unseen": {"times: 2", applyRoot, scenario.CheckRecovers, func(p pass) error {
+			if content := fmt.Sprint(p.root.Data); p.memory[p.root.Name] != content {
+				p.memory[p.root.Name] = content
+				return keepSecret(p)
+			}
+			return nil
+		}},
+		"a step that is never seen": {"times: 2", applyRoot + changeRoot + changeAgain, scenario.CheckRecovers, func(p pass) error {
+			// After the first pass, it follows only one changed key of each version.
+			before, known := p.memory[p.root.Name]
+			if p.memory[p.root.Name] = fmt.Sprint(p.root.Data); before == fmt.Sprint(p.root.Data) {
+				return nil
+			}
+			for _, key := range slices.Sorted(maps.Keys(p.root.Data)) {
+				if p.root.Annotations[key] == "" {
+					if metav1.SetMetaDataAnnotation(&p.root.ObjectMeta, key, p.root.Data[key]); known {
+						break
+					}
+				}
+			}
+			return p.Update(p, p.root)
+		}},
+		"a view from several steps ago": {"nth: 2", applyRoot + changeRoot, scenario.CheckRecovers, func(p pass) error {
+			var all corev1.SecretList
+			if err := p.List(p, &all); err != nil || len(all.Items) > 0 {
+				return err
+			}
+			return p.makeChild(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.root.Namespace, GenerateName: "a-"}})
+		}},
 		"a blind delete of a former child": {"restart:", applyRoot + changeRoot, scenario.CheckOwnership, func(p pass) error {
 			if secret := (&corev1.Secret{ObjectMeta: p.meta("a")}); p.root.Data != nil {
 				return client.IgnoreNotFound(p.Delete(p, secret))
@@ -213,6 +249,22 @@ func TestPlansRaiseNoFalseAlarm(t *testing.T) {
 		each        func(pass) error
 	}{
 		"a child remade for an owner that went unseen": {"drop-watch", applyRoot, keepSecret},
+		"a revision and a child for each version, of which one is never seen": {"times: 2", applyRoot + changeRoot + changeAgain, func(p pass) error {
+			var all corev1.SecretList
+			err := p.makeChild(&corev1.Secret{ObjectMeta: p.meta(fmt.Sprint("a-", len(p.root.Data)))})
+			if err = errors.Join(err, p.live.List(p, &all)); err != nil {
+				return err
+			}
+			return p.note(fmt.Sprint("revision ", len(all.Items)))
+		}},
+		"the rival's label hashed into a child": {"conflict", applyRoot, func(p pass) error {
+			if p.root.Annotations["note"] == "" {
+				return p.note("started")
+			}
+			child := &corev1.Secret{ObjectMeta: p.meta("a")}
+			child.Annotations = map[string]string{"hash": fmt.Sprint(crc32.ChecksumIEEE(fmt.Append(nil, p.root.Labels)))}
+			return p.makeChild(child)
+		}},
 		"a state that passes by itself": {"delay", applyRoot, func(p pass) error {
 			if *p.again = time.Until(p.root.CreationTimestamp.Add(4 * time.Second)); *p.again > 0 {
 				return nil
@@ -255,5 +307,25 @@ func TestPlansRaiseNoFalseAlarm(t *testing.T) {
 				t.Errorf("got %s %s %q %+v", outcome(result), result.Reason, result.Notes, result.Findings)
 			}
 		})
+	}
+}
+
+// The controller counts its children in the cache, and its own write of the root wakes it before the cache may have the child.
+func TestARaceIsNotBlamedOnAFault(t *testing.T) {
+	result := exploreReal(t, "crash", applyRoot, func(p pass) error {
+		var all corev1.SecretList
+		if err := p.List(p, &all); err != nil || len(all.Items) > 0 {
+			return errors.Join(err, p.note("made"))
+		}
+		return errors.Join(p.makeChild(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: p.root.Namespace, GenerateName: "a-"}}), p.note("made"))
+	})
+	if len(result.Findings) == 0 {
+		t.Fatal(outcome(result))
+	}
+	for _, finding := range result.Findings {
+		replay := finding.Replay
+		if !finding.IsError() || !replay.Race || !replay.Forced || replay.Shown == 0 || replay.Shown == replay.Reruns || len(replay.Scenario.Steps) != 1 {
+			t.Errorf("want a race that its seed forces, with no fault; got %s: %+v", finding.Message, replay)
+		}
 	}
 }

@@ -30,21 +30,27 @@ func (s *survey) watchFaults() []plan {
 	})
 	kinds := s.watchedKinds()
 
-	var lagging, restarting []plan
+	var lagging, restarting, further []plan
 	checkpoints := s.checkpoints()
 	for act := history.BeforeSteps; act < len(s.scenario.Steps); act++ {
 		for _, kind := range kinds {
 			on := scenario.Trigger{Kind: s.kindName(kind)}
 			moved := act >= 0 && delivered[act][kind] && !restarts(s.scenario.Steps[act])
 			if moved {
-				lagging = append(lagging, s.withFault(act, scenario.Fault{When: on, Do: scenario.FaultStale}),
-					s.withFault(act, scenario.Fault{When: on, Do: scenario.FaultDropWatch}))
+				lagging = append(lagging, s.withFault(act, act, scenario.Fault{When: on, Do: scenario.FaultStale}),
+					s.withFault(act, act, scenario.Fault{When: on, Do: scenario.FaultDropWatch}))
 			}
 			if !slices.Contains(checkpoints, act) {
 				continue
 			}
-			if moved {
-				restarting = append(restarting, s.endingWith(act, scenario.Fault{When: on, Do: scenario.FaultRewind}))
+			for _, back := range s.rewinds(act, func(earlier int) bool { return delivered[earlier][kind] }) {
+				rewound := scenario.Fault{When: on, Do: scenario.FaultRewind}
+				if back == 1 {
+					restarting = append(restarting, s.endingWith(act, rewound))
+				} else {
+					rewound.When.Nth = back
+					further = append(further, s.endingWith(act, rewound))
+				}
 			}
 			if slices.ContainsFunc(s.inventory[act], func(h model.Item) bool { return h.Key.GroupKind() == kind }) {
 				on.Verb = "list"
@@ -53,7 +59,27 @@ func (s *survey) watchFaults() []plan {
 			}
 		}
 	}
-	return append(lagging, restarting...)
+	return slices.Concat(lagging, restarting, further)
+}
+
+// mostRewinds is how many past views of one kind are tried at a checkpoint.
+const mostRewinds = 3
+
+// rewinds returns how many acting steps to go back for each of the latest views that differ. With no root left,
+// only the last step is worth undoing.
+func (s *survey) rewinds(act int, moved func(act int) bool) (all []int) {
+	back := 0
+	for ; act >= 0 && len(all) < mostRewinds; act-- {
+		if step := s.scenario.Steps[act]; step.Acts() {
+			if back++; moved(act) && !restarts(step) {
+				all = append(all, back)
+			}
+			if back == 1 && !slices.ContainsFunc(s.inventory[act], isRoot) {
+				break
+			}
+		}
+	}
+	return all
 }
 
 func restarts(step scenario.Step) bool {
@@ -70,7 +96,8 @@ func (s *survey) listDelay() time.Duration {
 
 // endingWith cuts the scenario after an acting step, and ends it with a fault.
 func (s *survey) endingWith(act int, fault scenario.Fault, then ...scenario.Step) plan {
-	p := s.compared(fmt.Sprintf("%s after step %d", fault, act+1))
+	p := s.compared(fmt.Sprintf("%s %s", fault, s.when("after", act)))
+	p.sort, p.step = string(fault.Do), s.stepNumber(act)
 	p.keep, p.ending = endOfAct(s.scenario.Steps, act), append([]scenario.Step{faultStep(fault)}, then...)
 	return p
 }

@@ -2,6 +2,7 @@
 package history
 
 import (
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -23,6 +24,14 @@ type History struct {
 	// Catalog knows the kinds' scopes and names. It does not travel between processes.
 	Catalog *kube.Catalog `json:"-"`
 	Entries []Entry       `json:"entries"`
+}
+
+// Portable writes a text of this run so that it is valid in another.
+func (h *History) Portable(text string) string {
+	if h.Namespace == "" {
+		return text
+	}
+	return strings.ReplaceAll(text, h.Namespace, "${NAMESPACE}")
 }
 
 // Clock says how time passed in a run.

@@ -6,7 +6,7 @@ import (
 )
 
 var dropWatch = Kind{
-	Name: scenario.FaultDropWatch,
+	Name: scenario.FaultDropWatch, Takes: []string{"times"},
 	OnAct: func(a *Armed) error {
 		a.filterWatches(tap.FilterOptions{Drop: true})
 		return nil

@@ -16,6 +16,8 @@ type watches struct {
 	filter *tap.WatchFilter
 	// acted says that OnAct has run.
 	acted bool
+	// settled counts the acting steps that have settled under the fault.
+	settled int
 	// pauses counts the times that a loop was held up until its informer listed again.
 	pauses int
 }
@@ -49,10 +51,25 @@ func (i *Injector) Filtering() bool {
 	return slices.ContainsFunc(i.armed, func(a *Armed) bool { return a.filter != nil })
 }
 
-// Heal ends, at rest, the faults on watches that the last acting step ran under.
-func (i *Injector) Heal() error {
+// Lasting reports whether a fault on watches has outlasted an acting step, and has yet to heal.
+func (i *Injector) Lasting() bool {
+	return slices.ContainsFunc(i.armed, func(a *Armed) bool { return a.filter != nil && a.settled > 0 })
+}
+
+// AfterAct ends the faults on watches that have had their number of acting steps.
+func (i *Injector) AfterAct() error {
+	return i.healWhere(func(a *Armed) bool {
+		a.settled++
+		return a.settled >= a.Times
+	})
+}
+
+// Heal ends, at rest, every fault on watches.
+func (i *Injector) Heal() error { return i.healWhere(func(*Armed) bool { return true }) }
+
+func (i *Injector) healWhere(due func(*Armed) bool) error {
 	for _, a := range i.armed {
-		if a.filter == nil {
+		if a.filter == nil || !due(a) {
 			continue
 		}
 		if err := a.call(a.sort.OnRest); err != nil {

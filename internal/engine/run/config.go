@@ -57,6 +57,8 @@ type Config struct {
 	Seed     int64
 	Purpose  Purpose
 	Baseline *check.Baseline
+	// FaultFree says that the run has no fault of its own, and is compared with the baseline to find a race.
+	FaultFree bool
 	// Patient lets the controller's own timers fire before each probe.
 	Patient bool
 	// Offset starts the run later on the virtual clock, so that times differ between runs.

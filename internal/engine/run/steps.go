@@ -143,7 +143,7 @@ func (r *Run) act(step scenario.Step) error {
 	if err := r.Scheduler.Settle(); err != nil {
 		return err
 	}
-	return r.Faults.Heal()
+	return r.Faults.AfterAct()
 }
 
 // OweCheckpoint makes the present step one after which runs are compared.
@@ -181,7 +181,7 @@ func (r *Run) findingOf(failure *Failure) verdict.Finding {
 
 // checkpoint closes the last acting step and its expectations. next is the step that follows.
 func (r *Run) checkpoint(next int) error {
-	if r.checkpointDue == nil || r.Scheduler.Racing {
+	if r.checkpointDue == nil || r.Scheduler.Racing || r.Faults.Lasting() {
 		return nil
 	}
 	r.enter(*r.checkpointDue)

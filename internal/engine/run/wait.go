@@ -112,7 +112,7 @@ func (r *Run) awaitRecovery() error {
 		}
 		return !record.Query(r.Recorder, func(h *history.History) bool {
 			return (repairs && len(check.Repairs(h)) > 0) ||
-				(r.Baseline != nil && ((r.Faults.AnyFired() && r.Baseline.Differs(h, r.Step)) || (restored && r.Baseline.RestoreDiffers(h))))
+				(r.Baseline != nil && (((r.Faults.AnyFired() || r.FaultFree) && r.Baseline.Differs(h, r.Step)) || (restored && r.Baseline.RestoreDiffers(h))))
 		}), nil
 	})
 	return err

@@ -20,7 +20,7 @@ type faultFile struct {
 	When       triggerFile   `yaml:"when" doc:"The call, or the watched kind, that it hits."`
 	Do         faultName     `yaml:"do,required" doc:"What happens."`
 	Code       int           `yaml:"code" doc:"The HTTP status of an error. The default is 500."`
-	Times      int           `yaml:"times" doc:"How many calls in a row it hits. The default is 1."`
+	Times      int           `yaml:"times" doc:"How many calls in a row it hits, or how many acting steps a drop-watch lasts. The default is 1."`
 	For        time.Duration `yaml:"for" doc:"The length of a delay."`
 	RetryAfter time.Duration `yaml:"retryAfter" doc:"The Retry-After header of an error. With it, client-go retries by itself."`
 	named
@@ -78,7 +78,7 @@ func (f faultFile) read(step *scenario.Step, r *scenario.Reader) Fault {
 		"a conflict hits an update or a patch", "when", "verb")
 	if kind.OnWatch() && when.Mock == "" {
 		refuse(when.Kind == "", do+" needs a kind, as in when: {kind: Deployment}", "do")
-		refuse(has("times"), do+" happens once, and takes no times", "times")
+		refuse(has("times") && !takes("times"), do+" happens once, and takes no times", "times")
 		for _, key := range [...]string{"verb", "name", "subresource", "nth"} {
 			refuse(step.Source.Get("when").Get(key) != nil && !takes(key), do+" acts on the whole watch of a kind, and takes no "+key, "when", key)
 		}

@@ -34,7 +34,9 @@ func (f Fault) String() string {
 	case FaultDelay:
 		action = "delay " + SpellDuration(f.For)
 	}
-	if f.Times > 1 {
+	if f.Times > 1 && f.Do.OnWatch() {
+		action += fmt.Sprintf(" (%d steps)", f.Times)
+	} else if f.Times > 1 {
 		action += fmt.Sprintf(" (%d times)", f.Times)
 	}
 	when := f.When

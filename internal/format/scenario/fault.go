@@ -8,7 +8,7 @@ type Fault struct {
 	Do   Action
 	// Code is the status of an error. Zero means 500.
 	Code int
-	// Times is how many matching calls in a row it hits. Zero means one.
+	// Times is how many matching calls in a row it hits, or how many acting steps a drop-watch lasts. Zero means one.
 	Times int
 	// For is the length of a delay.
 	For time.Duration

@@ -173,9 +173,14 @@ type Finding struct {
 	WaivedBy []scenario.Waiver
 	// Replay is set by exploration.
 	Replay *Replay
+	// FaultFreeSeed is set on the warning that fault-free runs disagree. It is the seed of one that stood out.
+	FaultFreeSeed *int64
 	// Also holds, in an exploration, the findings that show the same mistake on other kinds or to other checks.
 	Also []Finding
 }
+
+// RaceSuffix ends the Cause of a finding that needs no fault, and shows in some runs only.
+const RaceSuffix = " (race)"
 
 // IsError reports whether the finding fails its scenario.
 func (f Finding) IsError() bool { return f.Severity == SeverityError }
