@@ -3,6 +3,7 @@ package fault
 import (
 	"cmp"
 	"net/http"
+	"slices"
 
 	"github.com/rehearse/rehearse/internal/engine/tap"
 )
@@ -19,17 +20,15 @@ func (i *Injector) Intercept(call *tap.Call) (*http.Response, error) {
 
 // due counts a call against every fault that it matches, and fires the first whose turn it is.
 func (i *Injector) due(call *tap.Call) (due *Armed) {
+	// Hits may ask the server, and so reach a webhook that calls the API in turn. It runs with no lock.
+	hit := slices.DeleteFunc(i.selecting(call), func(a *Armed) bool { return a.sort.Hits != nil && !a.sort.Hits(a, call) })
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
-	if i.suspended || len(i.armed) == 0 || call.Closed() {
+	if i.suspended || len(hit) == 0 || call.Closed() {
 		return nil
 	}
-	for _, a := range i.armed {
-		if a.sort.OnWatch() || !a.selects(call) || a.sort.Hits != nil && !a.sort.Hits(a, call) {
-			continue
-		}
-		first := max(a.When.Nth, 1)
-		if a.matches+1 < first || a.matches+1 >= first+max(a.Times, 1) {
+	for _, a := range hit {
+		if a.matches+1 < a.When.Nth || a.spent() {
 			a.matches++
 		} else if due == nil {
 			// A second fault that is due at the same call waits for the next.
@@ -40,6 +39,15 @@ func (i *Injector) due(call *tap.Call) (due *Armed) {
 	}
 	return due
 }
+
+// selecting returns the faults that have yet to fire for the last time, and whose `when` matches a call.
+func (i *Injector) selecting(call *tap.Call) []*Armed {
+	i.mutex.Lock()
+	defer i.mutex.Unlock()
+	return slices.DeleteFunc(slices.Clone(i.armed), func(a *Armed) bool { return i.suspended || a.sort.OnWatch() || a.spent() || !a.selects(call) })
+}
+
+func (a *Armed) spent() bool { return a.matches+1 >= max(a.When.Nth, 1)+max(a.Times, 1) }
 
 func (a *Armed) selects(call *tap.Call) bool {
 	when, request := a.When, call.Request

@@ -16,8 +16,13 @@ import (
 var conflict = Kind{
 	Name: scenario.FaultConflict, Takes: []string{"times", "nth"},
 	Hits: func(a *Armed, call *tap.Call) bool {
-		// A server-side apply that creates has no object for a rival to write to.
-		return (call.Request.Verb == "update" || call.Request.Verb == "patch") && a.injector.Recorder.Object(call.Request.Key) != nil
+		if call.Request.Verb != "update" && call.Request.Verb != "patch" {
+			return false
+		}
+		// A server-side apply that creates has no object for a rival to write to. Only the server can tell,
+		// since the recorder's view of a real one lags.
+		object, _ := a.injector.rival().Get(context.WithoutCancel(call.Context), call.Resource, call.Request.Key.Namespace, call.Request.Key.Name)
+		return object != nil
 	},
 	OnCall: func(a *Armed, call *tap.Call) (*http.Response, error) {
 		a.injector.writeAsRival(call)
@@ -25,10 +30,14 @@ var conflict = Kind{
 	},
 }
 
+func (i *Injector) rival() *kube.Client {
+	return &kube.Client{Transport: i.Transport, Manager: "rival"}
+}
+
 // writeAsRival moves the object's resourceVersion, as another writer would.
 func (i *Injector) writeAsRival(call *tap.Call) {
 	ctx, key := context.WithoutCancel(call.Context), call.Request.Key
-	rival := kube.Client{Transport: i.Transport, Manager: "rival"}
+	rival := i.rival()
 	label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"%d"}}}`, scenario.RivalLabel, i.rivals.Add(1))
 	input := &history.Request{Verb: "patch", Key: key, Resource: call.Resource.Plural, Code: http.StatusOK, Fault: scenario.FaultConflict}
 	before, _ := rival.Get(ctx, call.Resource, key.Namespace, key.Name)
