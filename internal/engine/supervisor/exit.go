@@ -3,9 +3,11 @@ package supervisor
 import (
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/rehearse/rehearse/internal/engine/record"
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
 var (
@@ -50,11 +52,11 @@ func (s *Supervisor) RestartCrashed() (restarted bool, err error) {
 
 // exited deals with a controller that ended by itself. It returns nil if the run is to go on.
 func (s *Supervisor) exited(c *Controller, cause error) error {
-	if !c.hasRested && !s.FaultFired() && !record.Query(s.Recorder, c.isToBlame) {
+	if !c.hasRested && !s.FaultFired() && !record.Query(s.Recorder, func(h *history.History) bool { return c.isToBlame(h, cause) }) {
 		return fmt.Errorf("controller %q %w: %w", c.Name, ErrEndedAtStart, cause)
 	}
 	s.Recorder.Mark(c.Name, history.Mark{Kind: history.Exited, Text: fmt.Sprint(cause)})
-	if !s.ExitsWaived {
+	if !s.ExitsWaived || c.exits > maxExcusedExits && !c.hasRested {
 		return ErrExited
 	}
 	if c.exits > maxExcusedExits {
@@ -63,16 +65,23 @@ func (s *Supervisor) exited(c *Controller, cause error) error {
 	return nil
 }
 
-// isToBlame reports whether a controller got far enough for its exit to be a verdict: it was refused under
-// its own role, or it panicked in process or after it had been shown objects.
-func (c *Controller) isToBlame(h *history.History) bool {
-	shown := c.Launcher.InProcess()
+// traceback tells the panic of a Go or Rust runtime from a message that only looks like one.
+var traceback = regexp.MustCompile(`goroutine \d+ .*\[|thread '.*panicked at`)
+
+// isToBlame reports whether a controller's exit while starting is a verdict: it was refused under its own role,
+// or it panicked. Before a process has been shown objects, only a traceback proves a panic.
+func (c *Controller) isToBlame(h *history.History, cause error) bool {
+	if errors.As(cause, new(operator.SetUpAdvice)) {
+		return false
+	}
+	proven := c.Launcher.InProcess() || traceback.MatchString(fmt.Sprint(cause))
 	for _, entry := range h.Entries {
 		if entry.Controller != c.Name {
 			continue
 		}
-		shown = shown || len(entry.Shown()) > 0
-		if (entry.Request != nil && entry.Request.Denied) || (shown && entry.Mark != nil && entry.Mark.Kind == history.Panicked) {
+		proven = proven || len(entry.Shown()) > 0
+		panicked := entry.Mark != nil && entry.Mark.Kind == history.Panicked && (proven || traceback.MatchString(entry.Mark.Text))
+		if panicked || entry.Request != nil && entry.Request.Denied {
 			return true
 		}
 	}

@@ -186,11 +186,11 @@ func (i *instance) successor(ended *attempt) (*attempt, error) {
 	case i.killed && !state.Exited():
 		return nil, fmt.Errorf("%s was still running%s", name, ended.output.Quoted())
 	case strings.Contains(strings.ToLower(ended.output.Last()), "address already in use"):
-		return nil, fmt.Errorf("%s ended with %s%s\n%s", name, state, ended.output.Quoted(), portClash)
+		return nil, fmt.Errorf("%s ended with %s%s\n%w", name, state, ended.output.Quoted(), operator.SetUpAdvice(portClash))
 	case i.killed || i.atWork.Load() || ended.inPod || !wantsPod.MatchString(ended.output.Last()):
 		return nil, fmt.Errorf("%s ended with %s%s", name, state, ended.output.Quoted())
 	case podView() == nil:
-		return nil, fmt.Errorf("%s ended with %s%s\n%s", name, state, ended.output.Quoted(), noPodView)
+		return nil, fmt.Errorf("%s ended with %s%s\n%w", name, state, ended.output.Quoted(), operator.SetUpAdvice(noPodView))
 	}
 	i.launcher.needsPod.Store(true)
 	next, err := i.spawn(true)

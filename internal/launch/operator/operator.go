@@ -52,6 +52,11 @@ type Launcher interface {
 	Launch(ctx context.Context, wiring Wiring) (Instance, error)
 }
 
+// SetUpAdvice, in the error of an Instance, says that the set-up ended it, and how to mend that.
+type SetUpAdvice string
+
+func (a SetUpAdvice) Error() string { return string(a) }
+
 // Wiring connects one instance of a controller to its run.
 type Wiring struct {
 	// Run is the same for every instance in one run, and ends with it. Until then a launcher keeps the
