@@ -29,6 +29,7 @@ func (j *judgement) applyChecks(played run.Result) (findings []verdict.Finding) 
 		}
 		j.outcomes[c.Name] = outcome
 	}
+	played.ExplainTimeouts(findings)
 	return findings
 }
 

@@ -86,6 +86,10 @@ type Result struct {
 	Leaked bool
 	// Err means that the run gives no verdict.
 	Err error
+
+	// timedOut holds the steps that waited in vain for a recovery on the real clock, and waited how long each did.
+	timedOut []int
+	waited   time.Duration
 }
 
 // Waivers returns those that apply to a controller's findings, or with "" to anyone's.

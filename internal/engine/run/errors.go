@@ -19,6 +19,8 @@ type Failure struct {
 	Diff    []verdict.Difference
 	// Final says that no wait can mend it, as when there have been too many calls.
 	Final bool
+	// unrecovered says that the real clock's time to recover from a fault ran out.
+	unrecovered bool
 }
 
 func (f *Failure) Error() string { return f.Message }

@@ -173,6 +173,9 @@ func (r *Run) findingOf(failure *Failure) verdict.Finding {
 	if operators := r.Controllers.Operators; len(operators) == 1 {
 		finding.Controller = operators[0].Name
 	}
+	if failure.unrecovered {
+		finding.Detail = moreTime
+	}
 	if simulator := r.Scheduler.Simulator; simulator != nil && simulator.Refused() != nil {
 		finding.Detail = "The simulated cluster is stuck: " + simulator.Refused().Error()
 	}

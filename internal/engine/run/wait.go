@@ -10,6 +10,7 @@ import (
 	"github.com/rehearse/rehearse/internal/engine/record"
 	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // patience is how long a step waits for what it needs.
@@ -68,6 +69,7 @@ func (r *Run) Expect(step scenario.Step, look func() (*Failure, error)) (err err
 			step.At, wrong.Message, patience, *step.Within)
 	default:
 		wrong.Message += fmt.Sprintf(" (waited %v)", patience)
+		wrong.unrecovered = r.Faults.AnyFired() && !r.clock.Virtual()
 	}
 	return wrong
 }
@@ -106,7 +108,7 @@ func (r *Run) awaitRecovery() error {
 	if r.Baseline == nil && !repairs {
 		return nil
 	}
-	_, err := r.Scheduler.Await(r.Timing.RecoverWithin, func() (bool, error) {
+	recovered, err := r.Scheduler.Await(r.Timing.RecoverWithin, func() (bool, error) {
 		if r.effectDoubled() {
 			return false, errEffectDoubled
 		}
@@ -115,7 +117,24 @@ func (r *Run) awaitRecovery() error {
 				(r.Baseline != nil && (((r.Faults.AnyFired() || r.FaultFree) && r.Baseline.Differs(h, r.Step)) || (restored && r.Baseline.RestoreDiffers(h))))
 		}), nil
 	})
+	if !recovered && err == nil && !r.clock.Virtual() {
+		r.timedOut, r.waited = append(r.timedOut, r.Step), r.Timing.RecoverWithin
+	}
 	return err
+}
+
+const moreTime = "That is all the time it had on the real clock. If the controller retries later, give it more with the scenario's " +
+	"`recoverWithin`, up to 5m, or with `go:` in the project file, which on the fake puts it on the virtual clock."
+
+// ExplainTimeouts makes the findings that a longer wait might have prevented say so.
+func (r Result) ExplainTimeouts(findings []verdict.Finding) {
+	for i := range findings {
+		finding := &findings[i]
+		if len(r.timedOut) > 0 && check.IsShortfall(*finding) || slices.Contains(r.timedOut, finding.Step) && check.IsUnconverged(r.History, *finding) {
+			finding.Message += fmt.Sprintf(" (waited %v)", r.waited)
+			finding.Detail = moreTime
+		}
+	}
 }
 
 // awaitLateEffects gives an effect that a fault would double, such as a mail sent again after half an
