@@ -117,6 +117,24 @@ func TestASuitesReportNeverReplacesAnInput(t *testing.T) {
 	}
 }
 
+func TestASuitesBaselineKnowsItsFindings(t *testing.T) {
+	suite := inFolder(t, "a", "wrong")
+	suite.Baseline = "known.yaml"
+	if _, err := suite.Open(t.Context()); err == nil || !strings.Contains(err.Error(), "Suite.UpdateBaseline writes it") {
+		t.Errorf("with no file: %v", err)
+	}
+	for _, suite.UpdateBaseline = range []bool{true, false} {
+		var known []rehearse.Finding
+		all := use(t, suite, func(runner *rehearse.Runner, s rehearse.Scenario) {
+			known = append(known, runner.Run(t.Context(), s).Known...)
+		})
+		// The known finding ends its run.
+		if got := verdicts(all); got != "a: pass, wrong: error" || len(known) != 1 || known[0].Check != "expect" {
+			t.Errorf("got %s, with %v known", got, known)
+		}
+	}
+}
+
 func TestEachGinkgoProcessHasItsOwnReport(t *testing.T) {
 	defer func(args []string) { os.Args = args }(os.Args)
 	os.Args = append(slices.Clip(os.Args), "--ginkgo.parallel.process=2")

@@ -25,6 +25,8 @@ type Result struct {
 	// Verdict is the worst of theirs. It is Skip only if every backend skipped.
 	Verdict  Verdict
 	Findings []Finding
+	// Known holds the findings that the suite's Baseline lists. They are not in Findings.
+	Known []Finding
 	// Checks says how each check ended on each backend.
 	Checks []CheckOutcome
 	// Unplayed counts the steps that were never begun, on the backend that played the fewest.
@@ -101,14 +103,21 @@ func (r *Result) add(from report.Result) {
 	if next := Verdict(from.Verdict); slices.Index(worstLast, next) > slices.Index(worstLast, r.Verdict) {
 		r.Verdict = next
 	}
-	for _, finding := range from.Findings {
-		r.Findings = append(r.Findings, Finding{
-			Backend: from.Backend, Check: string(finding.Check), Message: finding.Message,
-			Warning: finding.Severity == verdict.SeverityWarning,
-		})
-	}
+	r.Findings = append(r.Findings, findingsOf(from.Backend, from.Findings)...)
+	r.Known = append(r.Known, findingsOf(from.Backend, from.Known)...)
 	for _, outcome := range from.Checks {
 		r.Checks = append(r.Checks, CheckOutcome{Backend: from.Backend, Check: string(outcome.Check), Status: string(outcome.Status), Reason: outcome.Reason})
 	}
 	r.Unplayed = max(r.Unplayed, from.Unplayed)
+}
+
+func findingsOf(backend string, from []report.Finding) (all []Finding) {
+	for _, group := range from {
+		for _, finding := range group.WithAlso() {
+			all = append(all, Finding{
+				Backend: backend, Check: string(finding.Check), Message: finding.Message, Warning: finding.Severity == verdict.SeverityWarning,
+			})
+		}
+	}
+	return all
 }

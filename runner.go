@@ -38,10 +38,14 @@ func (s Suite) Open(ctx context.Context) (*Runner, error) {
 	config := driver.Config{
 		Suite:    suite.Config{Paths: s.Paths, Controllers: s.Controllers, Substitutes: s.Substitute, Tags: s.Tags},
 		Backends: s.Backends, Seed: cmp.Or(s.Seed, 1), Strict: s.Strict, RealClock: s.RealClock, Budget: s.Budget, Out: s.Out,
+		Baseline: s.Baseline, UpdateBaseline: s.UpdateBaseline,
 		Reports: driver.Reports{JSON: perProcess(s.JSON), JUnit: perProcess(s.JUnit), HTML: perProcess(s.HTML)},
 	}
 	if len(s.Backends) == 0 {
 		config.Backends = []Backend{fakes.Backend()}
+	}
+	if err == nil && s.UpdateBaseline && perProcess(s.Baseline) != s.Baseline {
+		err = errors.New("Suite.UpdateBaseline does not go with ginkgo -p: one process would replace what another wrote")
 	}
 	if err == nil && s.Shard != "" {
 		config.Shard, err = driver.ParseShard("Suite.Shard", s.Shard)
@@ -107,8 +111,9 @@ func (r *Runner) NothingRan() (notice string, fails bool) {
 	return notice, fails
 }
 
-// Close stops the backends and writes the reports. A backend on which a scenario failed first saves
-// its logs, if it has any.
+// Close stops the backends and writes the reports, and the baseline if it is updated. A backend on
+// which a scenario failed first saves its logs, if it has any.
 func (r *Runner) Close() error {
-	return errors.Join(r.driver.Close(), r.driver.Save(r.driver.Report()))
+	_, err := r.driver.UpdateBaseline()
+	return errors.Join(err, r.driver.Close(), r.driver.Save(r.driver.Report()))
 }

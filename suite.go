@@ -40,6 +40,10 @@ type Suite struct {
 	JSON, JUnit, HTML string
 	// Shard, such as "0/3", does one part of the work, as the command's --shard does.
 	Shard string
+	// Baseline is a file of known findings, which do not fail. With UpdateBaseline every finding is
+	// known, and the file is written when the suite ends.
+	Baseline       string
+	UpdateBaseline bool
 }
 
 // Run runs each scenario under path as a subtest, on the in-memory backend.

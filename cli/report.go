@@ -72,7 +72,7 @@ one that the whole run would have had.`,
 			if err := files.Write(merged); err != nil {
 				return noVerdict{err}
 			}
-			return nil
+			return filterError(merged)
 		},
 	}
 	files.register(command)

@@ -38,9 +38,10 @@ func invocation(binary string, info debug.BuildInfo) []string {
 	return []string{"go", "run", info.Path}
 }
 
+// scenario leaves out --only and --plan, whose words may belong to other scenarios.
 func (r rerun) scenario(file, name, backend string) string {
 	words := []string{r.command, asArgument(file), "--name", name}
-	return report.Shell(slices.Concat(r.program, words, r.repeat("config", "controller", "seed", "clock", "strict"), r.onBackend(backend))...)
+	return report.Shell(slices.Concat(r.program, words, r.repeat("config", "controller", "seed", "clock", "strict", "baseline"), r.onBackend(backend))...)
 }
 
 // replay needs no seed or substitute, which the saved file has. It may lie outside its project.

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/rehearse/rehearse/internal/app/driver"
+	"github.com/rehearse/rehearse/internal/app/report"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/launch/gobuild"
 )
@@ -37,10 +38,13 @@ func (o *options) register(command *cobra.Command) {
 	flags.StringVar(&o.clock, "clock", clocks[0], "`CLOCK`: virtual wherever a run can have it, or real for every run")
 	flags.BoolVar(&o.Strict, "strict", false, "fail on a warning, and when nothing ran")
 	flags.BoolVar(&o.FailFast, "fail-fast", false, "stop at the first failure")
+	flags.StringVar(&o.Baseline, "baseline", "", "`FILE` of known findings; only new ones fail")
+	flags.BoolVar(&o.UpdateBaseline, "update-baseline", false, "add this run's findings to the --baseline, and drop those that are mended")
 	flags.IntVar(&o.Parallel, "parallel", 0, "`N` runs at once (default: one a processor, and more for executables)")
 	flags.StringVar(&o.shard, "shard", "", "do only part `I/N` of the work, from 0; "+driver.IndexVariable+" gives I when it is set")
 	flags.DurationVar(&o.timeout, "timeout", 0, "stop after this `DURATION`, as on Ctrl-C")
 	mustRegister(command.RegisterFlagCompletionFunc("clock", cobra.FixedCompletions(clocks, cobra.ShellCompDirectiveNoFileComp)))
+	mustRegister(command.MarkFlagFilename("baseline", "yaml", "yml"))
 	o.reports.register(command)
 	o.backends.register(command)
 }
@@ -91,16 +95,30 @@ func (a *app) judge(command *cobra.Command, mode driver.Mode, paths []string, o 
 	all := d.Report()
 	console.summary(all)
 	a.outcome = all.Outcome()
-	if err := errors.Join(err, d.Save(all)); err != nil {
+	updated, updateErr := d.UpdateBaseline()
+	if updated != "" {
+		console.hint(updated)
+	}
+	if err := errors.Join(err, updateErr, d.Save(all)); err != nil {
 		return noVerdict{err}
 	}
-	return nil
+	return filterError(all)
+}
+
+func filterError(all *report.Report) error {
+	if all.BadFilter == "" {
+		return nil
+	}
+	return errors.New(all.BadFilter)
 }
 
 func (a *app) driverConfig(command *cobra.Command, paths []string, o *options) (config driver.Config, err error) {
 	config = o.Config
 	config.Workers, config.Reports, config.OtherInputs = true, o.reports.Reports, []string{o.backends.kubeconfig}
 	if config.Suite, err = a.suiteConfig(o.selection, paths); err != nil {
+		return config, err
+	}
+	if err := checkCombination(command.Flags()); err != nil {
 		return config, err
 	}
 	if o.Parallel < 0 || o.timeout < 0 {

@@ -78,7 +78,7 @@ func TestTheRealClockCanBeChosenAndIsRepeatedInRerunLines(t *testing.T) {
 
 func TestUnusedRulesAreListed(t *testing.T) {
 	f := newFolder(t, map[string]string{"s.yaml": passing("create")})
-	f.rehearse("run", "s.yaml", "--json", "r.json").exits(0, "granted to foo")
+	f.rehearse("run", "s.yaml", "--json", "r.json").exits(0, "granted to foo by ClusterRole ")
 	rules := strings.Join(f.report("r.json").UnusedRules[0].Rules, "\n")
 	if verbs := printedCommand(t, rules, "resources=deployments,verbs="); !strings.Contains(verbs, "delete") || strings.Contains(verbs, "create") {
 		t.Errorf("unused:\n%s", rules)

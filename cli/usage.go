@@ -32,6 +32,34 @@ func explainFlagError(command *cobra.Command, err error) error {
 	return driver.BadUsage("%w%s", err, suggest.Hint("--"+unknown.GetSpecifiedName(), names))
 }
 
+// conflicts lists the flags of run and explore that do not go together.
+var conflicts = []struct{ flag, other, why string }{
+	{"plan", "only", "the ID already chooses the plan"},
+	{"plan", "shard", "one plan cannot be split"},
+	{"list", "budget", "no plan runs"},
+	{"list", "out", "no plan runs"},
+	{"list", "update-baseline", "no plan runs"},
+	{"update-baseline", "fail-fast", "an update takes every finding for known"},
+}
+
+// checkCombination also refuses an empty value, as an unset variable gives, where it would turn a flag off.
+func checkCombination(flags *pflag.FlagSet) error {
+	given := func(name string) bool {
+		return flags.Changed(name) && (flags.Lookup(name).Value.Type() != "bool" || flags.Lookup(name).Value.String() == "true")
+	}
+	for _, name := range []string{"plan", "baseline"} {
+		if given(name) && flags.Lookup(name).Value.String() == "" {
+			return driver.BadUsage("--%s was given an empty value", name)
+		}
+	}
+	for _, conflict := range conflicts {
+		if given(conflict.flag) && given(conflict.other) {
+			return driver.BadUsage("--%s does not go with --%s: %s", conflict.flag, conflict.other, conflict.why)
+		}
+	}
+	return nil
+}
+
 // needs refuses a command line with no arguments.
 func needs(what string) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {

@@ -44,14 +44,13 @@ func (d *Driver) JudgeAll(ctx context.Context, mode Mode, out Output) error {
 		shared := &sharedBudget{
 			total: d.config.Budget / time.Duration(len(d.targets)), began: time.Now(), tasks: len(tasks), begun: map[*Task]explore.Progress{},
 		}
-		pending := d.dispatch(mode, on, tasks, func(task *Task) verdict.Result {
-			return d.judge(ctx, on, task, func(on *target) verdict.Result {
+		name := on.backend.Name()
+		pending := d.dispatch(mode, on, tasks, func(task *Task) report.Result {
+			result := d.judge(ctx, on, task, func(on *target) verdict.Result {
 				return d.play(ctx, mode, on, task, shared.begin(task), func(progress explore.Progress) { shared.show(task, progress, out) })
 			})
-		})
-		for i, task := range tasks {
-			result, file, name := <-pending[i], task.Scenario.At.File, on.backend.Name()
-			converted := d.convert(task, result, out.Rerun(file, task.Scenario.Name, name), func(replay string) string {
+			file := task.Scenario.At.File
+			converted := d.convert(on, task, result, out.Rerun(file, task.Scenario.Name, name), func(replay string) string {
 				return out.Replay(replay, task.group.ProjectFile, name)
 			})
 			if converted.Rerun == "" {
@@ -60,7 +59,10 @@ func (d *Driver) JudgeAll(ctx context.Context, mode Mode, out Output) error {
 				converted.Rerun = out.Rerun(file, start, name)
 			}
 			d.results.add(resultKey{mode, task, on}, result, converted)
-			out.Result(converted)
+			return converted
+		})
+		for _, result := range pending {
+			out.Result(<-result)
 		}
 		problems = append(problems, on.stop())
 	}
@@ -69,12 +71,12 @@ func (d *Driver) JudgeAll(ctx context.Context, mode Mode, out Output) error {
 }
 
 // dispatch starts the tasks in order, as many at once as their slots allow.
-func (d *Driver) dispatch(mode Mode, on *target, tasks []*Task, judge func(*Task) verdict.Result) []chan verdict.Result {
-	pending, slots := make([]chan verdict.Result, len(tasks)), make([]chan struct{}, len(tasks))
+func (d *Driver) dispatch(mode Mode, on *target, tasks []*Task, judge func(*Task) report.Result) []chan report.Result {
+	pending, slots := make([]chan report.Result, len(tasks)), make([]chan struct{}, len(tasks))
 	// widest limits all the scenarios under way, and a queue limits those that share slots.
 	widest, queues := 1, map[chan struct{}]chan struct{}{}
 	for i, task := range tasks {
-		pending[i] = make(chan verdict.Result, 1)
+		pending[i] = make(chan report.Result, 1)
 		_, slots[i] = on.place(task)
 		atOnce := d.scenariosAtOnce(mode, cap(slots[i]))
 		widest, queues[slots[i]] = max(widest, atOnce), make(chan struct{}, atOnce)

@@ -9,9 +9,9 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/rehearse/rehearse/internal/app/baseline"
 	"github.com/rehearse/rehearse/internal/app/inputs"
 	"github.com/rehearse/rehearse/internal/app/report"
 	"github.com/rehearse/rehearse/internal/app/suite"
@@ -32,8 +32,13 @@ type Config struct {
 	// Budget is the time to explore for: in all for JudgeAll, and on each backend for Judge.
 	Budget time.Duration
 	// Out is the folder for replays.
-	Out     string
-	Reports Reports
+	Out string
+	// Plans chooses among the plans of JudgeAll's explorations.
+	Plans Plans
+	// Baseline is the file of known findings. UpdateBaseline lets the method of that name write it.
+	Baseline       string
+	UpdateBaseline bool
+	Reports        Reports
 	// OtherInputs are files beside the suite's that no report may replace.
 	OtherInputs []string
 	// Workers runs Go controllers in copies of this program, which must call Work when IsWorker.
@@ -61,6 +66,8 @@ type Driver struct {
 	// goGroup holds the Go controllers, for scenarios written in Go.
 	goGroup func() (*suite.Group, error)
 	results results
+	// baseline is nil when there is none.
+	baseline *baseline.Baseline
 }
 
 // Task is a scenario with its controllers.
@@ -68,8 +75,6 @@ type Task struct {
 	Scenario *scenario.Scenario
 	index    int
 	group    *suite.Group
-	// plansLeft says that an exploration ended before it had tried every plan.
-	plansLeft atomic.Bool
 }
 
 // Open checks the reports' paths, and reads and lints the scenarios.
@@ -83,6 +88,9 @@ func Open(ctx context.Context, config Config) (*Driver, error) {
 		return nil, err
 	}
 	d := &Driver{config: config, began: time.Now(), suite: &suite.Suite{}}
+	if err := d.openBaseline(); err != nil {
+		return nil, err
+	}
 	d.results.judged, d.results.asked = map[resultKey]judged{}, map[Mode]map[*Task]bool{}
 	d.inputs = sync.OnceValue(func() *inputs.Files { return inputs.Of(config.Suite.Paths, d.suite) })
 	d.goGroup = sync.OnceValues(func() (*suite.Group, error) {

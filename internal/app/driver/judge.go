@@ -58,7 +58,7 @@ func (d *Driver) JudgeLive(ctx context.Context, s *scenario.Scenario, play func(
 func (d *Driver) onEachTarget(ctx context.Context, mode Mode, task *Task, rerun string, play func(*target) verdict.Result) (all []report.Result) {
 	for _, on := range d.targets {
 		result := d.judge(ctx, on, task, play)
-		converted := d.convert(task, result, rerun, nil)
+		converted := d.convert(on, task, result, rerun, nil)
 		d.results.add(resultKey{mode, task, on}, result, converted)
 		all = append(all, converted)
 	}
@@ -82,9 +82,6 @@ func (d *Driver) judge(ctx context.Context, on *target, task *Task, play func(*t
 		result.Reason = context.Cause(ctx).Error()
 	} else if result.Verdict == verdict.Error {
 		on.unjudged.Store(true)
-	}
-	if result.Verdict == verdict.Fail || d.config.Strict && len(result.Findings) > 0 {
-		on.failed.Store(true)
 	}
 	return result
 }
@@ -120,7 +117,10 @@ func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, bu
 	if mode == Run {
 		return judge(ctx, d.job(task))
 	}
-	options := explore.Options{Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast}
+	options := explore.Options{
+		Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast,
+		Only: d.config.Plans.Only, Plan: d.config.Plans.ID, List: d.config.Plans.List, Known: d.known(task),
+	}
 	tried := 0
 	options.Progress = func(now explore.Progress) {
 		tried = now.Done
@@ -133,8 +133,8 @@ func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, bu
 		options.Out = out
 		return explore.Scenario(ctx, judge, task.Scenario, options)
 	})
-	if result.Exploration != nil && tried < result.Exploration.Plans {
-		task.plansLeft.Store(true)
+	if counted := result.Exploration; result.Coverage == nil && counted != nil && tried < counted.Plans {
+		result.Coverage = []verdict.Coverage{{By: "all", Tried: tried, Plans: counted.Plans}}
 	}
 	return result
 }

@@ -32,7 +32,7 @@ type resultKey struct {
 
 type judged struct {
 	reported report.Result
-	// usage is the part of the engine's result that shows what a controller needed.
+	// usage is the part of the engine's result that shows what a controller needed, and the words of its plans.
 	usage verdict.Result
 }
 
@@ -49,15 +49,31 @@ func (d *Driver) take(mode Mode, task *Task) bool {
 	return shard == nil || mode == Explore || task.index%shard.Count == shard.Index
 }
 
-func (d *Driver) convert(task *Task, result verdict.Result, rerun string, replay func(file string) string) report.Result {
-	origin := report.Origin{
-		Index: task.index, Scenario: task.Scenario, Strict: d.config.Strict, Rerun: rerun, Replay: replay,
-		Timelines: d.config.Reports.HTML != "" || d.config.Reports.JSON != "",
-	}
+func (d *Driver) origin(task *Task) report.Origin {
+	origin := report.Origin{Index: task.index, Scenario: task.Scenario, Strict: d.config.Strict}
 	for _, name := range task.Scenario.Controllers {
 		origin.Operators = append(origin.Operators, task.group.Operators[name])
 	}
-	return report.Convert(result, origin)
+	return origin
+}
+
+// convert gives a result its reported form and verdict, and tells its target of a failure.
+func (d *Driver) convert(on *target, task *Task, result verdict.Result, rerun string, replay func(file string) string) report.Result {
+	origin := d.origin(task)
+	origin.Rerun, origin.Replay, origin.Timelines = rerun, replay, d.config.Reports.HTML != "" || d.config.Reports.JSON != ""
+	converted := report.Convert(result, origin)
+	if d.config.Plans.List {
+		converted.Exploration = nil
+	} else if converted.Exploration != nil {
+		converted.Filter = d.config.Plans.filter()
+	}
+	if d.baseline != nil {
+		converted = d.baseline.Apply(converted)
+	}
+	if converted.Verdict == verdict.Fail || converted.Verdict == verdict.Error && d.config.Strict && len(converted.Findings) > 0 {
+		on.failed.Store(true)
+	}
+	return d.config.Plans.label(converted, d.config.Shard != nil)
 }
 
 // add keeps a scenario's latest result, but lets no later one hide a failure.
@@ -65,7 +81,7 @@ func (r *results) add(key resultKey, result verdict.Result, reported report.Resu
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.judged[key].reported.Verdict != verdict.Fail {
-		r.judged[key] = judged{reported, verdict.Result{UsedRules: result.UsedRules, Checks: result.Checks, Waived: result.Waived}}
+		r.judged[key] = judged{reported, verdict.Result{UsedRules: result.UsedRules, Checks: result.Checks, Waived: result.Waived, Words: result.Words}}
 	}
 }
 
@@ -89,6 +105,10 @@ func (d *Driver) Report() *report.Report {
 		Run:   report.Run{Rehearse: Version(), Command: string(Run), Seed: d.config.Seed, Strict: d.config.Strict, RealClock: d.config.RealClock},
 		Shard: d.config.Shard, Interrupted: d.results.interrupted.Load(), Seconds: time.Since(d.began).Seconds(),
 	}
+	all.List, all.Filter, all.BadFilter = d.config.Plans.List, d.config.Plans.filter(), d.badFilter()
+	if d.baseline != nil {
+		all.Baseline = d.baseline.Digest()
+	}
 	if d.results.asked[Explore] != nil {
 		all.Command = string(Explore)
 	}
@@ -107,8 +127,8 @@ func (d *Driver) Report() *report.Report {
 		return cmp.Or(slices.Index(all.Backends, a.Backend)-slices.Index(all.Backends, b.Backend), a.Index-b.Index)
 	})
 	all.Disagreements = report.Compare(all.Results)
-	// After a failure, a controller would seem to need less than it does.
-	if all.Outcome() == report.Passed {
+	// After a failure, or with plans left out, a controller would seem to need less than it does.
+	if all.Outcome() == report.Passed && !all.List && all.Filter == "" {
 		d.addUnused(all)
 	}
 	return all

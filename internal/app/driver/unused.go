@@ -19,15 +19,18 @@ func (d *Driver) addUnused(all *report.Report) {
 		for _, name := range slices.Sorted(maps.Keys(group.Operators)) {
 			var used []int
 			usage, cutShort := d.results.of(group, name)
+			if cutShort {
+				continue
+			}
 			for _, result := range usage {
 				used = append(used, result.UsedRules[name]...)
 			}
-			if rules := rbac.Unused(group.Operators[name], slices.Compact(slices.Sorted(slices.Values(used)))); len(rules) > 0 {
-				all.UnusedRules = append(all.UnusedRules, report.UnusedRules{Controller: name, Project: group.ProjectFile, Rules: rules})
+			if roles, rules := rbac.Unused(group.Operators[name], slices.Compact(slices.Sorted(slices.Values(used)))); len(roles) > 0 {
+				all.UnusedRules = append(all.UnusedRules, report.UnusedRules{
+					Controller: name, Project: group.ProjectFile, Rules: append([]string{}, rules...), Roles: roles,
+				})
 			}
-			if !cutShort {
-				all.UnusedWaivers = append(all.UnusedWaivers, d.unusedWaivers(group, name, usage)...)
-			}
+			all.UnusedWaivers = append(all.UnusedWaivers, d.unusedWaivers(group, name, usage)...)
 		}
 	}
 }
@@ -48,12 +51,14 @@ func (d *Driver) unusedWaivers(group *suite.Group, controller string, usage []ve
 }
 
 // of returns the usage of every result that a controller took part in, and whether any of them left
-// plans untried. The caller holds the mutex.
+// plans untried or had a known error. The caller holds the mutex.
 func (r *results) of(group *suite.Group, controller string) (usage []verdict.Result, cutShort bool) {
 	for key, one := range r.judged {
 		if (key.task.group == group || key.mode == live) && slices.Contains(key.task.Scenario.Controllers, controller) {
-			usage, cutShort = append(usage, one.usage), cutShort || key.task.plansLeft.Load()
+			usage, cutShort = append(usage, one.usage), cutShort || one.reported.Partial() || slices.ContainsFunc(one.reported.Known, isError)
 		}
 	}
 	return usage, cutShort
 }
+
+func isError(finding report.Finding) bool { return finding.Severity == verdict.SeverityError }

@@ -7,6 +7,7 @@ import (
 	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/console"
 	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
@@ -65,6 +66,14 @@ func Convert(from verdict.Result, origin Origin) Result {
 		outcome.Reason = mask.text(outcome.Reason)
 		result.Checks = append(result.Checks, outcome)
 	}
+	for _, part := range from.Coverage {
+		part.Name = mask.text(part.Name)
+		result.Coverage = append(result.Coverage, part)
+	}
+	for _, plan := range from.Listed {
+		plan.Name = mask.text(plan.Name)
+		result.Listed = append(result.Listed, plan)
+	}
 	if origin.Strict && result.Verdict == verdict.Pass && len(from.Findings) > 0 {
 		result.Verdict = verdict.Fail
 	}
@@ -112,6 +121,7 @@ func (c converter) outline(from verdict.Finding) Finding {
 		Controller: from.Controller,
 		Object:     from.Object,
 		Mock:       from.Mock,
+		Verb:       from.Verb,
 		Waiver:     from.Waiver,
 	}
 }
@@ -124,6 +134,9 @@ func (c converter) finding(from verdict.Finding) Finding {
 	}
 	finding.Diff = c.mask.differences(from.Diff, mayBeSecret(from))
 	finding.Detail = c.mask.text(from.Detail)
+	for _, other := range from.Also {
+		finding.Also = append(finding.Also, c.outline(other))
+	}
 	past, events := c.history, c.timeline
 	if replay := from.Replay; replay != nil {
 		past, events = replay.History, timeline{}
@@ -134,6 +147,11 @@ func (c converter) finding(from verdict.Finding) Finding {
 			Story:       c.mask.texts(replay.Story),
 			File:        replay.File,
 			Unconfirmed: replay.Unconfirmed,
+			Shown:       replay.Shown,
+			Reruns:      replay.Reruns,
+			Race:        replay.Race,
+			Forced:      replay.Forced,
+			Plan:        replay.Plan,
 			Plans:       replay.Plans,
 			Timeline:    events.events,
 		}
@@ -185,7 +203,9 @@ func (c converter) lastActs(entries []history.Entry, controller string) (request
 		}
 		switch {
 		case entry.Log != nil && !logTail.full:
-			logTail.prepend(entry, clip(c.mask.text(entry.Log.Text), maxLine))
+			if text := console.WithoutStack(c.mask.text(entry.Log.Text)); text != "" {
+				logTail.prepend(entry, clip(text, maxLine))
+			}
 		case requestTail.full:
 		case entry.Request != nil && (!entry.Request.IsEventOrLock() || failed(entry.Request.Code)):
 			requestTail.prepend(entry, withFault(describeRequest(entry.Request, c.mask), entry.Request.Fault))

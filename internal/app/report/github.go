@@ -69,7 +69,7 @@ func (g GitHub) LeftOut() string {
 	return "::notice title=rehearse::" + annotationText(heading+strings.Join(lines, "\n")) + "\n"
 }
 
-// Result annotates each finding, and a missing verdict.
+// Result annotates each finding, a missing verdict, and an exploration that left plans out.
 func (g GitHub) Result(result Result) string {
 	var commands strings.Builder
 	title := fmt.Sprintf("%s [%s]", result.Scenario, result.Backend)
@@ -85,11 +85,18 @@ func (g GitHub) Result(result Result) string {
 		if finding.Replay != nil {
 			lines = append(lines, strings.Join(finding.Replay.Story, "; "))
 		}
+		if text := certainty(finding.Replay); text != "" {
+			lines = append(lines, text)
+		}
+		lines = append(lines, alsoLines(finding)...)
 		want, got := diffLabels(finding.Check)
 		for _, difference := range finding.Diff[:min(len(finding.Diff), maxDifferences)] {
 			lines = append(lines, fmt.Sprintf("%s: %s %s, %s %s", difference.Path, want, shownValue(difference.Want), got, shownValue(difference.Got)))
 		}
 		commands.WriteString(g.annotation(severity, cmp.Or(finding.At, result.At), title, strings.Join(lines, "\n")))
+	}
+	if text := extent(result); text != "" && result.Verdict != verdict.Skip {
+		commands.WriteString(g.annotation(verdict.SeverityWarning, result.At, title, text))
 	}
 	return commands.String()
 }

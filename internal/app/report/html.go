@@ -30,7 +30,7 @@ type htmlPage struct {
 	Totals    string
 	Passed    bool
 	Idle      string
-	Rules     []UnusedRules
+	Rules     []ruleGroup
 	Waivers   []string
 	Problems  []htmlProblem
 	Warnings  []htmlProblem
@@ -71,7 +71,7 @@ type htmlTimeline struct {
 func HTML(w io.Writer, report *Report) error {
 	page := &htmlPage{
 		Report: report, Totals: report.totals(), Passed: report.Outcome() == Passed, Timelines: []htmlTimeline{},
-		Idle: report.idleLine(), Rules: report.shownRules(), Waivers: report.unusedWaiverLines(),
+		Idle: report.idleLine(), Rules: report.ruleGroups(), Waivers: report.unusedWaiverLines(),
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; img-src data:", digest(pageCSS), digest(pageJS)),
 		Style:  template.CSS(pageCSS), Script: template.JS(pageJS),
 	}
@@ -82,16 +82,21 @@ func HTML(w io.Writer, report *Report) error {
 		page.Problems[0].Open = true
 	}
 	parsed, err := template.New("page").Funcs(template.FuncMap{
-		"effort":   effort,
-		"value":    shownValue,
-		"unjudged": unjudgedLines,
-		"waived":   waivedLine,
-		"waiver":   func(waiver *scenario.Waiver) string { return waiverYAML(*waiver) },
-		"promise":  promiseOf,
-		"sides":    func(check scenario.Check) []string { want, got := diffLabels(check); return []string{want, got} },
-		"lines":    func(lines []string) string { return Plain(strings.Join(lines, "\n")) },
-		"source":   func(finding *Finding) []string { return finding.numberedSource() },
-		"plain":    Plain,
+		"effort":    effort,
+		"extent":    extent,
+		"baseline":  baselineLines,
+		"plans":     planLines,
+		"also":      func(finding *Finding) []string { return alsoLines(*finding) },
+		"certainty": certainty,
+		"value":     shownValue,
+		"unjudged":  unjudgedLines,
+		"waived":    waivedLine,
+		"waiver":    func(waiver *scenario.Waiver) string { return waiverYAML(*waiver) },
+		"promise":   promiseOf,
+		"sides":     func(check scenario.Check) []string { want, got := diffLabels(check); return []string{want, got} },
+		"lines":     func(lines []string) string { return Plain(strings.Join(lines, "\n")) },
+		"source":    func(finding *Finding) []string { return finding.numberedSource() },
+		"plain":     Plain,
 	}).Parse(pageHTML)
 	if err != nil {
 		return err

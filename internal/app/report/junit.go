@@ -116,7 +116,7 @@ func caseOf(result Result) junitCase {
 	case verdict.Skip:
 		testCase.Skipped = &junitProblem{Message: plainLine(reason)}
 	case verdict.Pass:
-		if len(result.Findings)+len(result.Waived)+len(result.Notes)+len(unjudgedLines(result)) > 0 {
+		if len(result.Findings)+len(result.Waived)+len(result.Notes)+len(unjudgedLines(result))+len(baselineLines(result)) > 0 || result.Partial() {
 			testCase.Output = text
 		}
 	}
@@ -134,6 +134,12 @@ func propertiesOf(result Result) *junitProperties {
 	}
 	if result.Unplayed > 0 {
 		all = append(all, junitProperty{"unplayed", fmt.Sprint(result.Unplayed)})
+	}
+	if text := extent(result); text != "" {
+		all = append(all, junitProperty{"coverage", plainLine(text)})
+	}
+	if len(result.Known) > 0 {
+		all = append(all, junitProperty{"known", fmt.Sprint(len(result.Known))})
 	}
 	if all == nil {
 		return nil

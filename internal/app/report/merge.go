@@ -34,6 +34,7 @@ func Merge(parts []Part) (*Report, error) {
 	for _, part := range parts {
 		merged.Seconds = max(merged.Seconds, part.Report.Seconds)
 		merged.Interrupted = merged.Interrupted || part.Report.Interrupted
+		merged.BadFilter = cmp.Or(merged.BadFilter, part.Report.BadFilter)
 		merged.Disagreements = append(merged.Disagreements, part.Report.Disagreements...)
 		merged.UnusedRules = unusedInBoth(merged.UnusedRules, part.Report.UnusedRules)
 		merged.UnusedWaivers = waiversUnusedInBoth(merged.UnusedWaivers, part.Report.UnusedWaivers)
@@ -46,10 +47,18 @@ func Merge(parts []Part) (*Report, error) {
 			merged.Results = append(merged.Results, result)
 		}
 	}
+	for i := range merged.Results {
+		result := &merged.Results[i]
+		result.Mended, result.Unseen = append(result.Mended, result.Unseen...), nil
+	}
 	merged.UnusedWaivers = slices.DeleteFunc(merged.UnusedWaivers, func(unused UnusedWaiver) bool { return unused.NotJudged })
 	slices.SortFunc(merged.Results, func(a, b Result) int {
 		return cmp.Or(slices.Index(merged.Backends, a.Backend)-slices.Index(merged.Backends, b.Backend), a.Index-b.Index)
 	})
+	// One shard may have no plan that the filter chooses, but not all of them.
+	if merged.Filter != "" && merged.Outcome() == Passed && !slices.ContainsFunc(merged.Results, func(result Result) bool { return result.Chosen() > 0 }) {
+		merged.BadFilter = "no plan matches " + merged.Filter
+	}
 	if merged.Command == "explore" {
 		// Each shard saw only its own plans' verdicts, so they are compared again.
 		ofFields := slices.DeleteFunc(merged.Disagreements, func(d Disagreement) bool { return d.Verdicts != nil })
@@ -98,6 +107,9 @@ func mismatch(a, b *Report) string {
 		{"seeds", a.Seed, b.Seed},
 		{"--strict settings", a.Strict, b.Strict},
 		{"--clock real settings", a.RealClock, b.RealClock},
+		{"--list settings", a.List, b.List},
+		{"filters", cmp.Or(a.Filter, "none"), cmp.Or(b.Filter, "none")},
+		{"baselines", cmp.Or(a.Baseline, "none"), cmp.Or(b.Baseline, "none")},
 		{"scenarios", a.Suite, b.Suite},
 	} {
 		if field.a != field.b {
@@ -117,6 +129,11 @@ func mergeResults(a, b Result) Result {
 	}
 	a.Reason, a.BadInput = cmp.Or(a.Reason, b.Reason), a.BadInput || b.BadInput
 	a.Runs, a.Seconds = a.Runs+b.Runs, a.Seconds+b.Seconds
+	if a.Coverage != nil || b.Coverage != nil {
+		a.Coverage = addCoverage(coverageOf(a), coverageOf(b))
+	}
+	a.Listed = slices.Concat(a.Listed, b.Listed)
+	a.Unseen = slices.DeleteFunc(slices.Clone(a.Unseen), func(entry Absent) bool { return !slices.Contains(b.Unseen, entry) })
 	if b.Exploration != nil {
 		sum := *b.Exploration
 		if a.Exploration != nil {
@@ -127,6 +144,8 @@ func mergeResults(a, b Result) Result {
 	// b's findings cannot point into a's timeline.
 	b = withoutTimeline(b)
 	a.Findings, a.Waived = mergeFindings(a.Findings, b.Findings), mergeFindings(a.Waived, b.Waived)
+	// What one shard knew may be part of a new finding in another.
+	a.Known = slices.DeleteFunc(mergeFindings(a.Known, b.Known), func(known Finding) bool { return slices.ContainsFunc(a.Findings, known.overlaps) })
 	a.Checks, a.Unplayed = mergeChecks(a.Checks, b.Checks), max(a.Unplayed, b.Unplayed)
 	for _, note := range b.Notes {
 		if !slices.Contains(a.Notes, note) {
@@ -161,68 +180,63 @@ func mergeChecks(into, from []verdict.CheckOutcome) []verdict.CheckOutcome {
 func mergeFindings(into, from []Finding) []Finding {
 	merged := append([]Finding{}, into...)
 	for _, finding := range from {
-		place := slices.IndexFunc(merged, func(other Finding) bool {
-			return other.Check == finding.Check && other.Severity == finding.Severity &&
-				cmp.Or(other.Cause, other.Message) == cmp.Or(finding.Cause, finding.Message)
-		})
+		place := slices.IndexFunc(merged, finding.overlaps)
 		if place < 0 {
 			merged = append(merged, finding)
 			continue
 		}
-		kept, other := merged[place], finding
-		if kept.Replay == nil || other.Replay == nil {
-			continue
+		merged[place] = join(merged[place], finding)
+		// Its Also may tie together findings that the other shards had apart.
+		for i := len(merged) - 1; i > place && len(finding.Also) > 0; i-- {
+			if finding.overlaps(merged[i]) {
+				merged[place] = join(merged[place], merged[i])
+				merged = slices.Delete(merged, i, i+1)
+			}
 		}
+	}
+	slices.SortStableFunc(merged, errorsFirst)
+	return merged
+}
+
+func (f Finding) sameCause(other Finding) bool {
+	return other.Check == f.Check && other.Severity == f.Severity && cmp.Or(other.Cause, other.Message) == cmp.Or(f.Cause, f.Message)
+}
+
+// overlaps reports whether two findings share a cause, their own or one of their Also.
+func (f Finding) overlaps(other Finding) bool {
+	return slices.ContainsFunc(f.WithAlso(), func(one Finding) bool { return slices.ContainsFunc(other.WithAlso(), one.sameCause) })
+}
+
+// join makes one finding of two that overlap. The worse leads, or of two with one cause the clearer.
+func join(kept, other Finding) Finding {
+	if !kept.sameCause(other) && errorsFirst(other, kept) < 0 {
+		kept, other = other, kept
+	}
+	if kept.sameCause(other) && kept.Replay != nil && other.Replay != nil {
 		if isClearer(other.Replay, kept.Replay) {
 			kept, other = other, kept
 		}
 		replay := *kept.Replay
 		replay.Plans += other.Replay.Plans
 		kept.Replay = &replay
-		merged[place] = kept
 	}
-	slices.SortStableFunc(merged, errorsFirst)
-	return merged
+	for _, one := range other.WithAlso() {
+		if !slices.ContainsFunc(kept.WithAlso(), one.sameCause) {
+			kept.Also = append(slices.Clip(kept.Also), one.Outline())
+		}
+	}
+	return kept
 }
 
+// isClearer puts a race first, since it needs no fault, and then what shows every time.
 func isClearer(a, b *Replay) bool {
-	if a.Unconfirmed != b.Unconfirmed {
+	switch {
+	case a.Unconfirmed != b.Unconfirmed:
 		return b.Unconfirmed
+	case a.Race != b.Race:
+		return a.Race
+	case a.Steady() != b.Steady():
+		return a.Steady()
 	}
 	return len(a.Story) < len(b.Story)
-}
-
-func unusedInBoth(a, b []UnusedRules) []UnusedRules {
-	var both []UnusedRules
-	for _, ours := range a {
-		place := slices.IndexFunc(b, func(theirs UnusedRules) bool {
-			return theirs.Controller == ours.Controller && theirs.Project == ours.Project
-		})
-		if place < 0 {
-			continue
-		}
-		if ours.Rules = commonVerbs(ours.Rules, b[place].Rules); ours.Rules != nil {
-			both = append(both, ours)
-		}
-	}
-	return both
-}
-
-// commonVerbs intersects two lists of kubebuilder markers.
-func commonVerbs(a, b []string) []string {
-	const separator = ",verbs="
-	theirs := map[string][]string{}
-	for _, marker := range b {
-		target, verbs, _ := strings.Cut(marker, separator)
-		theirs[target] = strings.Split(verbs, ";")
-	}
-	var common []string
-	for _, marker := range a {
-		target, verbs, _ := strings.Cut(marker, separator)
-		kept := slices.DeleteFunc(strings.Split(verbs, ";"), func(verb string) bool { return !slices.Contains(theirs[target], verb) })
-		if len(kept) > 0 {
-			common = append(common, target+separator+strings.Join(kept, ";"))
-		}
-	}
-	return common
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/rbac"
 )
 
 // Version is that of the JSON format. Adding a field does not change it.
@@ -25,6 +26,8 @@ type Report struct {
 	Shard *Shard `json:"shard,omitempty"`
 	// Interrupted says that the command was stopped before it had judged everything.
 	Interrupted bool `json:"interrupted,omitempty"`
+	// BadFilter says what in Filter matched no plan of any scenario.
+	BadFilter string `json:"badFilter,omitempty"`
 	// NothingRan is for readers of the JSON, which works it out from the results.
 	NothingRan    bool           `json:"nothingRan,omitempty"`
 	Seconds       float64        `json:"seconds"`
@@ -45,6 +48,11 @@ type Run struct {
 	Strict   bool     `json:"strict"`
 	// RealClock says that the virtual clock was turned off.
 	RealClock bool `json:"realClock,omitempty"`
+	// List says that plans were only listed, and Filter is the flag that chose among them.
+	List   bool   `json:"list,omitempty"`
+	Filter string `json:"filter,omitempty"`
+	// Baseline is a digest of the known findings.
+	Baseline string `json:"baseline,omitempty"`
 	// Suite is a digest of the selected scenarios, before sharding.
 	Suite string `json:"suite"`
 }
@@ -72,6 +80,9 @@ type Result struct {
 	Runs        int                    `json:"runs"`
 	Seconds     float64                `json:"seconds"`
 	Exploration *verdict.Exploration   `json:"exploration,omitempty"`
+	Coverage    []verdict.Coverage     `json:"coverage,omitempty"`
+	Filter      string                 `json:"filter,omitempty"`
+	Listed      []verdict.Plan         `json:"listed,omitempty"`
 	Findings    []Finding              `json:"findings"`
 	Waived      []Finding              `json:"waived,omitempty"`
 	Checks      []verdict.CheckOutcome `json:"checks,omitempty"`
@@ -79,6 +90,12 @@ type Result struct {
 	Notes       []string               `json:"notes,omitempty"`
 	Rerun       string                 `json:"rerun,omitempty"`
 	Timeline    []Event                `json:"timeline,omitempty"`
+
+	// Known holds the findings that a baseline lists, and Mended its entries that could have shown and
+	// did not. A shard of an exploration has those as Unseen, since the other shards decide.
+	Known  []Finding `json:"known,omitempty"`
+	Mended []Absent  `json:"mended,omitempty"`
+	Unseen []Absent  `json:"unseen,omitempty"`
 
 	// endState is compared as it is. What is shown of it goes through mask.
 	endState map[string]map[string]string
@@ -97,6 +114,7 @@ type Finding struct {
 	Controller string               `json:"controller,omitempty"`
 	Object     *kube.Key            `json:"object,omitempty"`
 	Mock       string               `json:"mock,omitempty"`
+	Verb       string               `json:"verb,omitempty"`
 	Diff       []verdict.Difference `json:"diff,omitempty"`
 	Detail     string               `json:"detail,omitempty"`
 	// Requests and Logs are the controller's last ones before the finding.
@@ -106,6 +124,28 @@ type Finding struct {
 	// Event is the index of the offending event in the replay's timeline, or else the result's.
 	Event  *int    `json:"event,omitempty"`
 	Replay *Replay `json:"replay,omitempty"`
+	// Also holds, without their evidence, the findings that show the same mistake.
+	Also []Finding `json:"also,omitempty"`
+}
+
+// WithAlso lists the finding, and then those that show the same mistake.
+func (f Finding) WithAlso() []Finding {
+	also := f.Also
+	f.Also = nil
+	return append([]Finding{f}, also...)
+}
+
+// Outline is the finding without its evidence.
+func (f Finding) Outline() Finding {
+	f.Source, f.Diff, f.Detail, f.Requests, f.Logs, f.Event, f.Replay = nil, nil, "", nil, nil, nil, nil
+	return f
+}
+
+// Absent is an entry of a baseline that did not show.
+type Absent struct {
+	Check   scenario.Check `json:"check"`
+	Message string         `json:"message"`
+	Cause   string         `json:"cause"`
 }
 
 // Replay tells how exploration came to a finding.
@@ -114,16 +154,25 @@ type Replay struct {
 	File        string   `json:"file,omitempty"`
 	Rerun       string   `json:"rerun,omitempty"`
 	Unconfirmed bool     `json:"unconfirmed,omitempty"`
+	Shown       int      `json:"shown,omitempty"`
+	Reruns      int      `json:"reruns,omitempty"`
+	Race        bool     `json:"race,omitempty"`
+	Forced      bool     `json:"forced,omitempty"`
+	Plan        string   `json:"plan,omitempty"`
 	Plans       int      `json:"plans"`
 	Timeline    []Event  `json:"timeline,omitempty"`
 }
+
+// Steady reports whether the finding showed every time, in whatever order of events.
+func (r *Replay) Steady() bool { return !r.Race && !r.Unconfirmed && r.Shown == r.Reruns }
 
 // UnusedRules lists what a controller's role grants and no scenario used.
 type UnusedRules struct {
 	Controller string `json:"controller"`
 	Project    string `json:"project,omitempty"`
-	// Rules are kubebuilder markers.
-	Rules []string `json:"rules"`
+	// Rules are kubebuilder markers, of the rights that were used under no role.
+	Rules []string          `json:"rules"`
+	Roles []rbac.UnusedRole `json:"roles,omitempty"`
 }
 
 // Outcome is what a whole report comes to. Its values are the command's exit codes.
@@ -141,7 +190,7 @@ const (
 func (r *Report) Outcome() Outcome {
 	counts := r.tally()
 	switch {
-	case counts.badInput > 0:
+	case counts.badInput > 0 || r.BadFilter != "":
 		return BadInput
 	case counts.verdicts[verdict.Error] > 0 || r.Interrupted:
 		return NoVerdict
@@ -154,6 +203,7 @@ func (r *Report) Outcome() Outcome {
 type tally struct {
 	verdicts                         map[verdict.Verdict]int
 	badInput, warnings, waived, runs int
+	known, mended, listed            int
 }
 
 func (r *Report) tally() tally {
@@ -161,6 +211,9 @@ func (r *Report) tally() tally {
 	for _, result := range r.Results {
 		counts.verdicts[result.Verdict]++
 		counts.waived += len(result.Waived)
+		counts.known += len(result.Known)
+		counts.mended += len(result.Mended)
+		counts.listed += len(result.Listed)
 		counts.runs += result.Runs
 		if result.BadInput {
 			counts.badInput++

@@ -118,6 +118,9 @@ func (s secrets) inFinding(finding verdict.Finding) {
 			s.inField(difference.Path, difference.Got)
 		}
 	}
+	for _, other := range finding.Also {
+		s.inFinding(other)
+	}
 	if finding.Replay != nil {
 		s.inHistory(finding.Replay.History)
 	}

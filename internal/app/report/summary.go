@@ -15,10 +15,10 @@ func (t Text) Summary(report *Report) string {
 		p.table(report)
 	}
 	p.WriteString(t.Disagreements(report))
-	for _, unused := range report.shownRules() {
+	for _, group := range report.ruleGroups() {
 		p.line(0)
-		p.line(0, span{faint, fmt.Sprintf("granted to %s, and used by no scenario in this run:", unused.Controller)})
-		for _, line := range unused.Rules {
+		p.line(0, span{faint, group.Title + ":"})
+		for _, line := range group.Rules {
 			p.line(2, span{faint, line})
 		}
 	}
@@ -33,7 +33,7 @@ func (t Text) Summary(report *Report) string {
 	if len(report.Results) > 1 {
 		for _, result := range report.Results {
 			if result.Verdict == verdict.Fail || result.Verdict == verdict.Error && !report.Interrupted {
-				label := labels[result.Verdict]
+				label := labelOf(result)
 				p.line(0, label, span{text: strings.Repeat(" ", 6-len(label.text)) + result.Scenario},
 					span{faint, t.backend(result) + " (" + result.At.String() + ")"})
 			}
@@ -43,22 +43,15 @@ func (t Text) Summary(report *Report) string {
 	idle := report.idleLine()
 	if report.Outcome() != Passed {
 		total.style = boldRed
-	} else if idle != "" {
+	} else if idle != "" || report.extent() != "" || report.tally().known > 0 {
 		total.style = yellow
 	}
-	if idle != "" {
+	// The command prints a bad filter as its error.
+	if idle != "" && report.BadFilter == "" {
 		p.line(0, span{total.style, idle})
 	}
 	p.line(0, total)
 	return p.String()
-}
-
-// shownRules has none when nothing ran, which says nothing of what a controller needs.
-func (r *Report) shownRules() []UnusedRules {
-	if r.nothingRan() {
-		return nil
-	}
-	return r.UnusedRules
 }
 
 // Disagreements renders only that part of the summary.
@@ -73,6 +66,9 @@ func (t Text) Disagreements(report *Report) string {
 func (r *Report) totals() string {
 	counts := r.tally()
 	parts := []string{fmt.Sprintf("%d passed", counts.verdicts[verdict.Pass])}
+	if r.List {
+		parts = []string{count(counts.listed, "plan") + " listed"}
+	}
 	add := func(n int, text string) {
 		if n > 0 {
 			parts = append(parts, text)
@@ -81,9 +77,13 @@ func (r *Report) totals() string {
 	failures, errors, skips := counts.verdicts[verdict.Fail], counts.verdicts[verdict.Error], counts.verdicts[verdict.Skip]
 	add(failures, fmt.Sprintf("%d failed", failures))
 	add(errors, fmt.Sprintf("%d with no verdict", errors))
-	add(skips, fmt.Sprintf("%d skipped", skips))
+	if !r.List {
+		add(skips, fmt.Sprintf("%d skipped", skips))
+	}
 	add(counts.warnings, count(counts.warnings, "warning"))
 	add(counts.waived, count(counts.waived, "finding")+" waived")
+	add(counts.known, count(counts.known, "known finding"))
+	add(counts.mended, fmt.Sprintf("%d mended", counts.mended))
 	text := fmt.Sprintf("%s (%s in %s", strings.Join(parts, ", "), count(counts.runs, "run"), duration(r.Seconds))
 	if r.Shard != nil {
 		text += fmt.Sprintf(", shard %d/%d", r.Shard.Index, r.Shard.Count)
@@ -91,7 +91,7 @@ func (r *Report) totals() string {
 	if r.Interrupted {
 		text += ", interrupted"
 	}
-	return text + ")"
+	return text + ")" + spaced(unstyled, r.extent()).text
 }
 
 func (p *page) table(report *Report) {
@@ -111,7 +111,7 @@ func (p *page) table(report *Report) {
 			label := span{faint, "-"}
 			for _, result := range results {
 				if result.Backend == backend {
-					label = labels[result.Verdict]
+					label = labelOf(result)
 				}
 			}
 			row = append(row, cell(column, label))

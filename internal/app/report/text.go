@@ -47,6 +47,17 @@ var labels = map[verdict.Verdict]span{
 	verdict.Skip:  {yellow, "skip"},
 }
 
+// labelOf keeps "ok" from a result with known findings, and "skip" from a list of plans.
+func labelOf(result Result) span {
+	switch {
+	case result.Verdict == verdict.Pass && len(result.Known) > 0:
+		return span{yellow, "known"}
+	case result.Verdict == verdict.Skip && len(result.Listed) > 0:
+		return span{bold, "plans"}
+	}
+	return labels[result.Verdict]
+}
+
 // span is a piece of a line.
 type span struct {
 	style style
@@ -101,7 +112,7 @@ func (p *page) section(title string, lines []string) {
 // Result renders one result: a line for a pass, and the evidence for a failure.
 func (t Text) Result(result Result) string {
 	p := &page{color: t.Color}
-	label := labels[result.Verdict]
+	label := labelOf(result)
 	name := span{text: strings.Repeat(" ", 6-len(label.text)) + result.Scenario}
 	if result.Verdict == verdict.Skip {
 		p.line(0, label, name, span{faint, t.backend(result) + ": " + result.Reason})
@@ -112,7 +123,7 @@ func (t Text) Result(result Result) string {
 	if broken {
 		name.style = bold
 	}
-	p.line(0, label, name, span{faint, t.backend(result) + " (" + effort(result) + ")"})
+	p.line(0, label, name, span{faint, t.backend(result) + " (" + effort(result) + ")"}, spaced(yellow, extent(result)))
 	if broken && result.At.File != "" {
 		p.line(6, span{faint, result.At.String()})
 	}
@@ -129,9 +140,20 @@ func (t Text) Result(result Result) string {
 	return p.String()
 }
 
+// spaced is a span that follows another, if it has any text.
+func spaced(style style, text string) span {
+	if text == "" {
+		return span{}
+	}
+	return span{style, " " + text}
+}
+
 // remarks writes all that there is to say of a result beside its verdict.
 func (p *page) remarks(result Result) {
 	p.findings(result)
+	for _, line := range baselineLines(result) {
+		p.line(6, span{yellow, line})
+	}
 	for _, finding := range result.Waived {
 		p.line(6, span{faint, waivedLine(finding)})
 	}
@@ -141,6 +163,59 @@ func (p *page) remarks(result Result) {
 	for _, note := range result.Notes {
 		p.block(6, "note: "+note)
 	}
+	for _, line := range planLines(result) {
+		p.line(6, span{text: line})
+	}
+}
+
+func baselineLines(result Result) (lines []string) {
+	for _, finding := range result.Known {
+		line := fmt.Sprintf("known %s: %s", finding.Check, finding.Message)
+		if len(finding.Also) > 0 {
+			line += fmt.Sprintf(" (and %d more like it)", len(finding.Also))
+		}
+		lines = append(lines, line)
+	}
+	for _, entry := range result.Mended {
+		lines = append(lines, fmt.Sprintf("mended %s: %s", entry.Check, entry.Message))
+	}
+	return lines
+}
+
+func planLines(result Result) (lines []string) {
+	idWidth, tierWidth := 0, 0
+	for _, plan := range result.Listed {
+		idWidth, tierWidth = max(idWidth, len(plan.ID)), max(tierWidth, len(plan.Tier))
+	}
+	for _, plan := range result.Listed {
+		lines = append(lines, fmt.Sprintf("%-*s  %-*s  %s", idWidth, plan.ID, tierWidth, plan.Tier, plan.Name))
+	}
+	return lines
+}
+
+func alsoLines(finding Finding) (lines []string) {
+	for _, other := range finding.Also {
+		lines = append(lines, fmt.Sprintf("also: %s: %s", other.Check, other.Message))
+	}
+	return lines
+}
+
+// certainty says how often a finding showed, unless that was every time.
+func certainty(replay *Replay) string {
+	switch {
+	case replay == nil:
+	case replay.Race && replay.Forced:
+		return fmt.Sprintf("a race that needs no fault: shown in %d of %s; the replay's seed forces it", replay.Shown, count(replay.Reruns, "run"))
+	case replay.Race:
+		return fmt.Sprintf("a race that needs no fault: shown in %d of %s; the replay may not show it", replay.Shown, count(replay.Reruns, "run"))
+	case replay.Unconfirmed && replay.Reruns > 1:
+		return fmt.Sprintf("unconfirmed: shown in %d of %d reruns", replay.Shown, replay.Reruns)
+	case replay.Unconfirmed:
+		return "unconfirmed: a rerun did not repeat it"
+	case !replay.Steady():
+		return fmt.Sprintf("flaky: shown in %d of %s", replay.Shown, count(replay.Reruns, "rerun"))
+	}
+	return ""
 }
 
 func (t Text) backend(result Result) string {
@@ -175,7 +250,8 @@ func (p *page) findings(result Result) {
 	var previous Finding
 	for _, finding := range shown {
 		if !failsOn(result, finding) {
-			p.line(6, span{yellow, "warning "}, span{text: fmt.Sprintf("%s: %s", finding.Check, finding.Message)})
+			p.line(6, span{yellow, "warning "}, span{text: fmt.Sprintf("%s: %s", finding.Check, finding.Message)}, spaced(yellow, parenthesized(certainty(finding.Replay))))
+			p.also(8, finding)
 			continue
 		}
 		if previous.Check == "" {
@@ -186,6 +262,21 @@ func (p *page) findings(result Result) {
 		previous = finding
 	}
 	p.omitted(6, len(result.Findings)-len(shown), "more finding")
+}
+
+func parenthesized(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "(" + text + ")"
+}
+
+func (p *page) also(indent int, finding Finding) {
+	lines := alsoLines(finding)
+	for _, line := range lines[:min(len(lines), maxFindings)] {
+		p.line(indent, span{text: line})
+	}
+	p.omitted(indent, len(lines)-maxFindings, "more finding")
 }
 
 // failsOn reports whether a finding is why a result failed. A warning is when no error is.
@@ -200,6 +291,7 @@ func (p *page) finding(finding, previous Finding) {
 		check = span{yellow, string(finding.Check) + " (warning): "}
 	}
 	p.line(2, check, span{bold, finding.Message})
+	p.also(4, finding)
 	if promise := promiseOf(finding.Check); promise != "" {
 		p.line(4, span{faint, "promise: " + promise})
 	}
@@ -225,6 +317,9 @@ func (p *page) finding(finding, previous Finding) {
 	if finding.Waiver != nil {
 		p.section("if this is intended:", []string{waiverYAML(*finding.Waiver)})
 	}
+	if replay := finding.Replay; replay != nil && replay.Plan != "" {
+		p.line(4, span{faint, "found by: "}, span{text: Shell("--plan", replay.Plan)})
+	}
 	if replay := finding.Replay; replay != nil && replay.Rerun != "" {
 		p.line(4, span{faint, "replay: "}, span{text: replay.Rerun})
 	} else if replay != nil && replay.File != "" {
@@ -242,8 +337,8 @@ func (p *page) story(replay *Replay) {
 		lines = append(lines, fmt.Sprintf("%d. %s", i+1, line))
 	}
 	p.section(title+":", lines)
-	if replay.Unconfirmed {
-		p.line(4, span{yellow, "unconfirmed: a rerun did not repeat it"})
+	if text := certainty(replay); text != "" {
+		p.line(4, span{yellow, text})
 	}
 }
 

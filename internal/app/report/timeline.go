@@ -165,7 +165,7 @@ func requestEvent(lane Lane, request *history.Request, mask *masker) Event {
 		event.Kind = EventWrite
 	}
 	for _, write := range request.Writes {
-		if write.After != nil && write.Changed() {
+		if write.After != nil && (write.Changed() || removesLastFinalizer(write)) {
 			event.Diff = append(event.Diff, writeDiff(write.Before, write.After, mask)...)
 		}
 	}
@@ -266,10 +266,19 @@ func describeRequest(request *history.Request, mask *masker) string {
 		text += " " + clip(mask.text(request.Error), maxLine)
 	case request.DryRun:
 		text += " (dry run)"
+	case len(request.Writes) == 1 && removesLastFinalizer(request.Writes[0]):
+		text += " (removed the last finalizer)"
 	case len(request.Writes) == 1 && !request.Writes[0].Changed():
 		text += " (no change)"
 	}
 	return text
+}
+
+// removesLastFinalizer is true of a write that the server answers with the old resourceVersion, because
+// it deletes the object in place of storing it.
+func removesLastFinalizer(write history.Write) bool {
+	return write.Before != nil && write.After != nil && write.Before.GetDeletionTimestamp() != nil &&
+		len(write.Before.GetFinalizers()) > 0 && len(write.After.GetFinalizers()) == 0
 }
 
 func describeCall(call *history.Call, mask *masker) string {

@@ -18,6 +18,10 @@ func (r *Report) Idle() (sentence string, fails bool) {
 		}
 	}
 	switch {
+	case r.BadFilter != "":
+		return r.BadFilter, true
+	case r.List:
+		return "no plan ran: --list only lists them", false
 	case len(r.Results) == 0 && r.Shard != nil:
 		return "nothing ran: this shard is empty", false
 	case r.nothingRan():
@@ -40,7 +44,7 @@ func (r *Report) failsAsIdle() bool {
 // idleLine is Idle's sentence as the reports show it, or "".
 func (r *Report) idleLine() string {
 	sentence, fails := r.Idle()
-	if fails {
+	if fails && r.BadFilter == "" {
 		sentence += ", which fails under --strict"
 	}
 	return sentence

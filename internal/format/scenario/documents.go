@@ -46,7 +46,7 @@ func isScenario(document *yamlfile.Node) bool {
 	group, kind := groupOf(document), document.TextOf("kind")
 	hasSteps, hasController := document.Get("steps") != nil, document.Get("controller") != nil
 	if strings.EqualFold(group, "rehearse") {
-		return hasSteps || document.Get("controllers") == nil && suggest.Closest(kind, []string{"Project"}) == ""
+		return hasSteps || document.Get("controllers") == nil && suggest.Closest(kind, []string{"Project", "Baseline"}) == ""
 	}
 	if hasSteps && hasController || kind == "Scenario" && (hasSteps || group == "") || holdsSteps(document.Get("steps")) {
 		return true

@@ -6,24 +6,54 @@ import (
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/component-helpers/auth/rbac/validation"
 
 	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
-// Unused lists, as kubebuilder markers, what the operator's own roles grant and no run used. The
-// indexes are those that Check returned, over any number of runs.
-func Unused(op *operator.Operator, used []int) []string {
+// UnusedRole lists, as kubebuilder markers, what one role grants and no run used under it.
+type UnusedRole struct {
+	Role  string   `json:"role"`
+	Rules []string `json:"rules"`
+}
+
+// Unused lists what each of the operator's own roles grants and no run used, and among those rights the
+// ones that were used under no other role either. The indexes are those that Check returned, over any
+// number of runs.
+func Unused(op *operator.Operator, used []int) (roles []UnusedRole, nowhere []string) {
 	role := New(op, "")
 	if role == nil {
-		return nil
+		return nil, nil
 	}
-	var unused []rbacv1.PolicyRule
-	for i, grant := range role.grants {
-		if !grant.builtin && len(grant.rule.Resources) > 0 && !slices.Contains(used, i) {
-			unused = append(unused, grant.rule)
+	var all []rbacv1.PolicyRule
+	byRole := map[string][]rbacv1.PolicyRule{}
+	for _, granted := range role.grants {
+		if granted.builtin || len(granted.rule.Resources) == 0 {
+			continue
+		}
+		// A role that is bound twice has two grants for each rule.
+		here, elsewhere := false, false
+		for _, i := range used {
+			other := role.grants[i]
+			if covered, _ := validation.Covers([]rbacv1.PolicyRule{granted.rule}, []rbacv1.PolicyRule{other.rule}); covered {
+				here, elsewhere = here || other.role == granted.role, true
+			}
+		}
+		if here {
+			continue
+		}
+		if byRole[granted.role] == nil {
+			roles = append(roles, UnusedRole{Role: granted.role})
+		}
+		byRole[granted.role] = append(byRole[granted.role], granted.rule)
+		if !elsewhere {
+			all = append(all, granted.rule)
 		}
 	}
-	return markers(unused)
+	for i := range roles {
+		roles[i].Rules = markers(byRole[roles[i].Role])
+	}
+	return roles, markers(all)
 }
 
 func (n need) marker() string {

@@ -1,6 +1,7 @@
 package rbac_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -159,7 +160,22 @@ func TestUnusedRulesAreListed(t *testing.T) {
 		"// +kubebuilder:rbac:groups=apps,resources=deployments,verbs=get",
 		"// +kubebuilder:rbac:groups=apps,resources=statefulsets,verbs=get;list;watch",
 	}
-	if got := rbac.Unused(op, used); !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
+	if roles, got := rbac.Unused(op, used); !slices.Equal(got, want) || fmt.Sprint(roles) != fmt.Sprint([]rbac.UnusedRole{{Role: "ClusterRole r", Rules: want}}) {
+		t.Errorf("got %q and %q", roles, got)
+	}
+}
+
+func TestARightThatIsUsedUnderAnotherRoleIsToldApart(t *testing.T) {
+	bind := func(namespace, role string) string {
+		return "kind: RoleBinding, metadata: {name: b, namespace: " + namespace + "}, roleRef: {kind: ClusterRole, name: " + role +
+			"}, subjects: [{kind: ServiceAccount, name: shop, namespace: home}]"
+	}
+	op := shipping(clusterRole(`{apiGroups: [apps], resources: [deployments], verbs: [get]}`), bind("here", "r"), bind("there", "r"),
+		`kind: ClusterRole, metadata: {name: other}, rules: [{apiGroups: [apps], resources: [deployments], verbs: [get, delete]}]`, bind("there", "other"))
+	_, used := check(op, request("get apps deployments here a"))
+	const marker = "// +kubebuilder:rbac:groups=apps,resources=deployments,verbs="
+	roles, nowhere := rbac.Unused(op, used)
+	if got := fmt.Sprint(roles, nowhere); got != "[{ClusterRole other ["+marker+"get;delete]}] ["+marker+"delete]" {
+		t.Error(got)
 	}
 }

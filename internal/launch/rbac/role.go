@@ -28,6 +28,8 @@ type Role struct {
 // grant is one verb on one resource.
 type grant struct {
 	rule rbacv1.PolicyRule
+	// role is the kind and name of the role that has the rule.
+	role string
 	// namespaces is nil for a grant that holds everywhere.
 	namespaces []string
 	// builtin marks a grant from a role that Kubernetes ships, which the controller cannot trim.
@@ -72,17 +74,17 @@ func New(op *operator.Operator, runNamespace string) *Role {
 			namespaces = bindingNamespaces(binding.Namespace, binding.Subjects[subject].Namespace, cmp.Or(op.Namespace, runNamespace), runNamespace)
 		}
 		for _, source := range resolve(role.shipped, binding.RoleRef, binding.Namespace) {
-			role.add(source.Rules, namespaces, source.APIVersion == "")
+			role.add(source.Kind+" "+source.Name, source.Rules, namespaces, source.APIVersion == "")
 		}
 	}
-	role.add(defaultRules, nil, true)
+	role.add("", defaultRules, nil, true)
 	return role
 }
 
-func (r *Role) add(rules []rbacv1.PolicyRule, namespaces []string, builtin bool) {
+func (r *Role) add(role string, rules []rbacv1.PolicyRule, namespaces []string, builtin bool) {
 	for _, rule := range rules {
 		for _, single := range validation.BreakdownRule(rule) {
-			r.grants = append(r.grants, grant{rule: single, namespaces: namespaces, builtin: builtin})
+			r.grants = append(r.grants, grant{rule: single, role: role, namespaces: namespaces, builtin: builtin})
 		}
 	}
 }
