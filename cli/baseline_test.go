@@ -52,7 +52,9 @@ func TestAnExplorationsFindingsStayKnownUnderAnotherSeed(t *testing.T) {
 	}
 	with("explore", "--update-baseline").exits(0)
 	before := f.read("known.yaml")
-	with("explore", "--seed", "2").exits(0, "known effects: ")
+	if output := with("explore", "--seed", "2", "--fail-fast").exits(0, "known effects: "); strings.Contains(output, "incomplete") {
+		t.Errorf("--fail-fast stopped at a known finding:\n%s", output)
+	}
 	with("run", "--update-baseline").exits(0)
 	if after := f.read("known.yaml"); after != before {
 		t.Errorf("a run changed\n%s\nto\n%s", before, after)

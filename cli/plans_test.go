@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -33,4 +35,31 @@ func TestAListOfPlansIsNoPassAndShowsAFailure(t *testing.T) {
 		t.Error(output)
 	}
 	f.rehearse("explore", "s.yaml", "wrong.yaml", "--list").exits(1, "FAIL  wrong", "does not match")
+}
+
+func TestPlansAreListedFilteredAndRepeated(t *testing.T) {
+	request, err := os.ReadFile("../scenarios/mailgun/request.yaml")
+	f := newFolder(t, map[string]string{"s.yaml": string(request), "foo.yaml": passing("a")})
+	f.must(err)
+	explore := func(args ...string) *process {
+		return f.rehearse(append([]string{"explore", "s.yaml", "foo.yaml", "--controller", "mailgun=mailgun-tutorial", "--json", "r.json"}, args...)...)
+	}
+	listing := explore("--list").exits(0, "plans a: ", "plans listed")
+	listed := f.report("r.json").Results[0].Listed
+
+	output := explore("--only", "Crash-Before,mailguncluster").exits(1, "filtered by --only Crash-Before,mailguncluster; incomplete: ", "skip  a: no plan matches")
+	id := printedCommand(t, output, "found by: --plan ")
+	if !slices.ContainsFunc(strings.Split(listing, "\n"), func(line string) bool { return strings.Contains(line, id) && strings.Contains(line, " calls ") }) {
+		t.Errorf("%s is not in the list:\n%s", id, listing)
+	}
+	if all := f.report("r.json").Results[0].Coverage[0]; all.Plans != len(listed) || all.Tried == 0 {
+		t.Errorf("%d plans were listed, and the coverage is %+v", len(listed), all)
+	}
+	f.start("sh", "-c", printedCommand(t, output, "rerun: ")+" --plan "+id).exits(1, "1 of 1 plan ran", "mail accepted again")
+
+	explore("--only", "wacthes").exits(2, `did you mean "watches"?`)
+	f.rehearse("explore", "foo.yaml", "--only", "crash-before", "--strict", "--json", "r.json").exits(0, "filtered by")
+	if all := f.report("r.json"); all.UnusedRules != nil || all.UnusedWaivers != nil {
+		t.Errorf("a filtered exploration lists %v and %v as unused", all.UnusedRules, all.UnusedWaivers)
+	}
 }

@@ -118,25 +118,16 @@ func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, bu
 		return judge(ctx, d.job(task))
 	}
 	options := explore.Options{
-		Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast,
+		Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast, Progress: progress,
 		Only: d.config.Plans.Only, Plan: d.config.Plans.ID, List: d.config.Plans.List, Known: d.known(task),
-	}
-	tried := 0
-	options.Progress = func(now explore.Progress) {
-		tried = now.Done
-		progress(now)
 	}
 	if shard := d.config.Shard; shard != nil {
 		options.Shard = explore.Shard(*shard)
 	}
-	result := inputs.SaveReplays(d.inputs, d.config.Out, func(out string) verdict.Result {
+	return inputs.SaveReplays(d.inputs, d.config.Out, func(out string) verdict.Result {
 		options.Out = out
 		return explore.Scenario(ctx, judge, task.Scenario, options)
 	})
-	if counted := result.Exploration; result.Coverage == nil && counted != nil && tried < counted.Plans {
-		result.Coverage = []verdict.Coverage{{By: "all", Tried: tried, Plans: counted.Plans}}
-	}
-	return result
 }
 
 // job is a scenario's run as it is written.

@@ -123,6 +123,15 @@ func TestACauseInOneShardsAlsoStaysOneFinding(t *testing.T) {
 	wantInEach(t, merged, "also: ownership: about y", "text", "junit", "github", "html")
 }
 
+func TestMergedFindingsAreRankedByHarm(t *testing.T) {
+	wasteful, deletes := caused("wasteful"), caused("deletes")
+	wasteful.Check, deletes.Verb = scenario.CheckIdempotent, "delete"
+	merged := mergedOf(t, result("s", verdict.Fail, caused("adopts"), wasteful), result("s", verdict.Fail, deletes))
+	if got := merged.Results[0].Findings; got[0].Cause+" "+got[1].Cause != "deletes adopts" {
+		t.Error(textOf(merged))
+	}
+}
+
 func TestSecretsAreMaskedInAlsoAndInPlans(t *testing.T) {
 	const value = "sesame-42"
 	finding := caused("a", value)

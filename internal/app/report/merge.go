@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
@@ -194,8 +195,15 @@ func mergeFindings(into, from []Finding) []Finding {
 			}
 		}
 	}
-	slices.SortStableFunc(merged, errorsFirst)
+	slices.SortStableFunc(merged, byHarm)
 	return merged
+}
+
+func byHarm(a, b Finding) int {
+	harm := func(f Finding) int {
+		return check.Harm(verdict.Finding{Check: f.Check, Severity: f.Severity, Verb: f.Verb})
+	}
+	return harm(a) - harm(b)
 }
 
 func (f Finding) sameCause(other Finding) bool {
@@ -209,7 +217,7 @@ func (f Finding) overlaps(other Finding) bool {
 
 // join makes one finding of two that overlap. The worse leads, or of two with one cause the clearer.
 func join(kept, other Finding) Finding {
-	if !kept.sameCause(other) && errorsFirst(other, kept) < 0 {
+	if !kept.sameCause(other) && byHarm(other, kept) < 0 {
 		kept, other = other, kept
 	}
 	if kept.sameCause(other) && kept.Replay != nil && other.Replay != nil {
