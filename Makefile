@@ -8,7 +8,7 @@ NEXT_GO := go1.27.3
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance test-compat test-toolchains coverage record-release lint generate manifests check-generated bench soak catalogue dist
+.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance test-compat test-toolchains test-operators coverage record-release lint generate manifests check-generated bench soak catalogue dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -79,6 +79,5 @@ bench: ## Run the benchmarks
 dist: ## Build the release archives in dist/
 	hack/dist.sh
 
-.PHONY: test-operators
-test-operators: ## Run init on public operators; needs helm and kubectl, and builds for many minutes
-	go test -count=1 -timeout 2h -tags acceptance,operators -run '^TestInitOnPublicOperators$$' -v $(TESTFLAGS) ./acceptance
+test-operators: ## Run init and explore on public operators, into docs/operators.md; needs helm and kubectl
+	go test -count=1 -timeout 2h -tags acceptance,operators -run '^TestPublicOperators$$' -v $(TESTFLAGS) ./acceptance -page $(CURDIR)/docs/operators.md

@@ -4,6 +4,7 @@ package acceptance
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,46 +14,66 @@ import (
 
 const jobset = "sigs.k8s.io/jobset@v0.10.1"
 
-// Each operator is a copy of its Go module.
-func TestInitOnPublicOperators(t *testing.T) {
-	for _, tc := range []struct {
-		name, module string
-		// sharesBuild has it built with JobSet's versions of their common dependencies, which saves minutes.
-		sharesBuild bool
-		// children are parts of the expectations that init must come to.
-		children []string
-		// passing is part of the name of a scenario that passes, once the project file has the added lines.
-		passing, added string
-	}{
-		{name: "sealed-secrets", module: "github.com/bitnami-labs/sealed-secrets@v0.32.2", children: []string{"object: secret/"}, passing: "SealedSecret"},
-		{name: "jobset", module: jobset, children: []string{"object: service/"}, passing: "JobSet"},
-		{name: "kuberay", module: "github.com/ray-project/kuberay/ray-operator@v1.5.0", children: []string{"object: service/", "object: pod/"}, passing: "RayCluster"},
-		{
-			name: "agent-sandbox", module: "sigs.k8s.io/agent-sandbox@v0.1.0", sharesBuild: true, children: []string{"object: pod/", "object: sandbox."}, passing: "the Sandbox ",
-			added: "    allow: [{check: rbac, verbs: [create], because: its role lacks update on finalizers}]\n",
-		},
-		{
-			name: "rabbitmq", module: "github.com/rabbitmq/cluster-operator/v2@v2.17.0", sharesBuild: true, children: []string{"object: statefulset/"}, passing: "RabbitmqCluster",
-			added: `mocks:
+// publicOperator is tried as a copy of its Go module.
+type publicOperator struct {
+	name, module string
+	// sharesBuild has it built with JobSet's versions of their common dependencies, which saves minutes.
+	sharesBuild bool
+	// children are parts of the expectations that init must come to.
+	children []string
+	// passing is part of the name of a scenario that passes, once the project file has the added lines.
+	passing, added string
+	// prepare writes what its scenarios in testdata/operators need.
+	prepare func(*workspace)
+}
+
+var publicOperators = []publicOperator{
+	{
+		name: "sealed-secrets", module: "github.com/bitnami-labs/sealed-secrets@v0.32.2", children: []string{"object: secret/"}, passing: "SealedSecret",
+		prepare: writeSealed,
+	},
+	{name: "jobset", module: jobset, children: []string{"object: service/"}, passing: "JobSet"},
+	{name: "kuberay", module: "github.com/ray-project/kuberay/ray-operator@v1.5.0", children: []string{"object: service/", "object: pod/"}, passing: "RayCluster"},
+	{
+		name: "agent-sandbox", module: "sigs.k8s.io/agent-sandbox@v0.1.0", sharesBuild: true, children: []string{"object: pod/", "object: sandbox."}, passing: "the Sandbox ",
+		added: "    allow: [{check: rbac, verbs: [create], because: its role lacks update on finalizers}]\n",
+	},
+	{
+		name: "rabbitmq", module: "github.com/rabbitmq/cluster-operator/v2@v2.17.0", sharesBuild: true, children: []string{"object: statefulset/"}, passing: "RabbitmqCluster",
+		added: `mocks:
   pods:
     exec:
       configure: {command: "bash -c *"}
       skipChecks: {command: "sh -c cat *", stdout: "true"}
 `,
-		},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
+	},
+}
+
+var page = flag.String("page", "", "the `FILE` to write the table of findings to, if every operator was tried")
+
+func TestPublicOperators(t *testing.T) {
+	var table findingsTable
+	for _, op := range publicOperators {
+		t.Run(op.name, func(t *testing.T) {
 			w := newWorkspace(t, "")
-			w.must(os.CopyFS(w.dir, os.DirFS(w.download(tc.module))))
-			if tc.sharesBuild {
+			w.must(os.CopyFS(w.dir, os.DirFS(w.download(op.module))))
+			if op.sharesBuild {
 				w.useVersionsOf(jobset)
 			}
 
 			t.Log(w.do("rehearse", "init"))
-			w.contains(w.read("scenarios/lifecycle.yaml"), tc.children...)
-			w.write("rehearse.yaml", w.read("rehearse.yaml")+tc.added)
-			w.passes(1, "scenarios", "--name", tc.passing)
+			w.contains(w.read("scenarios/lifecycle.yaml"), op.children...)
+			w.write("rehearse.yaml", w.read("rehearse.yaml")+op.added)
+			w.passes(1, "scenarios", "--name", op.passing)
+
+			if op.prepare != nil {
+				op.prepare(w)
+			}
+			table.add(w, op)
 		})
+	}
+	if t.Log(table.markdown()); *page != "" && table.operators == len(publicOperators) {
+		newWorkspace(t, "").write(*page, table.markdown())
 	}
 }
 

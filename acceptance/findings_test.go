@@ -1,0 +1,180 @@
+//go:build acceptance && operators
+
+package acceptance
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/yaml"
+)
+
+// label is a model's verdict on the findings whose check and message match a pattern.
+type label struct {
+	Match, Verdict, Because string
+	// Rare excuses a real bug from being found in every exploration, as a race is.
+	Rare bool
+}
+
+type finding struct {
+	Check, Severity, Message, Cause string
+	Also                            []finding
+	Replay                          *struct {
+		Story         []string
+		File          string
+		Shown, Reruns int
+		Race          bool
+	}
+}
+
+func (f finding) text() string { return f.Severity + " " + f.Check + ": " + f.Message }
+
+func (f finding) isRace() bool {
+	return f.Replay != nil && (f.Replay.Race || f.Replay.Shown < f.Replay.Reruns)
+}
+
+type judged struct {
+	Scenario, Verdict, Reason string
+	Seconds                   float64
+	Exploration               struct{ Plans int }
+	Findings                  []finding
+}
+
+func (j judged) shows(cause string) bool {
+	return slices.ContainsFunc(j.Findings, func(f finding) bool {
+		return slices.ContainsFunc(append(f.Also, f), func(one finding) bool { return one.Cause == strings.TrimSuffix(cause, " (race)") })
+	})
+}
+
+// judge runs the command, which may fail.
+func (w *workspace) judge(args ...string) []judged {
+	w.Helper()
+	file := filepath.Join(w.TempDir(), "report.json")
+	command := exec.CommandContext(w.Context(), "rehearse", append(args, "--json", file)...)
+	command.Dir, command.Env = w.dir, append(command.Environ(), w.env...)
+	if output, err := command.CombinedOutput(); err != nil && command.ProcessState.ExitCode() != 1 {
+		w.Errorf("%v: %v\n%s", args, err, output)
+	}
+	var parsed struct{ Results []judged }
+	w.must(json.Unmarshal([]byte(w.read(file)), &parsed))
+	return parsed.Results
+}
+
+// findingsTable gathers docs/operators.md.
+type findingsTable struct {
+	explorations, sections string
+	operators              int
+	// bugs counts the real errors that are no races, and quickly those that a quarter of the time finds.
+	bugs, quickly int
+}
+
+// add explores an operator's scenarios. Every finding must have a label, no error may be false, and every real bug
+// must be found.
+func (t *findingsTable) add(w *workspace, op publicOperator) {
+	var labels map[string][]label
+	w.must(yaml.UnmarshalStrict([]byte(w.read(filepath.Join(checkout, "acceptance/testdata/operators/labels.yaml"))), &labels))
+	w.write("explored/all.yaml", w.read(filepath.Join(checkout, "acceptance/testdata/operators", op.name+".yaml")))
+
+	rows, used := "", map[string]bool{}
+	for _, listed := range w.judge("run", "explored") {
+		name := listed.Scenario
+		whole := w.judge("explore", "explored", "--name", name, "--out", "found")[0]
+		quarter := time.Duration(whole.Seconds / 4 * float64(time.Second))
+		part := w.judge("explore", "explored", "--name", name, "--budget", quarter.String())[0]
+		t.explorations += fmt.Sprintf("| %s | %s | %d | %.0f s |\n", op.name, name, whole.Exploration.Plans, whole.Seconds)
+		for _, f := range whole.Findings {
+			at := slices.IndexFunc(labels[op.name], func(l label) bool { return regexp.MustCompile(l.Match).MatchString(f.text()) })
+			l := label{Verdict: "no label"}
+			if at >= 0 {
+				l = labels[op.name][at]
+			}
+			if used[l.Match] = true; at < 0 || l.Verdict == "false" && f.Severity == "error" {
+				w.Errorf("%s: %s", l.Verdict, f.text())
+			}
+			if l.Verdict == "real" && f.Severity == "error" && !f.isRace() {
+				if t.bugs++; part.shows(f.Cause) {
+					t.quickly++
+				}
+			}
+			rows += fmt.Sprintf("| %s `%s` | %s | %s: %s | %s | %s |\n", f.Severity, f.Check, story(f), l.Verdict, l.Because, yesOrNo(part.shows(f.Cause)), w.replays(name, f))
+		}
+	}
+	for _, l := range labels[op.name] {
+		if l.Verdict == "real" && !l.Rare && !used[l.Match] {
+			w.Errorf("not found: %s", l.Because)
+		}
+	}
+	t.operators++
+	t.sections += fmt.Sprintf("\n## %s\n\n`%s`\n\n| Finding | Story | Verdict | In a quarter | Fake | envtest |\n|---|---|---|---|---|---|\n%s", op.name, op.module, rows)
+}
+
+// replays plays a finding's replay, or else its scenario, ten times on the fake and once on envtest.
+func (w *workspace) replays(scenario string, f finding) (cells string) {
+	const times = 10
+	file := "explored"
+	args := []string{"--name", scenario}
+	if f.Replay != nil {
+		file, args = f.Replay.File, nil
+	}
+	shown := 0
+	for range times {
+		if w.judge(append([]string{"run", file}, args...)...)[0].shows(f.Cause) {
+			shown++
+		}
+	}
+	if shown < times && !f.isRace() {
+		w.Errorf("shown %d times in %d: %s", shown, times, f.text())
+	}
+	onEnvtest := w.judge(append([]string{"run", file, "--backend", "envtest"}, args...)...)[0]
+	if onEnvtest.Verdict == "skip" {
+		return fmt.Sprintf("%d | too long a wait", shown)
+	}
+	return fmt.Sprintf("%d | %s", shown, yesOrNo(onEnvtest.shows(f.Cause)))
+}
+
+func story(f finding) string {
+	text := f.Message
+	if f.Replay != nil {
+		text = cmp.Or(strings.Join(f.Replay.Story, "; "), text)
+	}
+	if f.isRace() {
+		text = fmt.Sprintf("A race, in %d of %d runs: %s", f.Replay.Shown, f.Replay.Reruns, text)
+	}
+	if len(f.Also) > 0 {
+		text += fmt.Sprintf(" (and %d more like it)", len(f.Also))
+	}
+	return strings.NewReplacer("|", `\|`, "*", `\*`, "<", "&lt;").Replace(text)
+}
+
+func yesOrNo(yes bool) string {
+	if yes {
+		return "yes"
+	}
+	return "no"
+}
+
+func (t *findingsTable) markdown() string {
+	return fmt.Sprintf(`# Findings on public operators
+
+Each operator is built unmodified from its Go module, with the project file that [init](init.md) writes. Its
+[scenarios](../acceptance/testdata/operators) are a plain lifecycle, and at most one more that only takes it down another path.
+The verdicts are model-labelled, from reading each operator's source. No maintainer has confirmed them.
+
+"Fake" counts the runs of the replay, out of ten, that show the finding, and "envtest" says whether one run there does.
+"In a quarter" says whether it is found with a budget of a quarter of the time that the complete exploration takes.
+That finds %d of the %d real errors that are not races.
+
+This page was generated by `+"`make test-operators`"+` with %s on %s/%s, %d processors.
+
+| Operator | Scenario | Plans | Complete exploration |
+|---|---|--:|--:|
+%s%s`, t.quickly, t.bugs, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), t.explorations, t.sections)
+}
