@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/rehearse/rehearse/internal/format/scenario"
@@ -12,6 +13,20 @@ import (
 
 // variableParts matches the parts of a panic's text that vary from run to run.
 var variableParts = regexp.MustCompile(`"[^"]*"|\S*\d\S*`)
+
+// loggedPanic matches the field in which Kubernetes' libraries log a panic's value, as text or as JSON.
+var loggedPanic = regexp.MustCompile(`\bpanic"?[=:] ?("(?:[^"\\]|\\.)*")`)
+
+// panicReason returns a panic's value, without the log line around it.
+func panicReason(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	if field := loggedPanic.FindStringSubmatch(line); field != nil {
+		if value, err := strconv.Unquote(field[1]); err == nil {
+			return firstLine(value)
+		}
+	}
+	return strings.TrimPrefix(firstLine(text), "panic: ")
+}
 
 // IsExit reports whether a finding says that a controller exited with no panic.
 func IsExit(finding verdict.Finding) bool {
@@ -34,9 +49,9 @@ func alive(h *history.History, found *findings) {
 			continue
 		case history.Panicked:
 			panicked[name] = true
-			finding.Message = fmt.Sprintf("%s panicked: %s", name, strings.TrimPrefix(firstLine(mark.Text), "panic: "))
-			_, reason, _ := strings.Cut(firstLine(mark.Text), "runtime error: ")
-			finding.Cause += variableParts.ReplaceAllString(reason, "")
+			reason := panicReason(mark.Text)
+			finding.Message = fmt.Sprintf("%s panicked: %s", name, reason)
+			finding.Cause += variableParts.ReplaceAllString(strings.TrimPrefix(reason, "runtime error: "), "")
 		case history.Exited:
 			if panicked[name] {
 				continue

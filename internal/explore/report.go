@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history/verdict"
 )
@@ -58,6 +59,12 @@ func (e *exploration) withReplay(shown reproduction, replay verdict.Replay) verd
 		finding.Cause += verdict.RaceSuffix
 	}
 	replay.Story, replay.Scenario, replay.History = summarize(shown.history, finding), &saved, shown.history
+	// The history does not tell an object that a plan put there from the scenario's own.
+	for _, given := range saved.Given {
+		if !slices.ContainsFunc(e.original.Given, func(own scenario.Manifest) bool { return own.Object == given.Object }) {
+			replay.Story = slices.Insert(replay.Story, 0, "a foreign "+kube.KeyOf(given.Object).String()+" exists")
+		}
+	}
 	saved.Name = fmt.Sprintf("%s (%s %08x)", e.original.Name, finding.Check, e.fingerprint(finding))
 	saved.Description = strings.Join(replay.Story, "; ")
 	switch {
