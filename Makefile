@@ -8,7 +8,7 @@ NEXT_GO := go1.27.3
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance test-compat test-toolchains test-operators coverage record-release lint generate manifests check-generated bench soak catalogue dist
+.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance test-compat test-toolchains test-operators record-release lint generate manifests check-generated bench soak catalogue dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -18,12 +18,10 @@ build: ## Build bin/rehearse
 
 test: test-unit test-envtest ## Run test-unit and test-envtest; needs only Go
 
+# With COVERAGE=1 it also prints how much of each layer the tests cover.
 test-unit: ## Run the unit tests, and the scenarios on the in-memory backend
-	go test -timeout 30m $(TESTFLAGS) ./...
-
-coverage: ## Run test-unit, and print how much of each layer it covers
-	$(MAKE) test-unit TESTFLAGS="-coverprofile=coverage.prof -coverpkg=$$(hack/coverage.sh packages)"
-	hack/coverage.sh table coverage.prof
+	go test -timeout 30m $(if $(COVERAGE),-coverprofile=coverage.prof -coverpkg="$$(hack/coverage.sh packages)") $(TESTFLAGS) ./...
+	$(if $(COVERAGE),hack/coverage.sh table coverage.prof)
 
 # The tests left out repeat the same code thousands of times, and test-unit runs them.
 test-race: ## Run the unit tests under the race detector

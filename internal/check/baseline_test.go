@@ -161,11 +161,18 @@ func TestRestores(t *testing.T) {
 	}
 	nothing := func(*script) {}
 	rebuild := func(s *script) { s.update(shop, "shop/a", status) }
+	suspended := func(value string) func(*script) {
+		return func(s *script) {
+			s.update(shop, "shop/a", `{status: {conditions: [{type: Suspended, status: "`+value+`"}]}}`)
+		}
+	}
 	playMall := func(s *script) { s.update(user, "mall/m", status).Subresource = "status" }
 	lost := finds("error recovers: after the restore, shop/a is not as it was before: status.account")
 	cases{
 		"status is rebuilt":             {restored(nothing, rebuild), nil},
 		"status is lost":                {restored(nothing, nothing), lost},
+		"a condition that had ended":    {restored(suspended("False"), rebuild), finds("warning recovers: after the restore, shop/a is not as it was before")},
+		"a condition that held":         {restored(suspended("True"), rebuild), finds("error recovers: after the restore, shop/a is not as it was before")},
 		"a new effect":                  {restored(nothing, func(s *script) { s.effect(); rebuild(s) }), finds("error effects: after the restore, open of mock billing took effect again")},
 		"work was waiting":              {restored(func(s *script) { s.mark(history.Stopped) }, (*script).effect), nil},
 		"a fixture's status is gone":    {restored(playMall, nothing), nil},

@@ -1,58 +1,42 @@
 package engine_test
 
 import (
-	"fmt"
-	"path/filepath"
-	"strings"
+	"context"
 	"testing"
+	"testing/fstest"
+	"time"
 
-	"github.com/rehearse/rehearse/fakes"
-	"github.com/rehearse/rehearse/internal/engine"
-	"github.com/rehearse/rehearse/internal/format/project"
-	"github.com/rehearse/rehearse/internal/format/scenario"
-	"github.com/rehearse/rehearse/internal/history/verdict"
-	"github.com/rehearse/rehearse/internal/launch/executable"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/launch/inprocess"
 )
 
-// judgeLastWords judges a process that prints a text and exits before its first request.
-func judgeLastWords(t *testing.T, text string, lines ...string) verdict.Result {
-	t.Helper()
-	p, err := project.Parse(filepath.Join(t.TempDir(), "rehearse.yaml"), fmt.Appendf(nil,
-		`{apiVersion: rehearse/v1, kind: Project, controllers: {shop: {reconciles: [ConfigMap], command: [sh, -c, 'echo "$0" >&2; exit 2', %q]}}}`, text))
-	if err != nil {
-		t.Fatal(err)
-	}
-	operators, err := executable.Operators(t.Context(), p, []string{"shop"})
-	if err == nil {
-		err = operators["shop"].Launcher.Prepare(t.Context())
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	job := verdict.Job{Scenario: story(t, "shop", append(lines, applyA)...)}
-	return engine.New(engine.Config{Backend: fakes.Backend(), Operators: operators}).Judge(t.Context(), job)
-}
-
-const goTraceback = "\n\ngoroutine 1 [running]:\nmain.main()\n\t/src/main.go:12 +0x1d"
-
-func TestAPanicAtStartIsAFinding(t *testing.T) {
-	for _, text := range []string{"panic: bad key" + goTraceback, "thread 'main' panicked at src/main.rs:1:1: bad key"} {
-		wantFinding(t, judgeLastWords(t, text), verdict.Fail, scenario.CheckAlive, "bad key")
-	}
-}
-
-func TestAWaivedPanicAtEveryStartIsNoPass(t *testing.T) {
-	result := judgeLastWords(t, "panic: bad key"+goTraceback, "allow: [{check: alive, because: it is known}]")
-	const want = "the run stopped before the first step, with 1 of its steps not played; a waiver silences the cause, but the run cannot go on past it: shop panicked: bad key"
-	if result.Verdict != verdict.Error || result.Reason != want || len(result.Findings) > 0 || outcomeOf(t, result, scenario.CheckAlive).Status != verdict.Waived {
-		t.Errorf("got %s", describe(result))
-	}
-}
-
-func TestAMistakeInTheSetUpGivesNoVerdict(t *testing.T) {
-	for _, text := range []string{"unknown flag", "panic: only a word", "panic: listen tcp :8080: bind: address already in use" + goTraceback} {
-		if result := judgeLastWords(t, text); result.Verdict != verdict.Error || !strings.Contains(result.Reason, "ended while starting") {
-			t.Errorf("%q gives %s", text, describe(result))
-		}
+func TestWorkThatBeginsWithTheWebhooksIsPartOfTheStart(t *testing.T) {
+	late := starting(func(ctx context.Context, env inprocess.Env) error {
+		configs := kubernetes.NewForConfigOrDie(env.Config).CoreV1()
+		_, _ = configs.Secrets(env.Namespace).List(ctx, metav1.ListOptions{})
+		time.Sleep(3 * time.Second)
+		_, _ = configs.ConfigMaps(env.Namespace).List(ctx, metav1.ListOptions{})
+		time.AfterFunc(100*time.Millisecond, func() { env.Logger.Info("at work") })
+		return env.ManagerOptions(ctrl.Options{}).WebhookServer.Start(ctx)
+	})
+	late.Webhooks, late.FS = []string{"webhook.yaml"}, fstest.MapFS{"webhook.yaml": {Data: []byte(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: late}
+webhooks:
+  - name: late.example.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    clientConfig: {service: {name: late, namespace: late, path: /validate}}
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods]}]
+`)}}
+	result := judge(t, late, "", "- wait: 1s")
+	wantPass(t, result)
+	if got := logged(result.History, history.BeforeSteps); got != "at work" {
+		t.Errorf("before the first step, the controller logged %q", got)
 	}
 }

@@ -87,11 +87,12 @@ func (r *Reference) Compare(step int, cluster *model.Cluster) (nearest []Mismatc
 	}
 	got, fewest := Snapshot(cluster), math.MaxInt
 	for _, want := range r.checkpoints[step] {
-		found := dropTimed(r.compare(pair{want: want, got: got}), want.timed, got.timed)
+		p := pair{want: want, got: got}
+		found := dropTimed(r.compare(p), want.timed, got.timed)
 		if len(found) > 1 && r.hasEffects {
 			found = dropSwappedSerials(found)
 		}
-		found = applyGuesses(found, want, got)
+		found = p.applyGuesses(found)
 		certain := len(slices.DeleteFunc(slices.Clone(found), func(m Mismatch) bool { return !m.Certain() }))
 		if certain < fewest || certain == fewest && len(found) < len(nearest) {
 			nearest, fewest = found, certain
@@ -108,13 +109,13 @@ func (r *Reference) Compare(step int, cluster *model.Cluster) (nearest []Mismatc
 
 // CompareAcrossRestore lists how a cluster differs from its state before a restore.
 func (r *Reference) CompareAcrossRestore(before State, cluster *model.Cluster) []Mismatch {
-	after := Snapshot(cluster)
+	p := pair{want: before, got: Snapshot(cluster), restored: true}
 	// The restored cluster has forgotten its past runs and restarts.
-	found := dropTimed(r.compare(pair{want: before, got: after, restored: true}), before.timed, timed{})
-	return applyGuesses(dropFields(found, func(object kube.Key, d verdict.Difference) bool {
+	found := dropTimed(r.compare(p), before.timed, timed{})
+	return p.applyGuesses(dropFields(found, func(object kube.Key, d verdict.Difference) bool {
 		// A restore drops every status, and only a controller of that kind could write it again.
 		return diff.Covers("status", d.Path) && cluster.Reconciler(object.GroupKind()) == ""
-	}), before, after)
+	}))
 }
 
 func (r *Reference) compare(p pair) (all []Mismatch) {

@@ -16,6 +16,7 @@ var (
 	counters  = regexp.MustCompile(`(?i)(generation|resource ?version)\W{1,3}\d+`)
 	// errorCondition matches the types of condition that usually mean the same when False as when absent.
 	errorCondition = regexp.MustCompile(`^.*conditions\[type=(Degraded|Error|Failed|Failing|Reconciling|Stalled)\]`)
+	anyCondition   = regexp.MustCompile(`^.*conditions\[type=[^]]*\]`)
 )
 
 func maskIDsAndTimes(text string) string {
@@ -56,11 +57,16 @@ func guess(d verdict.Difference, want, got map[string]string) string {
 }
 
 // applyGuesses leaves each mismatch with only its certain differences, or marks it if it has none.
-func applyGuesses(all []Mismatch, want, got State) []Mismatch {
+func (p pair) applyGuesses(all []Mismatch) []Mismatch {
 	for i := range all {
 		if m := &all[i]; len(m.Fields) > 0 {
 			looksLike := func(d verdict.Difference) string {
-				return guess(d, want.groups[m.Key].fields, got.groups[m.Key].fields)
+				want, got := p.want.groups[m.Key].fields, p.got.groups[m.Key].fields
+				// A restore takes away every status, and a condition that has ended gives no cause to write it again.
+				if condition := anyCondition.FindString(d.Path); p.restored && want[condition+".status"] == `"False"` && got[condition+".status"] == "" {
+					return "a condition that had ended before the restore"
+				}
+				return guess(d, want, got)
 			}
 			if certain := slices.DeleteFunc(slices.Clone(m.Fields), func(d verdict.Difference) bool { return looksLike(d) != "" }); len(certain) > 0 {
 				m.Fields = certain

@@ -27,9 +27,19 @@ func (s *Scheduler) Settle() error {
 	if err := s.awaitRest(); err != nil {
 		return err
 	}
+	// A controller that waits for its certificates begins its work only as its webhooks come up.
+	rested := s.Recorder.Activity().Count
+	if err := s.Supervisor.FinishStarts(); err != nil {
+		return err
+	}
+	if s.Recorder.Activity().Count != rested {
+		if err := s.awaitRest(); err != nil {
+			return err
+		}
+	}
 	s.restedAt = new(s.Recorder.Activity().Count)
 	s.Recorder.Mark("", history.Mark{Kind: history.Rest})
-	return s.Supervisor.FinishStarts()
+	return nil
 }
 
 func (s *Scheduler) awaitRest() error {
