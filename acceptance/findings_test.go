@@ -50,7 +50,9 @@ type judged struct {
 
 func (j judged) shows(cause string) bool {
 	return slices.ContainsFunc(j.Findings, func(f finding) bool {
-		return slices.ContainsFunc(append(f.Also, f), func(one finding) bool { return one.Cause == strings.TrimSuffix(cause, " (race)") })
+		return slices.ContainsFunc(append(f.Also, f), func(one finding) bool {
+			return strings.TrimSuffix(one.Cause, " (race)") == strings.TrimSuffix(cause, " (race)")
+		})
 	})
 }
 
@@ -83,30 +85,40 @@ func (t *findingsTable) add(w *workspace, op publicOperator) {
 	w.must(yaml.UnmarshalStrict([]byte(w.read(filepath.Join(checkout, "acceptance/testdata/operators/labels.yaml"))), &labels))
 	w.write("explored/all.yaml", w.read(filepath.Join(checkout, "acceptance/testdata/operators", op.name+".yaml")))
 
-	rows, used := "", map[string]bool{}
+	var findings []finding
+	quick := map[string]bool{}
 	for _, listed := range w.judge("run", "explored") {
 		name := listed.Scenario
 		whole := w.judge("explore", "explored", "--name", name, "--out", "found")[0]
 		quarter := time.Duration(whole.Seconds / 4 * float64(time.Second))
 		part := w.judge("explore", "explored", "--name", name, "--budget", quarter.String())[0]
-		t.explorations += fmt.Sprintf("| %s | %s | %d | %.0f s |\n", op.name, name, whole.Exploration.Plans, whole.Seconds)
+		t.explorations += fmt.Sprintf("| %s | %s | %d | %.0f s | %.0f s |\n", op.name, name, whole.Exploration.Plans, whole.Seconds, part.Seconds)
 		for _, f := range whole.Findings {
-			at := slices.IndexFunc(labels[op.name], func(l label) bool { return regexp.MustCompile(l.Match).MatchString(f.text()) })
-			l := label{Verdict: "no label"}
-			if at >= 0 {
-				l = labels[op.name][at]
+			if !slices.ContainsFunc(findings, func(other finding) bool { return other.Cause == f.Cause }) {
+				findings = append(findings, f)
 			}
-			if used[l.Match] = true; at < 0 || l.Verdict == "false" && f.Severity == "error" {
-				w.Errorf("%s: %s", l.Verdict, f.text())
-			}
-			if l.Verdict == "real" && f.Severity == "error" && !f.isRace() {
-				if t.bugs++; part.shows(f.Cause) {
-					t.quickly++
-				}
-			}
-			rows += fmt.Sprintf("| %s `%s` | %s | %s: %s | %s | %s |\n", f.Severity, f.Check, story(f), l.Verdict, l.Because, yesOrNo(part.shows(f.Cause)), w.replays(name, f))
+			quick[f.Cause] = quick[f.Cause] || part.shows(f.Cause)
 		}
 	}
+	rows, used, replays := "", map[string]bool{}, w.replay(findings)
+	for _, f := range findings {
+		at := slices.IndexFunc(labels[op.name], func(l label) bool { return regexp.MustCompile(l.Match).MatchString(f.text()) })
+		l := label{Verdict: "no label"}
+		if at >= 0 {
+			l = labels[op.name][at]
+		}
+		if used[l.Match] = true; at < 0 || l.Verdict == "false" && f.Severity == "error" {
+			w.Errorf("%s: %s", l.Verdict, f.text())
+		}
+		if l.Verdict == "real" && f.Severity == "error" && !f.isRace() {
+			if t.bugs++; quick[f.Cause] {
+				t.quickly++
+			}
+		}
+		rows += fmt.Sprintf("| %s `%s` | %s | %s: %s | %s | %s |\n",
+			f.Severity, f.Check, story(f), l.Verdict, l.Because, yesOrNo(quick[f.Cause]), cmp.Or(replays[f.Cause], "no replay | no replay"))
+	}
+	w.Log(rows)
 	for _, l := range labels[op.name] {
 		if l.Verdict == "real" && !l.Rare && !used[l.Match] {
 			w.Errorf("not found: %s", l.Because)
@@ -116,28 +128,33 @@ func (t *findingsTable) add(w *workspace, op publicOperator) {
 	t.sections += fmt.Sprintf("\n## %s\n\n`%s`\n\n| Finding | Story | Verdict | In a quarter | Fake | envtest |\n|---|---|---|---|---|---|\n%s", op.name, op.module, rows)
 }
 
-// replays plays a finding's replay, or else its scenario, ten times on the fake and once on envtest.
-func (w *workspace) replays(scenario string, f finding) (cells string) {
+// replay plays each saved replay ten times on the fake and once on envtest, and returns those two cells by cause.
+func (w *workspace) replay(findings []finding) map[string]string {
 	const times = 10
-	file := "explored"
-	args := []string{"--name", scenario}
-	if f.Replay != nil {
-		file, args = f.Replay.File, nil
-	}
-	shown := 0
-	for range times {
-		if w.judge(append([]string{"run", file}, args...)...)[0].shows(f.Cause) {
-			shown++
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { return f.Replay == nil })
+	for i, f := range findings {
+		for n := range times {
+			text := strings.Replace(w.read(f.Replay.File), "\nname: ", fmt.Sprintf("\nname: replay %d %d\n# ", i, n), 1)
+			w.write(fmt.Sprintf("replays/%d/%03d.yaml", n, i), text)
 		}
 	}
-	if shown < times && !f.isRace() {
-		w.Errorf("shown %d times in %d: %s", shown, times, f.text())
+	onFake, onEnvtest := w.judge("run", "replays"), w.judge("run", "replays/0", "--backend", "envtest")
+	cells := map[string]string{}
+	for i, f := range findings {
+		shown := 0
+		for _, result := range onFake {
+			if strings.HasPrefix(result.Scenario, fmt.Sprintf("replay %d ", i)) && result.shows(f.Cause) {
+				shown++
+			}
+		}
+		if shown < times && !f.isRace() {
+			w.Errorf("shown %d times in %d: %s", shown, times, f.text())
+		}
+		if cells[f.Cause] = fmt.Sprintf("%d | %s", shown, yesOrNo(onEnvtest[i].shows(f.Cause))); onEnvtest[i].Verdict == "skip" {
+			cells[f.Cause] = fmt.Sprintf("%d | it waits too long", shown)
+		}
 	}
-	onEnvtest := w.judge(append([]string{"run", file, "--backend", "envtest"}, args...)...)[0]
-	if onEnvtest.Verdict == "skip" {
-		return fmt.Sprintf("%d | too long a wait", shown)
-	}
-	return fmt.Sprintf("%d | %s", shown, yesOrNo(onEnvtest.shows(f.Cause)))
+	return cells
 }
 
 func story(f finding) string {
@@ -164,7 +181,8 @@ func yesOrNo(yes bool) string {
 func (t *findingsTable) markdown() string {
 	return fmt.Sprintf(`# Findings on public operators
 
-Each operator is built unmodified from its Go module, with the project file that [init](init.md) writes. Its
+Each operator is built unmodified from its Go module, with the project file that [init](init.md) writes and
+[a few lines more](../acceptance/operators_test.go). Its
 [scenarios](../acceptance/testdata/operators) are a plain lifecycle, and at most one more that only takes it down another path.
 The verdicts are model-labelled, from reading each operator's source. No maintainer has confirmed them.
 
@@ -174,7 +192,7 @@ That finds %d of the %d real errors that are not races.
 
 This page was generated by `+"`make test-operators`"+` with %s on %s/%s, %d processors.
 
-| Operator | Scenario | Plans | Complete exploration |
-|---|---|--:|--:|
+| Operator | Scenario | Plans | Complete exploration | With a quarter of that as its budget |
+|---|---|--:|--:|--:|
 %s%s`, t.quickly, t.bugs, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), t.explorations, t.sections)
 }

@@ -32,7 +32,11 @@ var publicOperators = []publicOperator{
 		name: "sealed-secrets", module: "github.com/bitnami-labs/sealed-secrets@v0.32.2", children: []string{"object: secret/"}, passing: "SealedSecret",
 		prepare: writeSealed,
 	},
-	{name: "jobset", module: jobset, children: []string{"object: service/"}, passing: "JobSet"},
+	{
+		name: "jobset", module: jobset, children: []string{"object: service/"}, passing: "JobSet",
+		// Making its own certificates at every start would take most of the time.
+		prepare: func(w *workspace) { w.replace("rehearse.yaml", "enable: true", "enable: false") },
+	},
 	{name: "kuberay", module: "github.com/ray-project/kuberay/ray-operator@v1.5.0", children: []string{"object: service/", "object: pod/"}, passing: "RayCluster"},
 	{
 		name: "agent-sandbox", module: "sigs.k8s.io/agent-sandbox@v0.1.0", sharesBuild: true, children: []string{"object: pod/", "object: sandbox."}, passing: "the Sandbox ",

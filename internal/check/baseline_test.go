@@ -103,6 +103,19 @@ func TestRecovers(t *testing.T) {
 	})
 }
 
+func TestEachObjectThatIsWrongInTheSameWayIsNamed(t *testing.T) {
+	s := newScript(t, 9)
+	s.shopWithChild()
+	s.add(history.Entry{Mark: &history.Mark{Kind: history.FaultFired}})
+	s.create(shop, "secret/b")
+	s.create(shop, "secret/c")
+	s.checkpoint()
+	found := baselineOf(t, (*script).shopWithChild).Recovers(s.History)
+	if len(found) != 1 || found[0].Detail != "Likewise: after the fault healed, secret/c exists; it did not without the fault" {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestEffects(t *testing.T) {
 	effects := func(first, second int) func(*script) {
 		return func(s *script) {

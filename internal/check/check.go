@@ -24,6 +24,11 @@ func newFindings(h *history.History) *findings {
 	return &findings{history: h, byCause: map[string][]int{}}
 }
 
+const (
+	likewise     = "Likewise: "
+	mostLikewise = 3
+)
+
 // add completes a finding that happened at an entry. The caller's Cause need only be unique within
 // its check. A repeated cause is dropped unless it has new fields, which a waiver of the first
 // finding's fields must not hide. New fields of the same object join the first finding.
@@ -47,6 +52,10 @@ func (f *findings) add(entry int, finding verdict.Finding) {
 			return slices.ContainsFunc(earlier.Diff, func(known verdict.Difference) bool { return known.Path == d.Path })
 		})
 		if len(fresh) == 0 {
+			// Of several objects that are wrong at one checkpoint, any may be the one that explains the rest.
+			if earlier.Entry == entry && earlier.Message != finding.Message && strings.Count(earlier.Detail, likewise) < mostLikewise {
+				earlier.Detail = strings.TrimSpace(earlier.Detail + "\n" + likewise + finding.Message)
+			}
 			return
 		}
 		if finding.Object != nil && *earlier.Object == *finding.Object {

@@ -59,8 +59,7 @@ func (e *exploration) groupFailures() (groups [][]*failure) {
 		return cmp.Or(byHarm(a.finding(), b.finding()), cmp.Compare(a.occurrences[0].plan.order, b.occurrences[0].plan.order),
 			cmp.Compare(a.finding().Cause, b.finding().Cause))
 	}) {
-		at := slices.IndexFunc(groups, func(group []*failure) bool { return slices.ContainsFunc(group, f.isExplainedBy) })
-		if at >= 0 {
+		if at := f.explainedBy(groups); at >= 0 {
 			groups[at] = append(groups[at], f)
 		} else if stops := e.options.FailFast && e.isNewError(f.finding()); !stops || !stopped {
 			groups, stopped = append(groups, []*failure{f}), stopped || stops
@@ -69,15 +68,32 @@ func (e *exploration) groupFailures() (groups [][]*failure) {
 	return groups
 }
 
-// isExplainedBy reports whether a failure is another's mistake on a second kind, met by the same sort of plan, or
-// a second symptom on the same kind, which never came without the other.
-func (f *failure) isExplainedBy(other *failure) bool {
-	one, two := f.finding(), other.finding()
-	if one.Object == nil || two.Object == nil || one.Controller != two.Controller || one.FaultFreeSeed != nil || two.FaultFreeSeed != nil {
-		return false
+// explainedBy returns the index of the group that a failure belongs to, or -1. It may be that group's mistake on
+// another kind, met by the same sort of plan. Or it may be a second symptom on one kind, which never came alone.
+func (f *failure) explainedBy(groups [][]*failure) int {
+	own, first, accompanied := f.finding(), -1, sets.New[int]()
+	for at, group := range groups {
+		for _, other := range group {
+			theirs := other.finding()
+			if own.Object == nil || theirs.Object == nil || own.Controller != theirs.Controller || own.FaultFreeSeed != nil || theirs.FaultFreeSeed != nil {
+				continue
+			}
+			if check.Mistake(own) == check.Mistake(theirs) && slices.ContainsFunc(f.occurrences, other.metBySortOf) {
+				return at
+			}
+			if shared := f.plans.Intersection(other.plans); own.Object.GroupKind() == theirs.Object.GroupKind() && len(shared) > 0 {
+				if accompanied = accompanied.Union(shared); first < 0 {
+					first = at
+				}
+			}
+		}
 	}
-	if one.Object.GroupKind() == two.Object.GroupKind() && other.plans.IsSuperset(f.plans) {
-		return true
+	if !accompanied.Equal(f.plans) {
+		return -1
 	}
-	return check.Mistake(one) == check.Mistake(two) && f.occurrences[0].plan.sort == other.occurrences[0].plan.sort
+	return first
+}
+
+func (f *failure) metBySortOf(o occurrence) bool {
+	return slices.ContainsFunc(f.occurrences, func(own occurrence) bool { return own.plan.sort == o.plan.sort })
 }

@@ -1,7 +1,7 @@
 apiVersion: rehearse/v1
 kind: Scenario
 name: lifecycle
-controller: agent-sandbox
+controller: agent-sandbox-controller
 steps:
   - apply:
       apiVersion: agents.x-k8s.io/v1alpha1

@@ -1,7 +1,9 @@
 apiVersion: rehearse/v1
 kind: Scenario
 name: lifecycle
-controller: rabbitmq
+controller: cluster-operator
+# Two hours would be spent on every plan that meets the race in its finalizer.
+recoverWithin: 2m
 steps:
   - apply:
       apiVersion: rabbitmq.com/v1beta1
