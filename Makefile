@@ -20,8 +20,8 @@ test: test-unit test-envtest ## Run test-unit and test-envtest; needs only Go
 
 # With COVERAGE=1 it also prints how much of each layer the tests cover.
 test-unit: ## Run the unit tests, and the scenarios on the in-memory backend
-	go test -timeout 30m $(if $(COVERAGE),-coverprofile=coverage.prof -coverpkg="$$(hack/coverage.sh packages)") $(TESTFLAGS) ./...
-	$(if $(COVERAGE),hack/coverage.sh table coverage.prof)
+	go test -timeout 30m $(if $(COVERAGE),-coverprofile=coverage.prof -coverpkg=./...) $(TESTFLAGS) ./...
+	$(if $(COVERAGE),hack/coverage.sh coverage.prof)
 
 # The tests left out repeat the same code thousands of times, and test-unit runs them.
 test-race: ## Run the unit tests under the race detector

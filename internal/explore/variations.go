@@ -23,15 +23,15 @@ type variation struct {
 
 // variations is the third tier, with those that find the most first.
 var variations = []variation{
+	{"delete-child", deleteChild},
 	{"child-name-taken", takeChildName},
 	{"delete-root", deleteRoot},
 	{"delete-unwatched", deleteUnwatched},
-	{"delete-child", deleteChild},
 	{"restore", restore},
-	{"replace-unwatched", replaceUnwatched},
 	{"delete-fixture", deleteFixture},
-	{"recreate-root", recreateRoot},
 	{"unused-name-taken", takeUnusedName},
+	{"replace-unwatched", replaceUnwatched},
+	{"recreate-root", recreateRoot},
 	{"unseen-step", hideStep},
 	{"delete-while-stopped", deleteWhileStopped},
 	{"delete-before-finalizer", deleteBeforeFinalizer},

@@ -57,7 +57,8 @@ func manual(t *testing.T) map[string]string {
 func examples(t *testing.T) (all []example) {
 	for page, content := range manual(t) {
 		for _, found := range yamlBlock.FindAllStringSubmatchIndex(content, -1) {
-			if found[2] >= 0 {
+			// Package baseline reads its own example.
+			if found[2] >= 0 || strings.Contains(content[found[6]:found[7]], "kind: Baseline") {
 				continue
 			}
 			text := strings.ReplaceAll("\n"+content[found[6]:found[7]], "\n"+content[found[4]:found[5]], "\n")
