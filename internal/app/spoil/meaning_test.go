@@ -106,7 +106,7 @@ steps:
 		from, to string
 		same     bool
 	}{
-		{"story", "sotry", true}, {"heartbeat", "beat", true}, {"input", "inpt", true}, {"pods", "pod", true}, {"a != ", "a!=", true}, {"synced", "synce", true},
+		{"stage", "satge", true}, {"heartbeat", "beat", true}, {"input", "inpt", true}, {"pods", "pod", true}, {"a != ", "a!=", true}, {"synced", "synce", true},
 		{"refused", "refsed", false}, {"web", "wbe", false}, {"b c", "bc", false}, {"synced", "syced", false}, {"status.beat", "status.bet", false}, {"- restart\n", "", false},
 	} {
 		if got := meansTheSame(t, original, strings.Replace(original, c.from, c.to, 1)); got != c.same {

@@ -55,7 +55,7 @@ func New(config Config) *Tap {
 	return &Tap{config: config, random: rand.New(rand.NewPCG(uint64(config.Seed), 0))}
 }
 
-// Connect gives one life of a controller its connection. With a nil allows, every request is allowed.
+// Connect gives one instance of a controller its connection. With a nil allows, every request is allowed.
 func (t *Tap) Connect(controller string, allows func(*history.Request) bool) *Connection {
 	connection := &Connection{
 		tap: t, controller: controller, allows: allows, closed: make(chan struct{}),

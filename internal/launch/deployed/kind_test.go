@@ -122,12 +122,12 @@ func TestControllersAsPods(t *testing.T) {
 	})
 	t.Run("an exit is reported with the last output", func(t *testing.T) {
 		r := remotetest.Open(t, cluster, operators["mailgun"].CRDs...)
-		life := launch(t, r, operators["mailgun"], operator.Wiring{})
-		remotetest.Eventually(t, "it exits", func() bool { return life.Err() != nil })
-		if text := life.Err().Error(); !strings.Contains(text, "exit code 1") || !strings.Contains(text, "MAILGUN_API_KEY") {
+		launched := launch(t, r, operators["mailgun"], operator.Wiring{})
+		remotetest.Eventually(t, "it exits", func() bool { return launched.Err() != nil })
+		if text := launched.Err().Error(); !strings.Contains(text, "exit code 1") || !strings.Contains(text, "MAILGUN_API_KEY") {
 			t.Error(text)
 		}
-		life.Kill()
+		launched.Kill()
 		if pods := must(r.Client.List(t.Context(), r.Resource("pod"), "mailgun-system", "")); len(pods) > 0 || len(r.Reported("Deployment")) > 0 {
 			t.Error("its pod outlived Kill, or its Deployment was taken for one of the run's objects")
 		}
@@ -154,9 +154,9 @@ func launch(t *testing.T, r *remotetest.Run, op *operator.Operator, wiring opera
 		t.Errorf("a call to %s", request.URL)
 		return nil, http.ErrNotSupported
 	})
-	life := must(op.Launcher.Launch(t.Context(), wiring))
-	t.Cleanup(life.Kill)
-	return life
+	launched := must(op.Launcher.Launch(t.Context(), wiring))
+	t.Cleanup(launched.Kill)
+	return launched
 }
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -171,7 +171,7 @@ func leaderDies(t *testing.T, cluster backend.Backend, single *operator.Operator
 	service := mailgun.Mock().New()
 	r.Must(service.Script("send", []scenario.Reply{{Break: "hang", Accept: new(true)}, {}}))
 	var mails atomic.Int32
-	life := launch(t, r, op, operator.Wiring{Env: op.Env, Mocks: map[string]operator.MockEndpoint{
+	launched := launch(t, r, op, operator.Wiring{Env: op.Env, Mocks: map[string]operator.MockEndpoint{
 		"mail": {Transport: roundTripper(func(request *http.Request) (*http.Response, error) {
 			return service.Call(request, func(receipt mock.Receipt) {
 				if receipt.Mail != nil {
@@ -183,7 +183,7 @@ func leaderDies(t *testing.T, cluster backend.Backend, single *operator.Operator
 	var pods []*kube.Object
 	remotetest.Eventually(t, "both replicas run", func() bool {
 		pods = must(r.Client.List(t.Context(), r.Resource("pod"), op.Namespace, ""))
-		return len(pods) == 2 && containerID(pods[0]) != "" && containerID(pods[1]) != "" && !life.Busy()
+		return len(pods) == 2 && containerID(pods[0]) != "" && containerID(pods[1]) != "" && !launched.Busy()
 	})
 	leader := func() string {
 		lease := must(r.Client.Get(t.Context(), r.Resource("lease"), op.Namespace, "mailgun-controller"))

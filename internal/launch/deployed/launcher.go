@@ -50,17 +50,17 @@ func (l *Launcher) Launch(ctx context.Context, wiring operator.Wiring) (operator
 	if err != nil {
 		return nil, err
 	}
-	life := &instance{
+	launched := &instance{
 		Launcher: l, wiring: wiring, workload: workload, server: server, id: rand.String(8),
 		client: &kube.Client{Transport: wiring.World.Transport(), Manager: "rehearse"},
 		output: &console.Output{Log: wiring.Log, Mark: wiring.Mark, Secret: server.Token},
 		done:   make(chan struct{}),
 	}
-	if err := life.start(ctx); err != nil {
-		life.Kill()
+	if err := launched.start(ctx); err != nil {
+		launched.Kill()
 		return nil, err
 	}
-	return life, nil
+	return launched, nil
 }
 
 // impersonating has the real server judge each request as the controller's ServiceAccount.

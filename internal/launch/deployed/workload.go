@@ -21,7 +21,7 @@ import (
 
 const (
 	// instanceLabel tells the pods of one instance from those of the last.
-	instanceLabel = "rehearse/life"
+	instanceLabel = "rehearse/instance"
 
 	accountDir     = "/var/run/secrets/kubernetes.io/serviceaccount"
 	certificateDir = "/tmp/k8s-webhook-server/serving-certs"

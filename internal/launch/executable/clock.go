@@ -55,26 +55,26 @@ func (l *launcher) VirtualClock() (can bool, whyNot string) {
 	return l.program.Unpatched == "", l.program.Unpatched
 }
 
-// clockedInstance is a life that was launched inside a bubble.
+// clockedInstance is an instance that was launched inside a bubble.
 type clockedInstance struct{ *instance }
 
 func (c clockedInstance) Await(wait operator.Wait)  { c.bridge.Await(wait) }
 func (c clockedInstance) Wakeups() operator.Wakeups { return c.bridge.Wakeups() }
 
-// launchClocked starts a life on the clock of the caller's bubble.
-func (l *launcher) launchClocked(ctx context.Context, life *instance, inside *bubble.Bubble) (operator.Instance, error) {
+// launchClocked starts an instance on the clock of the caller's bubble.
+func (l *launcher) launchClocked(ctx context.Context, launched *instance, inside *bubble.Bubble) (operator.Instance, error) {
 	if inside.Unfit() != "" || inside.Abandoned() {
 		return nil, errors.New("the virtual clock has been given up")
 	}
-	life.bubble = inside
-	if err := life.start(ctx); err != nil {
-		life.release()
+	launched.bubble = inside
+	if err := launched.start(ctx); err != nil {
+		launched.release()
 		if errors.Is(err, bridge.ErrSocket) {
-			life.giveUpClock(fmt.Errorf("has no sockets for it (%w)", err))
+			launched.giveUpClock(fmt.Errorf("has no sockets for it (%w)", err))
 		}
 		return nil, err
 	}
-	return clockedInstance{life}, nil
+	return clockedInstance{launched}, nil
 }
 
 // giveUpClock has the run repeated on the real clock.
@@ -82,7 +82,7 @@ func (i *instance) giveUpClock(reason error) {
 	i.bubble.GiveUp(fmt.Sprintf("controller %q, which %v", i.launcher.program.controller, reason))
 }
 
-// startChild starts a process of this life. On the virtual clock the bridge reads its output, since
+// startChild starts a process of this instance. On the virtual clock the bridge reads its output, since
 // a goroutine that waited for a pipe would keep the clock still.
 func (i *instance) startChild(command *exec.Cmd, printed *console.Output) (*child, error) {
 	stdout, stderr := printed.Stream(), printed.Stream()

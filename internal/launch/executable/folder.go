@@ -8,7 +8,7 @@ import (
 	"github.com/rehearse/rehearse/internal/launch/loopback"
 )
 
-// folder holds the private files of one life.
+// folder holds the private files of one instance.
 type folder string
 
 func (f folder) tmp() string   { return filepath.Join(string(f), "tmp") }
@@ -70,7 +70,7 @@ func (f folder) linkHome() error {
 }
 
 // toolHomes names the folders that `go run` and `cargo run` would look for under HOME. Their caches
-// go by path, so under the links they would compile everything again for each life.
+// go by path, so under the links they would compile everything again for each instance.
 func toolHomes() map[string]string {
 	homes := map[string]string{}
 	home, err := os.UserHomeDir()

@@ -83,21 +83,21 @@ func playing(words ...string) *launcher {
 	return &launcher{dir: "/", command: append([]string{self, "play"}, words...)}
 }
 
-// life is a launched instance with what it has logged and marked.
-type life struct {
+// observed is a launched instance with what it has logged and marked.
+type observed struct {
 	operator.Instance
 	mu    sync.Mutex
 	logs  []history.Log
 	marks []history.Mark
 }
 
-func (l *life) RoundTrip(request *http.Request) (*http.Response, error) {
+func (l *observed) RoundTrip(request *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, ContentLength: -1, Body: io.NopCloser(strings.NewReader("asked for " + request.URL.Path))}, nil
 }
 
-func launch(t *testing.T, l *launcher, wiring operator.Wiring) *life {
+func launch(t *testing.T, l *launcher, wiring operator.Wiring) *observed {
 	t.Helper()
-	launched := &life{}
+	launched := &observed{}
 	wiring.API = launched
 	wiring.Log = func(line history.Log) {
 		launched.mu.Lock()
@@ -117,8 +117,8 @@ func launch(t *testing.T, l *launcher, wiring operator.Wiring) *life {
 	return launched
 }
 
-// lines waits until the life has logged at least count lines.
-func (l *life) lines(t *testing.T, count int) (lines []string) {
+// lines waits until the instance has logged at least count lines.
+func (l *observed) lines(t *testing.T, count int) (lines []string) {
 	t.Helper()
 	eventually(t, fmt.Sprint(count, " log lines"), func() bool {
 		l.mu.Lock()

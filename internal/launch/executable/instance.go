@@ -30,7 +30,7 @@ import (
 const portClash = "Runs go side by side, so give it ${PORT.name} for each port that it listens on. " +
 	"If a port cannot be changed, set webhookPort to it, and they go one at a time."
 
-// instance is one life of an executable.
+// instance is an executable from its start until it exits or is killed.
 type instance struct {
 	launcher *launcher
 	wiring   operator.Wiring
@@ -59,7 +59,7 @@ type instance struct {
 	err  error
 }
 
-// attempt is one process of a life. There is a second only if the first needed a pod's files.
+// attempt is one process of an instance. There is a second only if the first needed a pod's files.
 type attempt struct {
 	*child
 	output *console.Output
@@ -161,7 +161,7 @@ func (i *instance) spawn(inPod bool) (*attempt, error) {
 	return &attempt{child: started, output: printed, inPod: inPod}, nil
 }
 
-// supervise waits for the life to end.
+// supervise waits for the instance to end.
 func (i *instance) supervise(running *attempt) {
 	defer close(i.done)
 	for {
@@ -177,7 +177,7 @@ func (i *instance) supervise(running *attempt) {
 	}
 }
 
-// successor starts a second process if that will help, and otherwise says how the life ended.
+// successor starts a second process if that will help, and otherwise says how the instance ended.
 func (i *instance) successor(ended *attempt) (*attempt, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()

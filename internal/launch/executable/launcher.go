@@ -34,7 +34,7 @@ type launcher struct {
 
 	prepared   sync.Once
 	unprepared error
-	// needsPod is learnt from the first life that gives up for want of a pod's files.
+	// needsPod is learnt from the first instance that gives up for want of a pod's files.
 	needsPod atomic.Bool
 	mu       sync.Mutex
 	sites    map[context.Context]*loopback.Site
@@ -93,15 +93,15 @@ func (l *launcher) Launch(ctx context.Context, wiring operator.Wiring) (operator
 	if len(l.command) == 0 {
 		return nil, errors.New("it has an image and no command, and only the kind backend can run an image")
 	}
-	life := &instance{launcher: l, wiring: wiring, done: make(chan struct{})}
+	launched := &instance{launcher: l, wiring: wiring, done: make(chan struct{})}
 	if inside := bubble.Current(); inside != nil && l.program != nil {
-		return l.launchClocked(ctx, life, inside)
+		return l.launchClocked(ctx, launched, inside)
 	}
-	if err := life.start(ctx); err != nil {
-		life.release()
+	if err := launched.start(ctx); err != nil {
+		launched.release()
 		return nil, err
 	}
-	return life, nil
+	return launched, nil
 }
 
 // site returns the ports and certificates of a run, which are freed when it ends.
@@ -128,7 +128,7 @@ func (l *launcher) site(run context.Context) (*loopback.Site, error) {
 	return site, nil
 }
 
-// fixedPorts holds a portClaim for each fixed port that a life has or waits for.
+// fixedPorts holds a portClaim for each fixed port that an instance has or waits for.
 var fixedPorts sync.Map
 
 type portClaim struct {

@@ -15,7 +15,7 @@ import (
 	"github.com/rehearse/rehearse/internal/format/mock"
 )
 
-// Env is the world of one life of a controller.
+// Env is the world of one instance of a controller.
 type Env struct {
 	// Config reaches the API server.
 	Config *rest.Config
@@ -30,7 +30,7 @@ type Env struct {
 	Args []string
 
 	variables map[string]string
-	life      *life
+	instance  *instance
 }
 
 // Getenv returns a variable from the scenario's env or the controller's, or "". The process's own
@@ -44,7 +44,7 @@ func (e Env) MockURL(name string) string { return mock.URL(name) }
 // It lets the check `cache` notice an object that was changed in place. ManagerOptions guards a
 // manager's cache by itself.
 func (e Env) GuardCache(object any) (any, error) {
-	e.life.guard.remember(object)
+	e.instance.guard.remember(object)
 	return object, nil
 }
 
@@ -57,7 +57,7 @@ func (e Env) ManagerOptions(options manager.Options) manager.Options {
 	options.LeaderElection = false
 	options.Controller.SkipNameValidation = new(true)
 	options.Logger, options.Controller.Logger = e.Logger, e.Logger
-	options.WebhookServer = e.life.webhooks
+	options.WebhookServer = e.instance.webhooks
 
 	baseContext := options.BaseContext
 	if baseContext == nil {
@@ -70,7 +70,7 @@ func (e Env) ManagerOptions(options manager.Options) manager.Options {
 		newInformer = toolscache.NewSharedIndexInformer
 	}
 	options.Cache.NewInformer = func(source toolscache.ListerWatcher, example runtime.Object, resync time.Duration, indexers toolscache.Indexers) toolscache.SharedIndexInformer {
-		return guardedInformer{SharedIndexInformer: newInformer(source, example, resync, indexers), guard: e.life.guard}
+		return guardedInformer{SharedIndexInformer: newInformer(source, example, resync, indexers), guard: e.instance.guard}
 	}
 	return options
 }

@@ -30,7 +30,7 @@ var adoptGlobals = sync.OnceFunc(func() {
 	crashes := utilruntime.ReallyCrash
 	utilruntime.ReallyCrash = false
 	utilruntime.PanicHandlers = append(utilruntime.PanicHandlers, func(ctx context.Context, value any) {
-		if owner := lifeOf(ctx); owner != nil {
+		if owner := instanceOf(ctx); owner != nil {
 			owner.panicked(value)
 		} else if crashes && bubble.ID() == "" && !recoversItself() {
 			panic(value)
@@ -45,43 +45,43 @@ var adoptGlobals = sync.OnceFunc(func() {
 	ctrllog.SetLogger(shared)
 })
 
-// lifeOf finds the life that the caller belongs to.
-func lifeOf(ctx context.Context) *life {
+// instanceOf finds the instance that the caller belongs to.
+func instanceOf(ctx context.Context) *instance {
 	if logger, err := logr.FromContext(ctx); err == nil {
-		if own, ours := logger.GetSink().(*sink); ours && own.life != nil {
-			return own.life
+		if own, ours := logger.GetSink().(*sink); ours && own.instance != nil {
+			return own.instance
 		}
 	}
-	return living.ofCaller()
+	return liveInstances.ofCaller()
 }
 
-// lives lists the controllers that run in this process.
-type lives struct {
+// registry lists the controllers that run in this process.
+type registry struct {
 	mutex sync.Mutex
-	all   []*life
+	all   []*instance
 }
 
-var living lives
+var liveInstances registry
 
-func (l *lives) add(started *life) {
+func (r *registry) add(started *instance) {
 	started.bubble = bubble.ID()
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.all = append(l.all, started)
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.all = append(r.all, started)
 }
 
-func (l *lives) remove(ended *life) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.all = slices.DeleteFunc(l.all, func(other *life) bool { return other == ended })
+func (r *registry) remove(ended *instance) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.all = slices.DeleteFunc(r.all, func(other *instance) bool { return other == ended })
 }
 
-// ofCaller returns the youngest life on the caller's clock.
-func (l *lives) ofCaller() *life {
+// ofCaller returns the youngest instance on the caller's clock.
+func (r *registry) ofCaller() *instance {
 	caller := bubble.ID()
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	for _, candidate := range slices.Backward(l.all) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for _, candidate := range slices.Backward(r.all) {
 		if candidate.bubble == caller {
 			return candidate
 		}

@@ -11,12 +11,12 @@ import (
 	"github.com/rehearse/rehearse/internal/history"
 )
 
-// sink writes log lines to a run's history. With no life it serves the process-wide loggers, and
-// finds the life for each line.
+// sink writes log lines to a run's history. With no instance it serves the process-wide loggers, and
+// finds the instance for each line.
 type sink struct {
-	life   *life
-	name   string
-	values []any
+	instance *instance
+	name     string
+	values   []any
 }
 
 // maxVerbosity keeps controller-runtime's debug lines and drops client-go's traces.
@@ -37,23 +37,23 @@ func (s *sink) Error(err error, message string, keysAndValues ...any) {
 }
 
 func (s *sink) WithValues(keysAndValues ...any) logr.LogSink {
-	if s.life != nil && len(keysAndValues) > 0 && keysAndValues[0] == reconcileKey {
-		s.life.reconciles.note()
+	if s.instance != nil && len(keysAndValues) > 0 && keysAndValues[0] == reconcileKey {
+		s.instance.reconciles.note()
 	}
-	return &sink{life: s.life, name: s.name, values: slices.Concat(s.values, keysAndValues)}
+	return &sink{instance: s.instance, name: s.name, values: slices.Concat(s.values, keysAndValues)}
 }
 
 func (s *sink) WithName(name string) logr.LogSink {
-	return &sink{life: s.life, name: strings.TrimPrefix(s.name+"."+name, "."), values: s.values}
+	return &sink{instance: s.instance, name: strings.TrimPrefix(s.name+"."+name, "."), values: s.values}
 }
 
 // omittedKeys are in every line of controller-runtime, and are random or said by another key.
 var omittedKeys = []string{reconcileKey, "controllerGroup", "controllerKind"}
 
 func (s *sink) write(isError bool, message string, keysAndValues []any) {
-	owner := s.life
+	owner := s.instance
 	if owner == nil {
-		owner = living.ofCaller()
+		owner = liveInstances.ofCaller()
 	}
 	if owner == nil || owner.killed.Load() {
 		return

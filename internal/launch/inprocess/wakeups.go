@@ -31,8 +31,8 @@ func (c *reconcileCounter) note() {
 }
 
 // Wakeups implements operator.Waking.
-func (l *life) Wakeups() operator.Wakeups {
-	l.reconciles.mutex.Lock()
-	defer l.reconciles.mutex.Unlock()
-	return l.reconciles.counts
+func (i *instance) Wakeups() operator.Wakeups {
+	i.reconciles.mutex.Lock()
+	defer i.reconciles.mutex.Unlock()
+	return i.reconciles.counts
 }

@@ -36,7 +36,7 @@ func Reserve(port int) (io.Closer, error) {
 	return lock, listener.Close()
 }
 
-// Site is what stays the same for every life of a controller in one run: its ports and its
+// Site is what stays the same for every instance of a controller in one run: its ports and its
 // certificate authority.
 type Site struct {
 	*Authority

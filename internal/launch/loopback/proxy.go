@@ -28,7 +28,7 @@ func (s *Server) proxy(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	defer func() { _ = raw.Close() }()
-	defer context.AfterFunc(s.life, func() { _ = raw.Close() })()
+	defer context.AfterFunc(s.ctx, func() { _ = raw.Close() })()
 	if _, err := io.WriteString(raw, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
 		return
 	}
@@ -36,13 +36,13 @@ func (s *Server) proxy(w http.ResponseWriter, request *http.Request) {
 	switch {
 	case err == nil:
 		s.serveOne(connection, handler)
-	case s.life.Err() != nil:
+	case s.ctx.Err() != nil:
 	case known:
 		s.wiring.Log(history.Log{Text: fmt.Sprintf("rehearse: no TLS with the mock of %s; does the client trust $SSL_CERT_FILE? %v", request.Host, err)})
 	default:
 		// No request will come, but the attempt is a stray call all the same.
 		stray := &http.Request{Method: http.MethodConnect, URL: &url.URL{Scheme: "https", Host: request.Host}, Host: request.Host, Header: http.Header{}, Body: http.NoBody}
-		if response, err := s.wiring.Stray.RoundTrip(stray.WithContext(s.life)); err == nil {
+		if response, err := s.wiring.Stray.RoundTrip(stray.WithContext(s.ctx)); err == nil {
 			_ = response.Body.Close()
 		}
 	}
@@ -78,7 +78,7 @@ func (s *Server) open(connection tunnel, host string) (net.Conn, error) {
 		return nil, err
 	}
 	secure := tls.Server(connection, config)
-	return secure, secure.HandshakeContext(s.life)
+	return secure, secure.HandshakeContext(s.ctx)
 }
 
 // serveOne serves HTTP on one connection until it closes.

@@ -35,7 +35,7 @@ type Options struct {
 	Listen func(network, address string) (net.Listener, error)
 }
 
-// Server serves one life of a controller.
+// Server serves one instance of a controller.
 type Server struct {
 	// APIAddress is the HOST:PORT of the API, which speaks TLS and asks for Token.
 	APIAddress string
@@ -52,17 +52,17 @@ type Server struct {
 	proxyAddress string
 	// handlers are found by the HOST:PORT that they listen on.
 	handlers map[string]http.Handler
-	life     context.Context
+	ctx      context.Context
 	closers  []func()
 }
 
 // Serve listens for the API, for each mock, and as the HTTP proxy of every other call.
 func Serve(wiring operator.Wiring, options Options) (*Server, error) {
-	life, end := context.WithCancel(context.Background())
+	ctx, end := context.WithCancel(context.Background())
 	s := &Server{
 		Token: rand.Text(), MockAddresses: map[string]string{},
 		wiring: wiring, address: cmp.Or(options.Address, localhost), site: options.Site, bind: options.Listen,
-		handlers: map[string]http.Handler{}, life: life, closers: []func(){end},
+		handlers: map[string]http.Handler{}, ctx: ctx, closers: []func(){end},
 	}
 	if s.bind == nil {
 		s.bind = net.Listen
@@ -126,7 +126,7 @@ func (s *Server) listen(name string, handler http.Handler, secure *tls.Config) (
 }
 
 func (s *Server) httpServer(handler http.Handler) *http.Server {
-	return &http.Server{Handler: httpbody.Draining(handler), ErrorLog: silence(), BaseContext: func(net.Listener) context.Context { return s.life }}
+	return &http.Server{Handler: httpbody.Draining(handler), ErrorLog: silence(), BaseContext: func(net.Listener) context.Context { return s.ctx }}
 }
 
 // silence takes net/http's complaints about connections, which crashes and faults break by design.

@@ -160,7 +160,7 @@ func TestASiteKeepsItsPortsFromOthersAndOverRestarts(t *testing.T) {
 	first.Close()
 	port, err := site.Port("mock m")
 	if _, taken := loopback.Reserve(port); err != nil || !errors.Is(taken, loopback.ErrReserved) {
-		t.Errorf("between lives: %v, %v", err, taken)
+		t.Errorf("between instances: %v, %v", err, taken)
 	}
 	if second := serve(t, site, wiring); second.MockAddresses["m"] != first.MockAddresses["m"] || second.Token == first.Token {
 		t.Errorf("first %+v, second %+v", first, second)

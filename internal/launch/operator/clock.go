@@ -27,7 +27,7 @@ type Clocked interface {
 
 // Waking is an Instance that can tell how often it wakes on the virtual clock.
 type Waking interface {
-	// Wakeups counts from the start of this life.
+	// Wakeups counts from the start of this instance.
 	Wakeups() Wakeups
 }
 

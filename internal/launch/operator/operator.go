@@ -52,7 +52,7 @@ type Launcher interface {
 	Launch(ctx context.Context, wiring Wiring) (Instance, error)
 }
 
-// SetUpAdvice, in the error of an Instance, says that the set-up ended it, and how to mend that.
+// SetUpAdvice is the error of an Instance that its set-up ended. It says how to mend that.
 type SetUpAdvice string
 
 func (a SetUpAdvice) Error() string { return string(a) }

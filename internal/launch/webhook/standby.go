@@ -33,12 +33,12 @@ type standby struct {
 
 type replica struct {
 	operator.Instance
-	cut    context.CancelFunc
+	stop   context.CancelFunc
 	expiry *time.Timer
 }
 
 func (r *replica) end() {
-	r.cut()
+	r.stop()
 	r.Kill()
 }
 
@@ -76,12 +76,12 @@ func (s *standby) take(ctx context.Context) (*replica, error) {
 	if running := s.reuse(); running != nil {
 		return running, nil
 	}
-	life, cut := context.WithCancel(context.Background())
-	defer context.AfterFunc(ctx, cut)()
+	serving, stop := context.WithCancel(context.Background())
+	defer context.AfterFunc(ctx, stop)()
 	expand := strings.NewReplacer("$${", "$${", "${NAMESPACE}", s.world.Namespace()).Replace
 	wiring := operator.Wiring{
-		API:   &startupOnly{life: life, server: s.world.Transport(), converted: s.op.Converted()},
-		Stray: &startupOnly{life: life}, Mocks: map[string]operator.MockEndpoint{},
+		API:   &startupOnly{serving: serving, server: s.world.Transport(), converted: s.op.Converted()},
+		Stray: &startupOnly{serving: serving}, Mocks: map[string]operator.MockEndpoint{},
 		World: s.world, Namespace: cmp.Or(s.op.Namespace, s.world.Namespace()), Env: map[string]string{},
 		Log: func(history.Log) {}, Mark: func(history.Mark) {},
 	}
@@ -94,17 +94,17 @@ func (s *standby) take(ctx context.Context) (*replica, error) {
 	for _, arg := range s.op.Args {
 		wiring.Args = append(wiring.Args, expand(arg))
 	}
-	instance, err := s.op.Launcher.Launch(life, wiring)
+	instance, err := s.op.Launcher.Launch(serving, wiring)
 	if err != nil {
-		cut()
+		stop()
 		return nil, err
 	}
-	return &replica{Instance: instance, cut: cut}, nil
+	return &replica{Instance: instance, stop: stop}, nil
 }
 
 // startupOnly passes the reads that a controller needs to start, and blocks every other request.
 type startupOnly struct {
-	life      context.Context
+	serving   context.Context
 	server    http.RoundTripper
 	converted []*apiextensionsv1.CustomResourceDefinition
 }
@@ -118,7 +118,7 @@ func (b *startupOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 		return b.server.RoundTrip(request)
 	}
 	select {
-	case <-b.life.Done():
+	case <-b.serving.Done():
 	case <-request.Context().Done():
 	}
 	return nil, errors.New("this copy of the controller only converts objects")

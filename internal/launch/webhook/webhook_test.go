@@ -65,18 +65,18 @@ spec:
 // in each Box the version that it converted it to.
 type controller struct {
 	operator.Instance
-	up              atomic.Bool
-	launched, lives atomic.Int32
+	up                atomic.Bool
+	launched, running atomic.Int32
 }
 
 func (*controller) InProcess() bool               { return true }
 func (*controller) Prepare(context.Context) error { return nil }
-func (c *controller) Kill()                       { c.lives.Add(-1) }
+func (c *controller) Kill()                       { c.running.Add(-1) }
 func (c *controller) Webhooks() http.Handler      { return c }
 
 func (c *controller) Launch(context.Context, operator.Wiring) (operator.Instance, error) {
 	c.launched.Add(1)
-	c.lives.Add(1)
+	c.running.Add(1)
 	return c, nil
 }
 
@@ -152,7 +152,7 @@ func routesWebhooks(t *testing.T, b backend.Backend) {
 			t.Errorf("%+v: %d standbys gave %v", state, served.launched.Load(), stored)
 		}
 	}
-	remotetest.Eventually(t, "the standbys have ended", func() bool { return served.lives.Load() == 0 })
+	remotetest.Eventually(t, "the standbys have ended", func() bool { return served.running.Load() == 0 })
 }
 
 func TestAnOperatorWithNoWebhookHasNoProxy(t *testing.T) {

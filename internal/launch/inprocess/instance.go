@@ -29,22 +29,22 @@ func (launcher) InProcess() bool               { return true }
 func (launcher) Prepare(context.Context) error { return nil }
 
 func (l launcher) Launch(ctx context.Context, wiring operator.Wiring) (operator.Instance, error) {
-	running := &life{wiring: wiring, done: make(chan struct{}), guard: &cacheGuard{}}
+	running := &instance{wiring: wiring, done: make(chan struct{}), guard: &cacheGuard{}}
 	running.webhooks = newWebhookServer(running.done)
 	env := Env{
 		// The client's own rate limit is off, as it is in controller-runtime.
 		Config:     &rest.Config{Host: "http://" + kube.Host, Transport: wiring.API, WrapTransport: catchExec(wiring.API), QPS: -1},
 		HTTPClient: &http.Client{Transport: mockRouter{wiring}},
-		Logger:     logr.New(&sink{life: running}),
+		Logger:     logr.New(&sink{instance: running}),
 		Namespace:  wiring.Namespace,
 		variables:  map[string]string{},
-		life:       running,
+		instance:   running,
 	}
 	if err := env.expand(wiring); err != nil {
 		return nil, err
 	}
 	ctx, running.cancel = context.WithCancel(logr.NewContext(ctx, env.Logger))
-	living.add(running)
+	liveInstances.add(running)
 	go running.run(func() error { return l.start(ctx, env) })
 	return running, nil
 }
@@ -73,8 +73,8 @@ func (e *Env) expand(wiring operator.Wiring) (err error) {
 	return nil
 }
 
-// life is one run of a controller's Start function.
-type life struct {
+// instance is one run of a controller's Start function.
+type instance struct {
 	wiring     operator.Wiring
 	cancel     context.CancelFunc
 	killed     atomic.Bool
@@ -87,27 +87,27 @@ type life struct {
 	bubble string
 }
 
-func (l *life) run(start func() error) {
-	defer close(l.done)
+func (i *instance) run(start func() error) {
+	defer close(i.done)
 	defer func() {
 		if value := recover(); value != nil {
-			l.panicked(value)
-			l.err = fmt.Errorf("panic: %v", value)
+			i.panicked(value)
+			i.err = fmt.Errorf("panic: %v", value)
 		}
-		for _, mark := range l.guard.mutations() {
-			l.wiring.Mark(mark)
+		for _, mark := range i.guard.mutations() {
+			i.wiring.Mark(mark)
 		}
 	}()
-	l.err = errors.New("its Start function returned before its context ended")
+	i.err = errors.New("its Start function returned before its context ended")
 	if err := start(); err != nil {
-		l.err = err
+		i.err = err
 	}
 }
 
 // panicked is called on the panicking goroutine. What a killed controller does no longer counts.
-func (l *life) panicked(value any) {
-	if !l.killed.Load() {
-		l.wiring.Mark(history.Mark{Kind: history.Panicked, Text: fmt.Sprintf("panic: %v\n%s", value, stackBelowPanic())})
+func (i *instance) panicked(value any) {
+	if !i.killed.Load() {
+		i.wiring.Mark(history.Mark{Kind: history.Panicked, Text: fmt.Sprintf("panic: %v\n%s", value, stackBelowPanic())})
 	}
 }
 
@@ -121,18 +121,18 @@ func stackBelowPanic() string {
 	return strings.Join(lines, "\n")
 }
 
-func (l *life) Kill() {
-	l.killed.Store(true)
-	l.cancel()
-	living.remove(l)
+func (i *instance) Kill() {
+	i.killed.Store(true)
+	i.cancel()
+	liveInstances.remove(i)
 }
 
-func (l *life) Done() <-chan struct{}  { return l.done }
-func (l *life) Err() error             { return l.err }
-func (l *life) Webhooks() http.Handler { return l.webhooks }
+func (i *instance) Done() <-chan struct{}  { return i.done }
+func (i *instance) Err() error             { return i.err }
+func (i *instance) Webhooks() http.Handler { return i.webhooks }
 
 // Busy cannot tell the controller's goroutines from others, so any but the caller counts.
-func (l *life) Busy() bool { return bubble.OthersAtWork() }
+func (i *instance) Busy() bool { return bubble.OthersAtWork() }
 
 // mockRouter sends each request to the mock that answers for its host.
 type mockRouter struct{ wiring operator.Wiring }
