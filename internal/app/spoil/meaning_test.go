@@ -92,7 +92,7 @@ func meaning(s *scenario.Scenario) *scenario.Scenario {
 func TestWhatCountsAsAChangeOfMeaning(t *testing.T) {
 	const original = `apiVersion: rehearse/v1
 kind: Scenario
-name: story
+name: stage
 controller: foo
 allow: [{check: settles, path: status.beat, because: heartbeat}]
 steps:
