@@ -35,7 +35,8 @@ func (e *exploration) budgetIsSpent() bool {
 }
 
 // spread orders plans so that, wherever it is cut, each tier has had an equal share, each sort of plan an equal
-// share of its tier, and each step an equal share in all. Within those, the order is kept.
+// share of its tier, and each step an equal share in all. Within those, the highest risk comes first. Each sort
+// begins with its highest risk, whatever the step.
 func spread(plans []plan) iter.Seq[plan] {
 	type cell struct {
 		sort string
@@ -44,7 +45,7 @@ func spread(plans []plan) iter.Seq[plan] {
 	return func(yield func(plan) bool) {
 		var queues [][]plan
 		places := map[cell]int{}
-		for _, p := range plans {
+		for _, p := range slices.SortedStableFunc(slices.Values(plans), func(a, b plan) int { return cmp.Compare(b.risk, a.risk) }) {
 			at, found := places[cell{p.sort, p.step}]
 			if !found {
 				at, places[cell{p.sort, p.step}], queues = len(queues), len(queues), append(queues, nil)
@@ -52,10 +53,11 @@ func spread(plans []plan) iter.Seq[plan] {
 			queues[at] = append(queues[at], p)
 		}
 		tiers, sorts, steps := map[string]int{}, map[string]int{}, map[int]int{}
+		stepShare := func(p plan) int { return min(sorts[p.sort], 1) * steps[p.step] }
 		for range plans {
 			next := slices.MinFunc(slices.DeleteFunc(slices.Clone(queues), func(queue []plan) bool { return len(queue) == 0 }), func(one, other []plan) int {
 				a, b := one[0], other[0]
-				return cmp.Or(tiers[a.tier]-tiers[b.tier], sorts[a.sort]-sorts[b.sort], steps[a.step]-steps[b.step], a.order-b.order)
+				return cmp.Or(tiers[a.tier]-tiers[b.tier], sorts[a.sort]-sorts[b.sort], stepShare(a)-stepShare(b), cmp.Compare(b.risk, a.risk), a.order-b.order)
 			})[0]
 			at := places[cell{next.sort, next.step}]
 			queues[at] = queues[at][1:]

@@ -155,10 +155,21 @@ func (s *survey) callFaults(from int) []plan {
 			actions = append(actions, scenario.FaultConflict)
 		}
 		for _, action := range actions {
-			all = append(all, s.withFault(at.before, at.act, scenario.Fault{When: at.when, Do: action}))
+			all = append(all, s.withFault(at.before, at.act, scenario.Fault{When: at.when, Do: action}).withRisk(at.risk(action)))
 		}
 	}
 	return all
+}
+
+// risk ranks the faults that let a call take place and then hide that from the controller.
+func (at site) risk(action scenario.Action) risk {
+	switch {
+	case at.nearEffect:
+		return externalEffect
+	case action == scenario.FaultLostReply || action == scenario.FaultCrashAfter:
+		return riskOf(at.entry)
+	}
+	return 0
 }
 
 func (at site) rank() int {

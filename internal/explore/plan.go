@@ -17,6 +17,7 @@ type plan struct {
 	// step as written. order is its place among the plans, where the plainest come first.
 	tier, sort  string
 	step, order int
+	risk        risk
 	base        *scenario.Scenario
 	// keep is how many of the base's steps are kept.
 	keep int

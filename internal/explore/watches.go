@@ -34,11 +34,11 @@ func (s *survey) watchFaults() []plan {
 	checkpoints := s.checkpoints()
 	for act := history.BeforeSteps; act < len(s.scenario.Steps); act++ {
 		for _, kind := range kinds {
-			on := scenario.Trigger{Kind: s.kindName(kind)}
+			on, risk := scenario.Trigger{Kind: s.kindName(kind)}, s.watchRisk(act, kind)
 			moved := act >= 0 && delivered[act][kind] && !restarts(s.scenario.Steps[act])
 			if moved {
-				lagging = append(lagging, s.withFault(act, act, scenario.Fault{When: on, Do: scenario.FaultStale}),
-					s.withFault(act, act, scenario.Fault{When: on, Do: scenario.FaultDropWatch}))
+				lagging = append(lagging, s.withFault(act, act, scenario.Fault{When: on, Do: scenario.FaultStale}).withRisk(risk),
+					s.withFault(act, act, scenario.Fault{When: on, Do: scenario.FaultDropWatch}).withRisk(risk))
 			}
 			if !slices.Contains(checkpoints, act) {
 				continue
@@ -46,7 +46,7 @@ func (s *survey) watchFaults() []plan {
 			for _, back := range s.rewinds(act, func(earlier int) bool { return delivered[earlier][kind] }) {
 				rewound := scenario.Fault{When: on, Do: scenario.FaultRewind}
 				if back == 1 {
-					restarting = append(restarting, s.endingWith(act, rewound))
+					restarting = append(restarting, s.endingWith(act, rewound).withRisk(risk))
 				} else {
 					rewound.When.Nth = back
 					further = append(further, s.endingWith(act, rewound))
@@ -55,7 +55,7 @@ func (s *survey) watchFaults() []plan {
 			if slices.ContainsFunc(s.inventory[act], func(h model.Item) bool { return h.Key.GroupKind() == kind }) {
 				on.Verb = "list"
 				late := scenario.Fault{When: on, Do: scenario.FaultDelay, For: s.listDelay()}
-				restarting = append(restarting, s.endingWith(act, late, restartStep))
+				restarting = append(restarting, s.endingWith(act, late, restartStep).withRisk(risk))
 			}
 		}
 	}

@@ -12,6 +12,7 @@ sealed-secrets:
 jobset:
   - {match: 'recovers: .*job/batch-part-\d is missing', verdict: real, because: a finished JobSet deletes the Jobs that its cache shows as active}
   - {match: 'recovers: after the fault healed.*replicatedJobsStatus', verdict: real, rare: true, because: it counts the Jobs that are left after that deletion}
+  - {match: 'preserves: .*deleted job/batch-part', verdict: real, because: it deletes a Job of the last attempt by name and hits that of the new one}
   - {match: 'recovers: jobset/batch does not match', verdict: real, because: the error of the status update is dropped}
   - {match: 'recovers: after the fault healed.*type=Suspended', verdict: real, rare: true, because: a JobSet that completes before the condition is cleared stays suspended}
   - {match: 'recovers: after the restore', verdict: intended, because: its restarts and past conditions are kept only in status}
