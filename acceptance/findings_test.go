@@ -28,17 +28,17 @@ type finding struct {
 	Check, Severity, Message, Cause string
 	Also                            []finding
 	Replay                          *struct {
-		Story         []string
-		File          string
-		Shown, Reruns int
-		Race          bool
+		Story             []string
+		File              string
+		Shown, Reruns     int
+		Race, Unconfirmed bool
 	}
 }
 
 func (f finding) text() string { return f.Severity + " " + f.Check + ": " + f.Message }
 
 func (f finding) isRace() bool {
-	return f.Replay != nil && (f.Replay.Race || f.Replay.Shown < f.Replay.Reruns)
+	return f.Replay != nil && (f.Replay.Race || f.Replay.Unconfirmed || f.Replay.Shown < f.Replay.Reruns)
 }
 
 type judged struct {
@@ -167,7 +167,9 @@ func story(f finding) string {
 	if f.Replay != nil {
 		text = cmp.Or(strings.Join(f.Replay.Story, "; "), text)
 	}
-	if f.isRace() {
+	if f.isRace() && f.Replay.Unconfirmed {
+		text = "Unconfirmed: " + text
+	} else if f.isRace() {
 		text = fmt.Sprintf("A race, in %d of %d runs: %s", f.Replay.Shown, f.Replay.Reruns, text)
 	}
 	if len(f.Also) > 0 {

@@ -49,7 +49,7 @@ func TestPlansAreListedAndChosen(t *testing.T) {
 }
 
 func TestABudgetEndsOnTime(t *testing.T) {
-	const all = "[{all  2 4} {tier calls 2 4} {step 1 2 4} {kind of plan crash-before 1 1} {kind of plan error 1 1} {kind of plan crash-after 0 1} {kind of plan lost-reply 0 1}]"
+	const all = "[{all  2 4} {tier calls 2 4} {step 1 2 4} {kind of plan crash-before 0 1} {kind of plan error 0 1} {kind of plan crash-after 1 1} {kind of plan lost-reply 1 1}]"
 	for budget, coverage := range map[time.Duration]string{2 * time.Second: "[{all  0 0}]", 7500 * time.Millisecond: all, time.Minute: "[]"} {
 		result := run(t, always(resultWith(errorOf(scenario.CheckEffects))), explore.Options{Budget: budget})
 		if result.Seconds > budget.Seconds() || fmt.Sprint(result.Coverage) != coverage || result.Verdict == verdict.Error {
@@ -81,6 +81,29 @@ func TestTheRightCauseIsBlamed(t *testing.T) {
 		if got := outcome(result); got != c.want || blamesFault == replay.Race || replay.Reruns < 3 {
 			t.Errorf("%s: got %q with %+v, want %q", name, got, replay, c.want)
 		}
+	}
+}
+
+func TestAFaultThatOnlyMakesARaceLikelyIsNotTakenAsSteady(t *testing.T) {
+	race, likely, faulted := errorOf(scenario.CheckEffects), errorOf(scenario.CheckCleanup), 0
+	j := always(resultWith(race, likely))
+	j.bySeed = func(seed int64, faults []scenario.Fault) verdict.Result {
+		var found []verdict.Finding
+		if seed%4 == 0 {
+			found = append(found, race)
+		}
+		if len(faults) > 0 {
+			// The first runs, which confirm and shrink it, are all lucky.
+			if faulted++; faulted < 25 {
+				found = append(found, likely)
+			}
+		}
+		return resultWith(found...)
+	}
+	findings := run(t, j, explore.Options{}).Findings
+	replay := findings[slices.IndexFunc(findings, func(f verdict.Finding) bool { return f.Check == likely.Check })].Replay
+	if replay.Shown < 3 || replay.Reruns != 23 || !strings.HasPrefix(replay.Scenario.Description, "a race, shown in") {
+		t.Errorf("shown in %d of %d reruns, and described as %q", replay.Shown, replay.Reruns, replay.Scenario.Description)
 	}
 }
 

@@ -160,6 +160,22 @@ func (e *exploration) smallestReplay(ctx context.Context, whole reproduction, re
 	return e.withReplay(best, replay)
 }
 
+// rerunIfRacy gives the errors that seem steady many more reruns, if another error has shown that the controller
+// has a race. A fault that only makes that race likely would pass the usual few.
+func (e *exploration) rerunIfRacy(ctx context.Context, findings []verdict.Finding) []verdict.Finding {
+	isRace := func(f verdict.Finding) bool { return f.IsError() && f.Replay.Shown < f.Replay.Reruns }
+	if e.result.Clock == history.Real || !slices.ContainsFunc(findings, isRace) {
+		return findings
+	}
+	for _, f := range findings {
+		if replay := f.Replay; f.IsError() && !isRace(f) && replay.Reruns > 0 {
+			times, ran := e.rerun(ctx, reproduction{scenario: replay.Scenario, finding: f}, slices.Repeat([]int64{*replay.Scenario.Seed}, raceSeeds))
+			replay.Shown, replay.Reruns = replay.Shown+len(times), replay.Reruns+ran
+		}
+	}
+	return findings
+}
+
 // rerun plays a scenario under each seed. It returns the runs that showed the finding, and how many
 // runs the budget had time for.
 func (e *exploration) rerun(ctx context.Context, like reproduction, seeds []int64) (times []reproduction, ran int) {

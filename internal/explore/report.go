@@ -32,7 +32,7 @@ func (e *exploration) report(ctx context.Context) {
 	}
 	_ = workers.Wait() // No worker returns an error.
 	var unsaved error
-	for _, finding := range slices.Concat(findings...) {
+	for _, finding := range e.rerunIfRacy(ctx, slices.Concat(findings...)) {
 		// One race may be behind several failures.
 		if at := slices.IndexFunc(e.result.Findings, sameCause(finding)); at < 0 {
 			e.result.Findings = append(e.result.Findings, finding)
@@ -41,6 +41,7 @@ func (e *exploration) report(ctx context.Context) {
 		} else {
 			continue
 		}
+		finding.Replay.Scenario.Description = describe(finding.Replay)
 		unsaved = cmp.Or(unsaved, e.save(finding))
 		if finding.IsError() {
 			e.result.Verdict = verdict.Fail
@@ -66,15 +67,22 @@ func (e *exploration) withReplay(shown reproduction, replay verdict.Replay) verd
 		}
 	}
 	saved.Name = fmt.Sprintf("%s (%s %08x)", e.original.Name, finding.Check, e.fingerprint(finding))
-	saved.Description = strings.Join(replay.Story, "; ")
-	switch {
-	case replay.Race:
-		saved.Description = fmt.Sprintf("a race that needs no fault, shown in %d of %d runs: %s", replay.Shown, replay.Reruns, saved.Description)
-	case replay.Shown < replay.Reruns:
-		saved.Description = fmt.Sprintf("a race, shown in %d of %d reruns: %s", replay.Shown, replay.Reruns, saved.Description)
-	}
 	finding.Replay = &replay
 	return finding
+}
+
+// describe is the description of a saved replay, which says so if it may not fail.
+func describe(replay *verdict.Replay) string {
+	story := strings.Join(replay.Story, "; ")
+	switch {
+	case replay.Race:
+		return fmt.Sprintf("a race that needs no fault, shown in %d of %d runs: %s", replay.Shown, replay.Reruns, story)
+	case replay.Unconfirmed:
+		return "unconfirmed, and perhaps a race: " + story
+	case replay.Shown < replay.Reruns:
+		return fmt.Sprintf("a race, shown in %d of %d reruns: %s", replay.Shown, replay.Reruns, story)
+	}
+	return story
 }
 
 // pinned returns a plan's scenario with the seed that it ran under.

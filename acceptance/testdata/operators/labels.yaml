@@ -33,6 +33,8 @@ rabbitmq:
     because: 'it removes its finalizer with CreateOrUpdate, which makes the cluster again if it has gone'
   - {match: 'ownership: .*orphan delete', verdict: real, rare: true, because: it sets itself as the owner of whatever has its children's names}
   - {match: 'ownership: .*did not make', verdict: intended, because: users may supply a Secret under the child's name}
+  - {match: 'ownership: .*skipPreStopChecks', verdict: intended, because: it takes every pod with its labels for its own}
+  - {match: 'rbac: .*changes owner references', verdict: real, because: it rewrites the owners of objects that it has no right to delete}
   - {match: 'ownership: .*erased a label', verdict: intended, because: the labels of its children are its own to set}
   - {match: 'recovers: .*spec.ports', verdict: real, rare: true, because: the ports are listed from a Go map}
   - {match: 'idempotent: .*changed nothing', verdict: intended, because: it writes whenever its own defaults differ from the server's}

@@ -81,7 +81,7 @@ func TestRacesAndFlakyFindingsSayHowOftenTheyShowed(t *testing.T) {
 		"a race that needs no fault: shown in 3 of 20 runs; the replay may not show it":  {Race: true, Shown: 3, Reruns: 20},
 		"flaky: shown in 2 of 5 reruns":          {Shown: 2, Reruns: 5},
 		"unconfirmed: shown in 0 of 5 reruns":    {Unconfirmed: true, Reruns: 5},
-		"unconfirmed: a rerun did not repeat it": {Unconfirmed: true},
+		"unconfirmed: no rerun has repeated it": {Unconfirmed: true},
 	} {
 		explored := exploredFailure()
 		explored.Findings[1].Replay = &replay

@@ -211,7 +211,7 @@ func certainty(replay *Replay) string {
 	case replay.Unconfirmed && replay.Reruns > 1:
 		return fmt.Sprintf("unconfirmed: shown in %d of %d reruns", replay.Shown, replay.Reruns)
 	case replay.Unconfirmed:
-		return "unconfirmed: a rerun did not repeat it"
+		return "unconfirmed: no rerun has repeated it"
 	case !replay.Steady():
 		return fmt.Sprintf("flaky: shown in %d of %s", replay.Shown, count(replay.Reruns, "rerun"))
 	}
