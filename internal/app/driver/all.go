@@ -45,7 +45,7 @@ func (d *Driver) JudgeAll(ctx context.Context, mode Mode, out Output) error {
 			total: d.config.Budget / time.Duration(len(d.targets)), began: time.Now(), tasks: len(tasks), begun: map[*Task]explore.Progress{},
 		}
 		name := on.backend.Name()
-		pending := d.dispatch(mode, on, tasks, func(task *Task) report.Result {
+		pending := d.dispatch(ctx, mode, on, tasks, func(task *Task) report.Result {
 			result := d.judge(ctx, on, task, func(on *target) verdict.Result {
 				return d.play(ctx, mode, on, task, shared.begin(task), func(progress explore.Progress) { shared.show(task, progress, out) })
 			})
@@ -71,13 +71,13 @@ func (d *Driver) JudgeAll(ctx context.Context, mode Mode, out Output) error {
 }
 
 // dispatch starts the tasks in order, as many at once as their slots allow.
-func (d *Driver) dispatch(mode Mode, on *target, tasks []*Task, judge func(*Task) report.Result) []chan report.Result {
+func (d *Driver) dispatch(ctx context.Context, mode Mode, on *target, tasks []*Task, judge func(*Task) report.Result) []chan report.Result {
 	pending, slots := make([]chan report.Result, len(tasks)), make([]chan struct{}, len(tasks))
 	// widest limits all the scenarios under way, and a queue limits those that share slots.
 	widest, queues := 1, map[chan struct{}]chan struct{}{}
 	for i, task := range tasks {
 		pending[i] = make(chan report.Result, 1)
-		_, slots[i] = on.place(task)
+		_, slots[i] = on.place(ctx, task)
 		atOnce := d.scenariosAtOnce(mode, cap(slots[i]))
 		widest, queues[slots[i]] = max(widest, atOnce), make(chan struct{}, atOnce)
 	}

@@ -108,10 +108,14 @@ func prepare(ctx context.Context, group *suite.Group, names []string) error {
 
 // play runs or explores a scenario from a file. Only exploring has a budget and progress.
 func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, budget time.Duration, progress func(explore.Progress)) verdict.Result {
-	placed, slots := on.place(task)
+	placed, slots := on.place(ctx, task)
 	judge := judgeFunc(func(ctx context.Context, job verdict.Job) verdict.Result {
 		slots <- struct{}{}
 		defer func() { <-slots }()
+		// Starting a run that is already cancelled would overrun a budget.
+		if ctx.Err() != nil {
+			return worker.Unjudged(job, on.backend.Name(), context.Cause(ctx).Error())
+		}
 		return placed.Judge(ctx, d.complete(job, task))
 	})
 	if mode == Run {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -16,9 +15,10 @@ import (
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/engine"
 	"github.com/rehearse/rehearse/internal/history/verdict"
+	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
-// An executable's run mostly waits, so many can share a processor.
+// On the real clock an executable's run mostly waits, so many can share a processor.
 const (
 	executablesPerProcessor = 8
 	maxExecutables          = 48
@@ -29,8 +29,9 @@ type target struct {
 	backend backend.Backend
 	// pool is nil when Go controllers run in this process.
 	pool *worker.Pool
-	// goSlots limits the runs of Go controllers that go at once, and executableSlots all others.
-	goSlots, executableSlots chan struct{}
+	// goSlots limits the runs of Go controllers that go at once, virtualSlots those of executables on the virtual
+	// clock, and executableSlots all others. virtualSlots is nil where time is always real.
+	goSlots, virtualSlots, executableSlots chan struct{}
 	// failed and unjudged say that some scenario failed, or reached no verdict.
 	failed, unjudged atomic.Bool
 
@@ -46,6 +47,10 @@ func newTarget(b backend.Backend, config Config, self string) *target {
 	if processors := runtime.GOMAXPROCS(0); b.Traits().Isolated {
 		t.goSlots = make(chan struct{}, cmp.Or(config.Parallel, processors))
 		t.executableSlots = make(chan struct{}, cmp.Or(config.Parallel, min(processors*executablesPerProcessor, maxExecutables)))
+		if b.Traits().InMemory && !config.RealClock {
+			// These keep a processor busy. More at once would only leave more unfinished when a budget ends.
+			t.virtualSlots = make(chan struct{}, cmp.Or(config.Parallel, processors+(processors+1)/2))
+		}
 	}
 	if config.Workers {
 		t.pool = worker.NewPool(worker.Config{Command: []string{self, workerArgument}, Size: cap(t.goSlots), Backend: b})
@@ -55,9 +60,18 @@ func newTarget(b backend.Backend, config Config, self string) *target {
 
 // place decides where a task runs: it returns the judge, and the slots that limit its runs. A Go
 // controller can crash the process that it is in, so it goes to a worker if there are any.
-func (t *target) place(task *Task) (verdict.Judge, chan struct{}) {
+func (t *target) place(ctx context.Context, task *Task) (verdict.Judge, chan struct{}) {
+	inProcess, virtual := false, t.virtualSlots != nil && ctx.Err() == nil
+	for _, name := range task.Scenario.Controllers {
+		launcher := task.group.Operators[name].Launcher
+		if inProcess = inProcess || launcher.InProcess(); virtual {
+			virtual, _ = operator.VirtualClock(launcher)
+		}
+	}
 	switch {
-	case !slices.ContainsFunc(task.Scenario.Controllers, func(name string) bool { return task.group.Operators[name].Launcher.InProcess() }):
+	case !inProcess && virtual:
+		return t.engine(task.group), t.virtualSlots
+	case !inProcess:
 		return t.engine(task.group), t.executableSlots
 	case t.pool != nil:
 		return t.pool.For(task.group.ProjectFile), t.goSlots

@@ -101,9 +101,6 @@ func (j judge) attempt(ctx context.Context, job verdict.Job) verdict.Result {
 	case p.slots <- struct{}{}:
 		defer func() { <-p.slots }()
 	case <-ctx.Done():
-	}
-	// With a free slot the select may go either way, and starting a worker would overrun a budget.
-	if ctx.Err() != nil {
 		return Unjudged(job, name, context.Cause(ctx).Error())
 	}
 	worker, err := p.acquire()
