@@ -35,8 +35,8 @@ func (e *exploration) budgetIsSpent() bool {
 }
 
 // spread orders plans so that, wherever it is cut, each tier has had an equal share, each sort of plan an equal
-// share of its tier, and each step an equal share in all. Within those, the highest risk comes first. Each sort
-// begins with its highest risk, whatever the step.
+// share of its tier, and each step an equal share of each sort. A sort begins with its highest risk, and goes
+// on to the steps that have had the least in all. Within a step the highest risk comes first.
 func spread(plans []plan) iter.Seq[plan] {
 	type cell struct {
 		sort string
@@ -52,17 +52,19 @@ func spread(plans []plan) iter.Seq[plan] {
 			}
 			queues[at] = append(queues[at], p)
 		}
-		tiers, sorts, steps := map[string]int{}, map[string]int{}, map[int]int{}
+		tiers, sorts, cells, steps := map[string]int{}, map[string]int{}, map[cell]int{}, map[int]int{}
 		stepShare := func(p plan) int { return min(sorts[p.sort], 1) * steps[p.step] }
 		for range plans {
 			next := slices.MinFunc(slices.DeleteFunc(slices.Clone(queues), func(queue []plan) bool { return len(queue) == 0 }), func(one, other []plan) int {
 				a, b := one[0], other[0]
-				return cmp.Or(tiers[a.tier]-tiers[b.tier], sorts[a.sort]-sorts[b.sort], stepShare(a)-stepShare(b), cmp.Compare(b.risk, a.risk), a.order-b.order)
+				return cmp.Or(tiers[a.tier]-tiers[b.tier], sorts[a.sort]-sorts[b.sort], cells[cell{a.sort, a.step}]-cells[cell{b.sort, b.step}],
+					stepShare(a)-stepShare(b), cmp.Compare(b.risk, a.risk), a.order-b.order)
 			})[0]
 			at := places[cell{next.sort, next.step}]
 			queues[at] = queues[at][1:]
 			tiers[next.tier]++
 			sorts[next.sort]++
+			cells[cell{next.sort, next.step}]++
 			steps[next.step]++
 			if !yield(next) {
 				return
