@@ -53,7 +53,7 @@ var publicOperators = []publicOperator{
 	},
 }
 
-var page = flag.String("page", "", "the `FILE` to write the table of findings to, if every operator was tried")
+var page = flag.String("page", "", "the `FILE` to write the table of findings to, if every operator was tried and passed")
 
 func TestPublicOperators(t *testing.T) {
 	var table findingsTable
@@ -76,7 +76,7 @@ func TestPublicOperators(t *testing.T) {
 			table.add(w, op)
 		})
 	}
-	if t.Log(table.markdown()); *page != "" && table.operators == len(publicOperators) {
+	if t.Log(table.markdown()); *page != "" && !t.Failed() && table.operators == len(publicOperators) {
 		newWorkspace(t, "").write(*page, table.markdown())
 	}
 }

@@ -79,8 +79,8 @@ func TestRacesAndFlakyFindingsSayHowOftenTheyShowed(t *testing.T) {
 	for want, replay := range map[string]verdict.Replay{
 		"a race that needs no fault: shown in 3 of 20 runs; the replay's seed forces it": {Race: true, Forced: true, Shown: 3, Reruns: 20},
 		"a race that needs no fault: shown in 3 of 20 runs; the replay may not show it":  {Race: true, Shown: 3, Reruns: 20},
-		"flaky: shown in 2 of 5 reruns":          {Shown: 2, Reruns: 5},
-		"unconfirmed: shown in 0 of 5 reruns":    {Unconfirmed: true, Reruns: 5},
+		"flaky: shown in 2 of 5 reruns":         {Shown: 2, Reruns: 5},
+		"unconfirmed: shown in 0 of 5 reruns":   {Unconfirmed: true, Reruns: 5},
 		"unconfirmed: no rerun has repeated it": {Unconfirmed: true},
 	} {
 		explored := exploredFailure()
