@@ -66,6 +66,9 @@ func DoubtfulRefusals(h *history.History) (names []string) {
 // in the clean-up is the harness's doing, and does not count, but a success there does.
 func refusedWrites(h *history.History) map[attempt]*refusedWrite {
 	writes, terminating := map[attempt]*refusedWrite{}, map[kube.Key]bool{}
+	if !slices.ContainsFunc(h.Entries, func(entry history.Entry) bool { return entry.Request != nil && refused(entry.Request) }) {
+		return writes
+	}
 	forced, faulted := false, false
 	for i := range h.Entries {
 		switch entry := &h.Entries[i]; {

@@ -1,6 +1,10 @@
 package kube
 
-import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
 
 // LeaderAnnotation is where client-go's older leader election keeps its record, in a ConfigMap or an Endpoints.
 const LeaderAnnotation = "control-plane.alpha.kubernetes.io/leader"
@@ -13,7 +17,8 @@ func (k Key) MayBeLock() bool {
 // IsLock reports whether an object, which may be nil, is a Lease or does the job of one. One that also holds
 // data or addresses is somebody's work, which must be neither ignored nor deleted.
 func IsLock(object *Object) bool {
-	if object == nil {
+	// Checks ask this of every write, and the kind alone settles most.
+	if object == nil || !slices.Contains([]string{"Lease", "ConfigMap", "Endpoints"}, object.GetKind()) {
 		return false
 	}
 	_, annotated, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations", LeaderAnnotation)
@@ -28,5 +33,8 @@ func IsLock(object *Object) bool {
 
 // IsEventOrLock reports whether writes to an object are no changes.
 func IsEventOrLock(object *Object) bool {
-	return IsLock(object) || object != nil && KeyOf(object).IsEvent()
+	return IsLock(object) || object != nil && IsEvent(object)
 }
+
+// IsEvent reports whether an object is an Event of either API group.
+func IsEvent(object *Object) bool { return object.GetKind() == "Event" && KeyOf(object).IsEvent() }

@@ -86,7 +86,7 @@ func (c *Cluster) Advance(end int) *Cluster {
 		c.Elapsed = c.History.Entries[c.next].At
 		switch entry := &c.History.Entries[c.next]; {
 		case entry.Change != nil:
-			if !kube.KeyOf(entry.Change.Object).IsEvent() {
+			if !kube.IsEvent(entry.Change.Object) {
 				r := c.see(entry.Change.Object)
 				r.Object, r.Live = entry.Change.Object, entry.Change.Type != watch.Deleted
 				r.Versions = append(r.Versions, r.Object.GetResourceVersion())

@@ -63,7 +63,7 @@ func NoField(key kube.Key, path []string) func(*history.Entry) (string, []Term) 
 // NoEvent is the absence of Events. With no name in about, they may be about anything in its namespace.
 func NoEvent(about kube.Key, eventType, wantedReason, message string) func(*history.Entry) (string, []Term) {
 	return func(entry *history.Entry) (string, []Term) {
-		if entry.Change == nil || !kube.KeyOf(entry.Change.Object).IsEvent() {
+		if entry.Change == nil || !kube.IsEvent(entry.Change.Object) {
 			return "", nil
 		}
 		// The two API groups of Events name their fields differently.
