@@ -160,7 +160,11 @@ func (p plan) misfired(result verdict.Result) bool {
 		if check.IsExit(finding) && finding.Step == history.BeforeSteps {
 			return true
 		}
-		// The server refused a step of the variation, or its object had gone.
+		// The server refused a step of the variation, or its object had gone. After a fault that is told as `recovers`.
+		if at := finding.Step - p.keep - len(p.inserts); at >= 0 && at < len(p.ending) && p.ending[at].Acts() && isError(finding) &&
+			strings.HasPrefix(finding.Cause, string(scenario.CheckRecovers)+" ") {
+			return true
+		}
 		return len(p.ending) > 0 && finding.Check == scenario.CheckExpect && isError(finding) && !check.IsUnanswered(finding)
 	})
 }

@@ -257,6 +257,8 @@ func TestPlansRaiseNoFalseAlarm(t *testing.T) {
 			}
 			return p.note(fmt.Sprint("revision ", len(all.Items)))
 		}},
+		"a root that cannot be applied again, since its owner has gone": {"times: 2", applyFixture +
+			"{apply: {apiVersion: v1, kind: ConfigMap, metadata: {name: a}}, ownedBy: sa/fixture}, {delete: {object: sa/fixture, cascade: orphan}}", keepSecret},
 		"the rival's label hashed into a child": {"conflict", applyRoot, func(p pass) error {
 			if p.root.Annotations["note"] == "" {
 				return p.note("started")
