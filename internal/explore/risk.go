@@ -34,11 +34,19 @@ func generatesName(write history.Write) bool {
 	return write.Before == nil && write.After != nil && write.After.GetGenerateName() != ""
 }
 
-// watchRisk is that of the controller's writes to a kind in one acting step. A cache that hides them invites them again.
-func (s *survey) watchRisk(act int, kind schema.GroupKind) (highest risk) {
-	s.eachEntry(func(in int, entry *history.Entry) {
-		if in == act && entry.Request != nil && entry.Request.Subresource == "" && entry.Request.Key.GroupKind() == kind {
-			highest = max(highest, riskOf(entry))
+type kindInAct struct {
+	act  int
+	kind schema.GroupKind
+}
+
+// watchRisks gives the risk of the controller's writes to each kind in each acting step. A cache that hides them
+// invites them again.
+func (s *survey) watchRisks() map[kindInAct]risk {
+	highest := map[kindInAct]risk{}
+	s.eachEntry(func(act int, entry *history.Entry) {
+		if request := entry.Request; request != nil && request.Subresource == "" {
+			at := kindInAct{act, request.Key.GroupKind()}
+			highest[at] = max(highest[at], riskOf(entry))
 		}
 	})
 	return highest

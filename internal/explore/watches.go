@@ -28,13 +28,13 @@ func (s *survey) watchFaults() []plan {
 			delivered[act][delivery.Key.GroupKind()] = true
 		}
 	})
-	kinds := s.watchedKinds()
+	kinds, risks := s.watchedKinds(), s.watchRisks()
 
 	var lagging, restarting, further []plan
 	checkpoints := s.checkpoints()
 	for act := history.BeforeSteps; act < len(s.scenario.Steps); act++ {
 		for _, kind := range kinds {
-			on, risk := scenario.Trigger{Kind: s.kindName(kind)}, s.watchRisk(act, kind)
+			on, risk := scenario.Trigger{Kind: s.kindName(kind)}, risks[kindInAct{act, kind}]
 			moved := act >= 0 && delivered[act][kind] && !restarts(s.scenario.Steps[act])
 			if moved {
 				lagging = append(lagging, s.withFault(act, act, scenario.Fault{When: on, Do: scenario.FaultStale}).withRisk(risk),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -61,15 +62,9 @@ func newTarget(b backend.Backend, config Config, self string) *target {
 // place decides where a task runs: it returns the judge, and the slots that limit its runs. A Go
 // controller can crash the process that it is in, so it goes to a worker if there are any.
 func (t *target) place(ctx context.Context, task *Task) (verdict.Judge, chan struct{}) {
-	inProcess, virtual := false, t.virtualSlots != nil && ctx.Err() == nil
-	for _, name := range task.Scenario.Controllers {
-		launcher := task.group.Operators[name].Launcher
-		if inProcess = inProcess || launcher.InProcess(); virtual {
-			virtual, _ = operator.VirtualClock(launcher)
-		}
-	}
+	inProcess := slices.ContainsFunc(task.Scenario.Controllers, func(name string) bool { return task.group.Operators[name].Launcher.InProcess() })
 	switch {
-	case !inProcess && virtual:
+	case !inProcess && t.keepsVirtualTime(ctx, task):
 		return t.engine(task.group), t.virtualSlots
 	case !inProcess:
 		return t.engine(task.group), t.executableSlots
@@ -77,6 +72,20 @@ func (t *target) place(ctx context.Context, task *Task) (verdict.Judge, chan str
 		return t.pool.For(task.group.ProjectFile), t.goSlots
 	}
 	return t.engine(task.group), t.goSlots
+}
+
+// keepsVirtualTime reports whether all of a task's controllers get the virtual clock here. Asking a launcher
+// builds its program, so none is asked after an interrupt.
+func (t *target) keepsVirtualTime(ctx context.Context, task *Task) bool {
+	if t.virtualSlots == nil || ctx.Err() != nil {
+		return false
+	}
+	for _, name := range task.Scenario.Controllers {
+		if can, _ := operator.VirtualClock(task.group.Operators[name].Launcher); !can {
+			return false
+		}
+	}
+	return true
 }
 
 func (t *target) engine(group *suite.Group) *engine.Engine {

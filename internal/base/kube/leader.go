@@ -1,10 +1,6 @@
 package kube
 
-import (
-	"slices"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-)
+import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 // LeaderAnnotation is where client-go's older leader election keeps its record, in a ConfigMap or an Endpoints.
 const LeaderAnnotation = "control-plane.alpha.kubernetes.io/leader"
@@ -17,13 +13,13 @@ func (k Key) MayBeLock() bool {
 // IsLock reports whether an object, which may be nil, is a Lease or does the job of one. One that also holds
 // data or addresses is somebody's work, which must be neither ignored nor deleted.
 func IsLock(object *Object) bool {
-	// Checks ask this of every write, and the kind alone settles most.
-	if object == nil || !slices.Contains([]string{"Lease", "ConfigMap", "Endpoints"}, object.GetKind()) {
+	if object == nil {
 		return false
 	}
 	_, annotated, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations", LeaderAnnotation)
-	if key := KeyOf(object); !annotated || !key.MayBeLock() {
-		return key.IsLease()
+	if !annotated || !KeyOf(object).MayBeLock() {
+		// Checks ask this of every write, and the kind is cheaper than the key.
+		return object.GetKind() == "Lease" && KeyOf(object).IsLease()
 	}
 	data, _ := object.Object["data"].(map[string]any)
 	binary, _ := object.Object["binaryData"].(map[string]any)
