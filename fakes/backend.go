@@ -29,7 +29,7 @@ func (inMemory) Start(context.Context) error { return nil }
 func (inMemory) Stop() error { return nil }
 
 func (inMemory) Open(ctx context.Context, setup backend.Setup) (backend.World, error) {
-	server, err := apiserver.New(apiserver.Options{CRDs: setup.CRDs, Seed: setup.Seed, OnChange: setup.OnChange})
+	server, err := apiserver.New(apiserver.Options{CRDs: setup.CRDs, Seed: setup.Seed, OnChange: setup.OnChange, CallLoopback: setup.CallLoopback})
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,8 @@ type Setup struct {
 	// it made and any other that it wrote to (reported as Added before that write), of every kind
 	// that a request through Transport has named. A kind is always reported at one version.
 	OnChange func(kube.Change)
+	// CallLoopback lets an InMemory server call webhooks at loopback addresses, as a real one does.
+	CallLoopback bool
 }
 
 // World is one run's API server.

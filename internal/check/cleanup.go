@@ -50,6 +50,7 @@ func leaked(cluster *model.Cluster, r *model.Record) bool {
 }
 
 func cleanup(h *history.History, found *findings) {
+	cleanupOfNamespaces(h, found)
 	end := model.FindMark(h, 0, history.CleanupEnded)
 	if end == len(h.Entries) {
 		return
@@ -70,7 +71,11 @@ func cleanup(h *history.History, found *findings) {
 	if len(causes) == 0 {
 		causes = left
 	}
-	for _, r := range causes {
+	reportLeftovers(cluster, end, causes, found)
+}
+
+func reportLeftovers(cluster *model.Cluster, end int, left []*model.Record, found *findings) {
+	for _, r := range left {
 		finding := verdict.Finding{Check: scenario.CheckCleanup, Controller: cluster.Responsible(r), Object: &r.Key}
 		if model.Terminating(r.Object) {
 			finding.Cause = "finalizer"

@@ -1,9 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -48,8 +50,17 @@ const causeStillFailing = "still failing"
 // half of the writes, since the earlier ones hold the work that the step asked for.
 func explainUnsettled(h *history.History, end int, found *findings) {
 	var writes []int
-	for i := end - 1; i >= 0 && !model.IsInput(&h.Entries[i]) && !model.IsMark(&h.Entries[i], history.Rest); i-- {
-		if len(model.Edits(&h.Entries[i])) > 0 {
+	// Where tests run side by side, the mark names the namespace of one.
+	only := h.Entries[end].Mark.Key
+	for i := end - 1; i >= 0 && !model.IsMark(&h.Entries[i], history.Rest); i-- {
+		entry := &h.Entries[i]
+		if request := cmp.Or(entry.Input, entry.Request); only != nil && request != nil && request.Key.Scope() != only.Namespace {
+			continue
+		}
+		if model.IsInput(entry) {
+			break
+		}
+		if len(model.Edits(entry)) > 0 {
 			writes = append(writes, i)
 		}
 	}
@@ -179,6 +190,9 @@ func refused(request *history.Request) bool {
 		return false
 	case request.Code == http.StatusNotFound:
 		return request.Verb != "get" && request.Verb != "delete"
+	case request.Code == http.StatusForbidden:
+		// A controller may learn that its namespace is going only from this answer.
+		return !strings.Contains(request.Error, "because it is being terminated")
 	case request.Code == http.StatusConflict:
 		return request.Verb != "create"
 	}

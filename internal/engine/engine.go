@@ -50,18 +50,25 @@ const longestJudgement = 15 * time.Minute
 
 // Judge plays a scenario and applies the checks.
 func (e *Engine) Judge(ctx context.Context, job verdict.Job) verdict.Result {
+	if job.CommandDir != "" {
+		return e.judgeCommand(ctx, job)
+	}
 	return e.JudgeLive(ctx, job, nil)
 }
 
 // JudgeLive is Judge for a scenario whose steps script takes. They are played again for the idempotent
 // check; script itself runs again only if a clock stalls.
 func (e *Engine) JudgeLive(ctx context.Context, job verdict.Job, script func(*Live)) verdict.Result {
+	ctx, cancel := context.WithTimeoutCause(ctx, longestJudgement, fmt.Errorf("the run did not end within %v of real time", longestJudgement))
+	defer cancel()
+	return e.judge(ctx, job, script)
+}
+
+func (e *Engine) judge(ctx context.Context, job verdict.Job, script func(*Live)) verdict.Result {
 	began, s := time.Now(), job.Scenario
 	if s.Seed != nil {
 		job.Seed = *s.Seed
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, longestJudgement, fmt.Errorf("the run did not end within %v of real time", longestJudgement))
-	defer cancel()
 	j := &judgement{engine: e, ctx: ctx, job: job, outcomes: map[scenario.Check]check.Outcome{}, result: verdict.Result{
 		Scenario: s.Name, At: s.At, Tags: s.Tags, Controllers: s.Controllers, Backend: e.config.Backend.Name(), Seed: job.Seed, Unplayed: len(s.Steps),
 	}}

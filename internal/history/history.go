@@ -2,6 +2,7 @@
 package history
 
 import (
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -50,6 +51,8 @@ const (
 const (
 	BeforeSteps = -1
 	AfterSteps  = -2
+	// DuringCommand is the time in which a user's command acts in the place of steps.
+	DuringCommand = -3
 )
 
 // Entry is one thing that happened. Exactly one of the pointers is set.
@@ -64,6 +67,7 @@ type Entry struct {
 	Mark     *Mark     `json:"mark,omitempty"`
 	Request  *Request  `json:"request,omitempty"`
 	Input    *Request  `json:"input,omitempty"`
+	Read     *Request  `json:"read,omitempty"`
 	Change   *Change   `json:"change,omitempty"`
 	Delivery *Delivery `json:"delivery,omitempty"`
 	Call     *Call     `json:"call,omitempty"`
@@ -81,9 +85,10 @@ func (e *Entry) Shown() []Delivery {
 	return nil
 }
 
-// Request is a call to the API server: a controller's as Entry.Request, and a write of the
-// scenario or the harness as Entry.Input. It is recorded when the server has answered, so the
-// Change that it made may stand before or after it. Discovery is not recorded.
+// Request is a call to the API server: a controller's as Entry.Request, a write of the scenario, the
+// harness or a user's command as Entry.Input, and any other call of that command as Entry.Read. It is
+// recorded when the server has answered, so the Change that it made may stand before or after it.
+// Discovery is not recorded.
 type Request struct {
 	// Verb is get, list, watch, create, update, patch, delete or deletecollection.
 	Verb string `json:"verb"`
@@ -112,10 +117,26 @@ type Request struct {
 	// Unmocked is what one asked for that no route took.
 	Mocked   bool          `json:"mocked,omitempty"`
 	Unmocked *mock.PodCall `json:"unmocked,omitempty"`
-	// Listed holds the items of a list, as the first events of a watch would show them.
+	// Body is kept only while a user's command runs: for its writes, and for those with which a controller
+	// may create an object.
+	Body *Body `json:"body,omitempty"`
+	// Labels and Fields are the selectors of a Read.
+	Labels string `json:"labels,omitempty"`
+	Fields string `json:"fields,omitempty"`
+	// Listed holds the items of a list, as the first events of a watch would show them. In a Read it also
+	// holds the object of a get, or one event of a watch.
 	Listed []Delivery `json:"listed,omitempty"`
 	// Terminating lists the objects that the reply showed with a deletionTimestamp.
 	Terminating []types.UID `json:"terminating,omitempty"`
+}
+
+// Body is what a write sent.
+type Body struct {
+	// Version is the one in the request's path.
+	Version string `json:"version"`
+	// Patch is the type of a patch, and empty for a whole object.
+	Patch types.PatchType `json:"patch,omitempty"`
+	JSON  json.RawMessage `json:"json"`
 }
 
 // IsWrite reports whether the request asked for a change.

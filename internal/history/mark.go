@@ -20,7 +20,7 @@ type Mark struct {
 	Verb   string          `json:"verb,omitempty"`
 	// Rewind is set if the Action is a rewind.
 	Rewind *Rewind `json:"rewind,omitempty"`
-	// Key is the object concerned by CacheMutated.
+	// Key is the object concerned by CacheMutated. On Restless and NamespaceEmptied it may name a namespace.
 	Key *kube.Key `json:"key,omitempty"`
 	// Paths are the fields concerned by CacheMutated.
 	Paths []string `json:"paths,omitempty"`
@@ -92,4 +92,7 @@ const (
 	// the wait for them and their children to go; the fixtures are still there.
 	CleanupBegan MarkKind = "cleanup"
 	CleanupEnded MarkKind = "cleaned"
+	// NamespaceEmptied precedes a command's deletion of a namespace whose reconciled objects have gone, and
+	// whose other objects have had their time to follow. It has Key.
+	NamespaceEmptied MarkKind = "emptied"
 )

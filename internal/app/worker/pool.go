@@ -109,8 +109,11 @@ func (j judge) attempt(ctx context.Context, job verdict.Job) verdict.Result {
 	}
 
 	began := time.Now()
-	ctx, cancel := context.WithTimeoutCause(ctx, longestJob, errors.New("the worker process stopped answering"))
-	defer cancel()
+	if job.CommandDir == "" { // A user's command takes as long as it likes.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, longestJob, errors.New("the worker process stopped answering"))
+		defer cancel()
+	}
 	answer, err := call[reply](ctx, worker.jobs, "/judge", request{Project: j.project, Backend: name, Traits: p.config.Backend.Traits(), Job: job})
 	if err == nil && !answer.Result.Tainted && answer.Result.RetryOn == "" && !answer.HeapFull {
 		p.release(worker)

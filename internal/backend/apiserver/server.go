@@ -33,6 +33,8 @@ type Options struct {
 	// The system namespaces and CRDs, which are there from the start, are reported as Added just
 	// before they are first written to. It must not block or call the server.
 	OnChange func(kube.Change)
+	// CallLoopback lets it call webhooks at loopback addresses, which takes a socket.
+	CallLoopback bool
 }
 
 // Server is an API server whose every client has every right. It is an http.Handler and an
@@ -56,6 +58,7 @@ func New(options Options) (*Server, error) {
 		return nil, initial.err
 	}
 	server := &Server{random: newRandom(options.Seed), closed: make(chan struct{})}
+	server.webhooks.Loopback = options.CallLoopback
 	server.registry.Store(initial.registry)
 	server.store = store.New(func(change watch.EventType, version *store.Version) {
 		if options.OnChange != nil {
@@ -75,7 +78,7 @@ func Catalog(crds []*apiextensionsv1.CustomResourceDefinition) *kube.Catalog {
 func (s *Server) Catalog() *kube.Catalog { return s.registry.Load().catalog() }
 
 // Expose returns the https URL under which webhook configurations can name a handler. The server
-// calls it in memory, and calls nothing else.
+// calls it in memory.
 func (s *Server) Expose(handler http.Handler) string { return s.webhooks.Expose(handler) }
 
 // Close ends every watch, and fails every later request.

@@ -206,6 +206,8 @@ func (r *Run) whereStopped(err error) string {
 		where = "before the first step"
 	case history.AfterSteps:
 		where = "in the clean-up"
+	case history.DuringCommand:
+		where = "while the command ran"
 	default:
 		where = fmt.Sprintf("at step %d (%s)", r.Step+1, r.Scenario.Steps[r.Step])
 	}

@@ -64,6 +64,9 @@ func (c *Connection) RoundTrip(request *http.Request) (*http.Response, error) {
 		return c.discover(request, body)
 	}
 	call := c.tap.parse(request, body, info)
+	if c.tap.servesUser.Load() && call.mayCreate() {
+		call.record.Body = call.sentBody()
+	}
 
 	signature := c.controller + " " + call.record.Verb + " " + request.URL.Path
 	if call.reachesPod() {

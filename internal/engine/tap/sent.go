@@ -2,13 +2,15 @@ package tap
 
 import (
 	"bytes"
+	"encoding/json"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/yaml"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/history"
 )
 
 // SentSecret returns the values in a write to a Secret, as a Secret, or nil for any other write. The body
@@ -18,11 +20,7 @@ func SentSecret(key kube.Key, body []byte) *kube.Object {
 		return nil
 	}
 	var sent any
-	if bytes.HasPrefix(body, kube.ProtobufPrefix) {
-		if typed, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil); err == nil {
-			sent, _ = runtime.DefaultUnstructuredConverter.ToUnstructured(typed)
-		}
-	} else if yaml.Unmarshal(body, &sent) != nil {
+	if encoded, err := bodyAsJSON(body); err != nil || json.Unmarshal(encoded, &sent) != nil {
 		return nil
 	}
 	secret := &kube.Object{Object: map[string]any{"apiVersion": "v1", "kind": "Secret"}}
@@ -34,6 +32,39 @@ func SentSecret(key kube.Key, body []byte) *kube.Object {
 		}
 	}
 	return secret
+}
+
+// bodyAsJSON converts a body in JSON, YAML or, for a built-in kind, protobuf.
+func bodyAsJSON(body []byte) ([]byte, error) {
+	if !bytes.HasPrefix(body, kube.ProtobufPrefix) {
+		return yaml.ToJSON(body)
+	}
+	typed, _, err := scheme.Codecs.UniversalDeserializer().Decode(body, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(typed)
+}
+
+// sentBody is nil for a body that cannot be read.
+func (c *apiCall) sentBody() *history.Body {
+	encoded, err := bodyAsJSON(c.body)
+	if err != nil || !json.Valid(encoded) {
+		return nil
+	}
+	return &history.Body{Version: c.resource.Version, Patch: c.patchType(), JSON: encoded}
+}
+
+func (c *apiCall) patchType() types.PatchType {
+	if c.record.Verb != "patch" {
+		return ""
+	}
+	mediaType, _, _ := strings.Cut(c.http.Header.Get("Content-Type"), ";")
+	return types.PatchType(mediaType)
+}
+
+func (c *apiCall) mayCreate() bool {
+	return c.record.Subresource == "" && (c.record.Verb == "create" || c.patchType() == types.ApplyPatchType)
 }
 
 func valuesUnder(field string, sent any) map[string]any {

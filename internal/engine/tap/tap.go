@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/engine/clock"
@@ -37,6 +38,8 @@ type Config struct {
 // Tap serves one run.
 type Tap struct {
 	config Config
+	// servesUser says that a user's command is connected.
+	servesUser atomic.Bool
 
 	// mutex guards what follows, and the fields of every Connection and stream. It is never held across a
 	// call that can wait.

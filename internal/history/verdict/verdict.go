@@ -30,7 +30,16 @@ type Job struct {
 	Clock history.Clock
 	// Retry says that Clock was set because a better one stalled.
 	Retry bool
+	// CommandDir, if set, makes the run serve a user's command in the place of steps. The run writes
+	// KubeconfigFile there and then ServingFile, and goes on until the caller removes the latter.
+	CommandDir string
 }
+
+// The files in a job's CommandDir. A run may be in another process than the command's parent.
+const (
+	KubeconfigFile = "kubeconfig"
+	ServingFile    = "serving"
+)
 
 // Verdict is the outcome of a scenario.
 type Verdict string

@@ -33,6 +33,8 @@ type Options struct {
 	Site *Site
 	// Listen replaces net.Listen.
 	Listen func(network, address string) (net.Listener, error)
+	// OnlyAPI leaves out the mocks and the proxy.
+	OnlyAPI bool
 }
 
 // Server serves one instance of a controller.
@@ -67,14 +69,14 @@ func Serve(wiring operator.Wiring, options Options) (*Server, error) {
 	if s.bind == nil {
 		s.bind = net.Listen
 	}
-	if err := s.start(); err != nil {
+	if err := s.start(options.OnlyAPI); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *Server) start() (err error) {
+func (s *Server) start(onlyAPI bool) (err error) {
 	if s.site == nil {
 		if s.site, err = NewSite(); err != nil {
 			return err
@@ -86,7 +88,7 @@ func (s *Server) start() (err error) {
 	if err != nil {
 		return err
 	}
-	if s.APIAddress, err = s.listen("api", Authenticated(s.Token, relay(s.wiring.API)), secure); err != nil {
+	if s.APIAddress, err = s.listen("api", Authenticated(s.Token, relay(s.wiring.API)), secure); err != nil || onlyAPI {
 		return err
 	}
 	for name, endpoint := range s.wiring.Mocks {

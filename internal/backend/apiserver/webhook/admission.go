@@ -170,7 +170,7 @@ func (n *Network) ask(ctx context.Context, hook *hook, request *reviewv1.Admissi
 	}
 	var answer reviewv1.AdmissionReview
 	timeout := time.Duration(*hook.TimeoutSeconds) * time.Second
-	if err := n.post(ctx, address(hook.ClientConfig.URL, service.Namespace, service.Name), timeout, &review, &answer); err != nil {
+	if err := n.post(ctx, address(hook.ClientConfig.URL, service.Namespace, service.Name), hook.ClientConfig.CABundle, timeout, &review, &answer); err != nil {
 		return nil, fmt.Errorf("failed to call webhook: %w", err)
 	}
 	response, problem := answer.Response, ""

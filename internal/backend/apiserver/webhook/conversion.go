@@ -42,7 +42,7 @@ func (n *Network) convert(ctx context.Context, object *strategy.Custom, to *stra
 		Request:  &apiextensionsv1.ConversionRequest{UID: n.nextUID(), DesiredAPIVersion: to.APIVersion(), Objects: []runtime.RawExtension{{Object: object}}},
 	}
 	var answer apiextensionsv1.ConversionReview
-	if err := n.post(ctx, address(config.URL, service.Namespace, service.Name), conversionTimeout, &review, &answer); err != nil {
+	if err := n.post(ctx, address(config.URL, service.Namespace, service.Name), config.CABundle, conversionTimeout, &review, &answer); err != nil {
 		return nil, err
 	}
 	response := answer.Response

@@ -20,6 +20,9 @@ import (
 
 // Network is the handlers that one server can reach. The zero value reaches none.
 type Network struct {
+	// Loopback adds the servers that listen on this machine.
+	Loopback bool
+
 	mu       sync.Mutex
 	handlers map[string]http.Handler
 	reviews  atomic.Int64
@@ -50,7 +53,7 @@ func address(given *string, serviceNamespace, serviceName string) string {
 }
 
 // post sends a review to a handler, on the caller's goroutine, and decodes the answer.
-func (n *Network) post(ctx context.Context, address string, timeout time.Duration, review, answer any) (err error) {
+func (n *Network) post(ctx context.Context, address string, authority []byte, timeout time.Duration, review, answer any) (err error) {
 	target, err := url.Parse(address)
 	if err != nil {
 		return err
@@ -58,6 +61,9 @@ func (n *Network) post(ctx context.Context, address string, timeout time.Duratio
 	n.mu.Lock()
 	handler := n.handlers[target.Host]
 	n.mu.Unlock()
+	if handler == nil && n.Loopback && isLoopback(target.Hostname()) {
+		handler = overTLS(authority)
+	}
 	if handler == nil {
 		return fmt.Errorf("%s cannot be reached: the in-memory API calls only the webhooks of controllers that Rehearse runs", address)
 	}
