@@ -25,6 +25,8 @@ type (
 	//	Args         []string                         arguments, which a scenario's args follow
 	//	Allow        []Waiver                         waivers for every scenario
 	//	Mocks        map[string]Mock                  the external services that it calls, by name
+	//	Previous     *Controller                      the release before it, for upgrades
+	//	Replicas     int                              2 for a leader and a standby, with leader election
 	Controller = inprocess.Controller
 
 	// Env is given to a Controller's Start function, which must use no other way out of the process.

@@ -119,6 +119,13 @@ func (s *Session) Stop(fields ...step.Field) { s.do("stop", fields) }
 // Start starts a stopped controller.
 func (s *Session) Start(fields ...step.Field) { s.do("start", fields) }
 
+// Upgrade replaces the controller's Previous release by its own. A story that calls it is called again, to start
+// on that release.
+func (s *Session) Upgrade(fields ...step.Field) { s.do("upgrade", fields) }
+
+// StartOnPrevious comes first in a story that calls Upgrade, if its earlier steps hold only for the previous release.
+func (s *Session) StartOnPrevious() { s.endOn(s.live.StartOnPrevious()) }
+
 // Restore replaces every object as a restore from backup does.
 func (s *Session) Restore(fields ...step.Field) { s.do("restore", fields) }
 

@@ -37,7 +37,7 @@ func Subresource(name string) Field { return gostep.Set("subresource", name) }
 // Cascade is what a delete does to dependents: background, foreground or orphan.
 func Cascade(policy string) Field { return gostep.Set("cascade", policy) }
 
-// Controller picks one of several controllers to stop or start.
+// Controller picks one of several controllers to stop, start or upgrade.
 func Controller(name string) Field { return gostep.Set("controller", name) }
 
 // Within is how long an expectation may take to come true.

@@ -66,6 +66,9 @@ func (b *Baseline) baseStep(step int) int {
 // Differs reports whether a run has yet to converge on the baseline's checkpoint of a step: its
 // state differs, or an effect is missing.
 func (b *Baseline) Differs(h *history.History, step int) bool {
+	if onlyUpgrades(h) {
+		return slices.ContainsFunc(b.acrossUpgrade(h, step, len(h.Entries)), equiv.Mismatch.WorthWaiting)
+	}
 	return b.lacksEffect(h, step) ||
 		slices.ContainsFunc(b.states.Compare(b.baseStep(step), model.New(h).Advance(len(h.Entries))), equiv.Mismatch.WorthWaiting)
 }

@@ -33,6 +33,9 @@ const (
 // its check. A repeated cause is dropped unless it has new fields, which a waiver of the first
 // finding's fields must not hide. New fields of the same object join the first finding.
 func (f *findings) add(entry int, finding verdict.Finding) {
+	if f.history.Entries[entry].Previous {
+		return // It is not the doing of the release under test.
+	}
 	finding.Entry, finding.Step = entry, f.history.Entries[entry].Step
 	if finding.Severity == "" {
 		finding.Severity = verdict.SeverityError

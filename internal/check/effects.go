@@ -23,6 +23,10 @@ func judgeEffects(e Evidence) Outcome {
 
 type route struct{ mock, name string }
 
+func (r route) compare(other route) int {
+	return cmp.Or(cmp.Compare(r.mock, other.mock), cmp.Compare(r.name, other.name))
+}
+
 // effectLog is the external effects of one run.
 type effectLog struct {
 	effects map[route][]effect
@@ -140,9 +144,7 @@ func (b *Baseline) Effects(h *history.History) []verdict.Finding {
 		maps.Copy(routes, l.effects)
 	}
 	found := newFindings(h)
-	for _, to := range slices.SortedFunc(maps.Keys(routes), func(a, b route) int {
-		return cmp.Or(cmp.Compare(a.mock, b.mock), cmp.Compare(a.name, b.name))
-	}) {
+	for _, to := range slices.SortedFunc(maps.Keys(routes), route.compare) {
 		least, most := math.MaxInt, 0
 		for _, l := range b.effects {
 			least, most = min(least, l.count(to, phase)), max(most, l.count(to, phase))

@@ -10,7 +10,7 @@ import (
 
 // byHarm starts with the checks whose findings lose data or repeat an effect, and ends with those that only waste work.
 var byHarm = []scenario.Check{
-	scenario.CheckPreserves, scenario.CheckEffects, scenario.CheckOwnership, scenario.CheckAlive, scenario.CheckExpect, scenario.CheckRecovers,
+	scenario.CheckPreserves, scenario.CheckEffects, scenario.CheckElection, scenario.CheckOwnership, scenario.CheckAlive, scenario.CheckExpect, scenario.CheckRecovers,
 	scenario.CheckRepairs, scenario.CheckCleanup, scenario.CheckRBAC, scenario.CheckCache, scenario.CheckSettles, scenario.CheckIdempotent,
 }
 

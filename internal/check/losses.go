@@ -47,7 +47,7 @@ type loss struct {
 	// step is that of the checkpoint that follows the entry.
 	entry, step int
 	refused     bool
-	// rewound says that its step is a rewind, which shares the checkpoint of the step before.
+	// rewound says that its step is a rewind or an upgrade, which shares the checkpoint of the step before.
 	rewound bool
 	// object is the state before the write.
 	object *kube.Object
@@ -144,7 +144,7 @@ func lossesOf(h *history.History, shared sets.Set[kube.Key]) lossLog {
 		switch {
 		case len(checkpoints) > 0 && checkpoints[0] == r.at:
 			r.counts[r.step], r.lastCheckpoint, checkpoints = maps.Clone(r.present), r.at, checkpoints[1:]
-		case entry.Mark != nil && entry.Mark.Rewind != nil:
+		case entry.Mark != nil && entry.Mark.Rewind != nil, model.IsMark(entry, history.Upgraded):
 			r.rewinds.Insert(entry.Step)
 		case model.IsMark(entry, history.Rest):
 			r.lastRest = r.at

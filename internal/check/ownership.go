@@ -40,14 +40,14 @@ func ownership(h *history.History, found *findings) {
 	c := ownershipCheck{Cluster: model.New(h), found: found, keys: keysByUID(h), views: map[string]*controllerView{}}
 	for i := range h.Entries {
 		switch entry := &h.Entries[i]; {
-		case model.IsMark(entry, history.Started):
+		case model.IsMark(entry, history.Started, history.TookOver):
 			delete(c.views, entry.Controller)
 		case model.IsMark(entry, history.Rest):
 			for _, view := range c.views {
 				maps.Copy(view.known, view.sent)
 				clear(view.sent)
 			}
-		case entry.Delivery != nil:
+		case entry.Delivery != nil && entry.Standing == history.Leading:
 			delivery := entry.Delivery
 			c.view(entry.Controller).shown[delivery.Key] = delivery
 			// A Deleted event also tells of an object that merely left a watch's selector.
@@ -92,7 +92,7 @@ func (c *ownershipCheck) view(controller string) *controllerView {
 // under way has not seen.
 func (c *ownershipCheck) learn(entry *history.Entry) {
 	request := entry.Request
-	if request.Fault == scenario.FaultLostReply || request.Fault == scenario.FaultCrashAfter {
+	if entry.Standing != history.Leading || slices.Contains([]scenario.Action{scenario.FaultLostReply, scenario.FaultCrashAfter, scenario.FaultKillLeader}, request.Fault) {
 		return
 	}
 	if request.Verb == "get" && request.Code == http.StatusOK {

@@ -20,7 +20,7 @@ import (
 )
 
 func judgePreserves(e Evidence) Outcome {
-	if !hasMark(e.History, history.FaultFired) {
+	if !hasMark(e.History, history.FaultFired, history.Upgraded) {
 		return nothingToJudge("the run had no fault")
 	}
 	return againstBaseline(e, scenario.CheckPreserves, func(b *Baseline, h *history.History) []verdict.Finding {
@@ -46,6 +46,9 @@ func keepingOf(faultFree []*history.History) keeping {
 // keeps it. It leaves out what an earlier finding of recovers has told.
 func (b *Baseline) Preserves(h *history.History, earlier []verdict.Finding) []verdict.Finding {
 	fault, rewinds := model.FindMark(h, 0, history.FaultFired), rewindsOfInput(h)
+	if onlyUpgrades(h) {
+		fault = model.FindMark(h, 0, history.Upgraded)
+	}
 	installed := model.New(h).Advance(model.EndOfSteps(h)).Installed
 	var suspects, harmless []loss
 	for _, l := range lossesOf(h, b.keeping.shared).losses {
@@ -231,18 +234,22 @@ func (l loss) finding(h *history.History) verdict.Finding {
 	if entry.Request.Subresource == "eviction" {
 		finding.Verb = "delete"
 	}
+	when, others := "under the fault", "every fault-free run"
+	if onlyUpgrades(h) {
+		when, others = "after the upgrade", "a fresh install"
+	}
 	var did string
 	switch {
 	case l.refused:
 		finding.Cause = "refused " + finding.Cause
-		did = fmt.Sprintf("tried to %s %s, which every fault-free run keeps; only a refusal stopped it: %s", l.damage, key, refusal(entry.Request))
+		did = fmt.Sprintf("tried to %s %s, which %s keeps; only a refusal stopped it: %s", l.damage, key, others, refusal(entry.Request))
 	case l.damage == roll:
-		did = fmt.Sprintf("rolled the pods of %s, which every fault-free run leaves running: %s", key, fieldList(l.diff))
+		did = fmt.Sprintf("rolled the pods of %s, which %s leaves running: %s", key, others, fieldList(l.diff))
 	case l.damage == overwrite:
-		did = fmt.Sprintf("overwrote the generated value %s of %s, which every fault-free run keeps", l.field, key)
+		did = fmt.Sprintf("overwrote the generated value %s of %s, which %s keeps", l.field, key, others)
 	default:
-		did = fmt.Sprintf("deleted %s, which every fault-free run keeps", key)
+		did = fmt.Sprintf("deleted %s, which %s keeps", key, others)
 	}
-	finding.Message = fmt.Sprintf("under the fault, %s %s", entry.Controller, did)
+	finding.Message = fmt.Sprintf("%s, %s %s", when, entry.Controller, did)
 	return finding
 }

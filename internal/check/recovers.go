@@ -26,10 +26,11 @@ func judgeRecovers(e Evidence) Outcome {
 	return againstBaseline(e, scenario.CheckRecovers, (*Baseline).Recovers)
 }
 
-// againstBaseline compares a run with the fault-free runs, after its faults and after its restores.
+// againstBaseline compares a run with the fault-free runs, after its faults and after its restores. One that only
+// upgrades is compared with a fresh install.
 func againstBaseline(e Evidence, name scenario.Check, afterFault func(*Baseline, *history.History) []verdict.Finding) Outcome {
 	switch {
-	case !hasMark(e.History, history.FaultFired, history.Restored):
+	case !hasMark(e.History, history.FaultFired, history.Restored, history.Upgraded):
 		return nothingToJudge("the run had no fault and no restore")
 	case e.Baseline == nil:
 		return Outcome{NotJudged: "the scenario does not reach its end without its faults, so there is nothing to compare with"}
@@ -37,6 +38,8 @@ func againstBaseline(e Evidence, name scenario.Check, afterFault func(*Baseline,
 	found := slices.DeleteFunc(e.Baseline.Restores(e.History), func(f verdict.Finding) bool { return f.Check != name })
 	if hasMark(e.History, history.FaultFired) {
 		found = append(afterFault(e.Baseline, e.History), found...)
+	} else if onlyUpgrades(e.History) {
+		found = append(afterUpgrade[name](e.Baseline, e), found...)
 	}
 	return Outcome{Findings: found}
 }
@@ -46,7 +49,7 @@ func againstBaseline(e Evidence, name scenario.Check, afterFault func(*Baseline,
 func (b *Baseline) Recovers(h *history.History) []verdict.Finding {
 	fault := model.FindMark(h, 0, history.FaultFired)
 	cluster, found := model.New(h), newFindings(h)
-	for _, i := range slices.DeleteFunc(model.Checkpoints(h), func(i int) bool { return i < fault }) {
+	for _, i := range slices.DeleteFunc(model.Checkpoints(h), func(i int) bool { return i < fault || h.Entries[i].Previous }) {
 		mismatches := b.states.Compare(b.baseStep(h.Entries[i].Step), cluster.Advance(i))
 		for _, m := range mismatches {
 			found.add(i, mismatchFinding(m, "after the fault healed", "without the fault"))

@@ -28,6 +28,7 @@ var All = []Check{
 	{Name: scenario.CheckRBAC, Judge: judgeRBAC, Promise: "the shipped role allows every request"},
 	{Name: scenario.CheckCache, Judge: judgeCache, Promise: "objects in an informer's cache are never changed in place"},
 	{Name: scenario.CheckExpect, Judge: fromHistory(unanswered), Promise: "what the scenario expects comes true"},
+	{Name: scenario.CheckElection, Judge: judgeElection, Promise: "only the replica that holds the Lease works, and a standby takes over"},
 	{Name: scenario.CheckOwnership, Judge: fromHistory(ownership), Promise: "a controller touches only what is its own, and names owners that exist"},
 	{Name: scenario.CheckSettles, Judge: fromHistory(settles), Promise: "with no new input, objects stop changing"},
 	{Name: scenario.CheckCleanup, Judge: fromHistory(cleanup), Promise: "deleting the reconciled objects leaves nothing behind"},

@@ -61,7 +61,8 @@ func (j *judgement) baseline(labelled ...rivalWrite) (learnt, error) {
 	if err != nil {
 		return learnt{}, err
 	}
-	key := sha256.Sum256(encoded)
+	// A previous release may keep the runs that upgrade from the clock that the others have.
+	key := sha256.Sum256(append(encoded, j.controllers.bestClock(j.job.Clock).Name()...))
 	slot := j.engine.baselines.slot(key)
 	slot.once.Do(func() { slot.learnt, slot.err = j.learn(s, variants) })
 	if slot.err != nil {
@@ -74,13 +75,13 @@ func (j *judgement) baseline(labelled ...rivalWrite) (learnt, error) {
 }
 
 // withoutFaults keeps of a scenario only what decides its fault-free runs. It also returns where each
-// step stands in those; a fault stands with the last step that acted.
+// step stands in those; one that is left out stands with the last step that acted.
 func withoutFaults(s *scenario.Scenario) (plain *scenario.Scenario, places map[int]int) {
 	plain, places = new(*s), map[int]int{}
 	plain.Name, plain.Description, plain.At, plain.Tags, plain.Checks, plain.Seed, plain.Steps = "", "", scenario.Position{}, nil, nil, nil, nil
-	acted := history.BeforeSteps
+	acted, skips := history.BeforeSteps, skipsInFreshInstall(s)
 	for i, each := range s.Steps {
-		if scenario.Is[step.Fault](each) {
+		if scenario.Is[step.Fault](each) || skips(i) {
 			places[i] = acted
 			continue
 		}
@@ -92,11 +93,11 @@ func withoutFaults(s *scenario.Scenario) (plain *scenario.Scenario, places map[i
 	return plain, places
 }
 
-// isFaultFree reports whether a scenario should go the same way in every run: it has no fault, no restore and
-// no steps that race.
+// isFaultFree reports whether a scenario should go the same way in every run: it has no fault, no restore, no
+// upgrade and no steps that race.
 func isFaultFree(s *scenario.Scenario) bool {
 	return !step.Races(s) && !slices.ContainsFunc(s.Steps, func(each scenario.Step) bool {
-		return scenario.Is[step.Fault](each) || each.Verb.Traits().Restores
+		return scenario.Is[step.Fault](each) || each.Verb.Traits().Restores || each.Upgrades()
 	})
 }
 

@@ -4,10 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
-
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/rehearse/rehearse/internal/base/kinds"
 	"github.com/rehearse/rehearse/internal/base/suggest"
@@ -29,14 +26,16 @@ type controllerSet struct {
 	stalledOn string
 }
 
-func (e *Engine) controllersOf(s *scenario.Scenario) (*controllerSet, error) {
+// controllersOf returns the set of a scenario whose runs may start the named controllers on their previous release.
+func (e *Engine) controllersOf(s *scenario.Scenario, onPrevious []string) (*controllerSet, error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	key := strings.Join(s.Controllers, "\x00")
+	key := fmt.Sprintf("%q %q", s.Controllers, onPrevious)
 	if known := e.sets[key]; known != nil {
 		return known, nil
 	}
 	c := &controllerSet{Controllers: run.Controllers{Mocks: map[string]mock.Definition{}, InProcess: true}, clock: history.Real}
+	var releases []*operator.Operator
 	for _, name := range s.Controllers {
 		op := e.config.Operators[name]
 		if op == nil {
@@ -46,15 +45,14 @@ func (e *Engine) controllersOf(s *scenario.Scenario) (*controllerSet, error) {
 		c.Operators = append(c.Operators, op)
 		c.InProcess = c.InProcess && op.Launcher.InProcess()
 		maps.Copy(c.Mocks, op.Mocks)
-		for _, crd := range op.CRDs {
-			if !slices.ContainsFunc(c.CRDs, func(other *apiextensionsv1.CustomResourceDefinition) bool { return other.Name == crd.Name }) {
-				c.CRDs = append(c.CRDs, crd)
-			}
+		c.CRDs = operator.AddCRDs(c.CRDs, op.CRDs)
+		if releases = append(releases, op); slices.Contains(onPrevious, op.Name) {
+			releases = append(releases, op.Previous)
 		}
 	}
 	c.Kinds = kinds.New(c.CRDs)
 	if e.config.Backend.Traits().InMemory {
-		c.clock, c.stalledOn = firstClock(c.Operators)
+		c.clock, c.stalledOn = firstClock(releases)
 	}
 	e.sets[key] = c
 	return c, nil

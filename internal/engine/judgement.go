@@ -38,7 +38,7 @@ type judgement struct {
 // playRuns plays the runs and fills in the findings. An error means that there is no verdict.
 func (j *judgement) playRuns(script func(*Live)) (err error) {
 	s := j.job.Scenario
-	if j.controllers, err = j.engine.controllersOf(s); err != nil {
+	if err := j.chooseControllers(s); err != nil {
 		return err
 	}
 	if err := j.engine.whySkipped(s, j.controllers.bestClock(j.job.Clock)); err != nil {
@@ -59,6 +59,9 @@ func (j *judgement) playRuns(script func(*Live)) (err error) {
 	}
 
 	main := j.allowForRival(j.play(config))
+	if errors.Is(main.Err, run.ErrNeedsPrevious) {
+		main = j.replayOnPrevious(main)
+	}
 	if script != nil {
 		s = main.Scenario
 	}
@@ -66,7 +69,8 @@ func (j *judgement) playRuns(script func(*Live)) (err error) {
 	j.result.Unplayed, j.stopped = len(main.Scenario.Steps)-main.Begun, main.Stopped
 	if main.History != nil {
 		main.Err = cmp.Or(main.Err, j.recheckWaivedSteps(&main))
-		j.record(main, slices.Concat(j.applyChecks(main), main.Findings, j.doubts(main), faultFree.disagreement))
+		checked := j.judgeReleases(&main, j.applyChecks(main))
+		j.record(main, slices.Concat(checked, main.Findings, j.doubts(main), faultFree.disagreement))
 		if j.job.KeepEndState {
 			j.result.EndState = check.EndState(main.History)
 		}

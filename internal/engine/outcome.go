@@ -20,7 +20,7 @@ func (j *judgement) applyChecks(played run.Result) (findings []verdict.Finding) 
 		}
 		evidence.Earlier = slices.Concat(played.Findings, findings)
 		outcome := c.Judge(evidence)
-		findings = append(findings, outcome.Findings...)
+		findings = append(findings, check.AllowForOverlap(played.History, outcome.Findings)...)
 		if outcome.UsedRules != nil {
 			j.result.UsedRules = outcome.UsedRules
 		}

@@ -85,10 +85,12 @@ func hasStep(s *scenario.Scenario, test func(scenario.Step) bool) bool {
 	return slices.ContainsFunc(s.Steps, test)
 }
 
-// withoutFaults returns a copy of a scenario with no fault step.
+// withoutFaults returns a copy of a scenario with no fault step, or if it has none, with no upgrade.
 func withoutFaults(s *scenario.Scenario) *scenario.Scenario {
 	plain := *s
-	plain.Steps = slices.DeleteFunc(slices.Clone(s.Steps), isFault)
+	if plain.Steps = slices.DeleteFunc(slices.Clone(s.Steps), isFault); len(plain.Steps) == len(s.Steps) {
+		plain.Steps = slices.DeleteFunc(plain.Steps, scenario.Step.Upgrades)
+	}
 	return &plain
 }
 

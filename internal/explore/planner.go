@@ -78,21 +78,27 @@ func (e *exploration) survey(ctx context.Context, s *scenario.Scenario, earlier 
 	return surveyed, nil
 }
 
+// asWritten is the sort of the plan that adds nothing but the comparison with other runs.
+const asWritten = "as-written"
+
 // plans returns the first three tiers, with the likeliest of each sort first.
 func (p *planner) plans() []plan {
 	var calls, watches []plan
 	if s := p.tolerant; !s.incomplete {
-		if hasStep(s.scenario, func(step scenario.Step) bool { return isFault(step) || scenario.Is[verbs.Restore](step) }) {
+		if hasStep(s.scenario, func(step scenario.Step) bool {
+			return isFault(step) || scenario.Is[verbs.Restore](step) || step.Upgrades()
+		}) {
 			calls = append(calls, s.compared("as written"))
-			calls[0].sort = "as-written"
+			calls[0].sort = asWritten
 		}
-		calls, watches = slices.Concat(calls, s.callFaults(history.BeforeSteps), s.readFaults()), s.watchFaults()
-		p.pool = slices.DeleteFunc(slices.Concat(calls, watches), func(p plan) bool { return len(p.inserts) == 0 })
+		calls, watches = slices.Concat(calls, s.callFaults(history.BeforeSteps), s.readFaults(), s.failoverFaults(history.BeforeSteps), s.idlePauses()), s.watchFaults()
+		p.pool = slices.DeleteFunc(s.afterUpgrade(slices.Concat(calls, watches)), func(p plan) bool { return len(p.inserts) == 0 })
 		if p.deleting != nil && !p.deleting.incomplete {
-			calls = append(calls, p.deleting.callFaults(len(s.scenario.Steps))...)
+			calls = slices.Concat(calls, p.deleting.callFaults(len(s.scenario.Steps)), p.deleting.failoverFaults(len(s.scenario.Steps)))
 		}
 	}
 	all := slices.Concat(inTier(tierCalls, calls), inTier(tierWatches, watches), inTier(tierVariations, p.written.variationPlans()))
+	all = p.written.afterUpgrade(all)
 	// A step and the wait that follows it in the tolerant form have one number.
 	named := map[string]int{}
 	for i := range all {

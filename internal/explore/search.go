@@ -124,6 +124,10 @@ func (e *exploration) try(ctx context.Context, p plan) {
 		if undecided(result) {
 			e.undecided = append(e.undecided, p.name+": "+result.Reason)
 		}
+		if !ran && p.sort == upgradeVariation {
+			e.noteUnplayedUpgrade(p, result)
+			return
+		}
 		if !ran && !result.StoppedEarly {
 			return
 		}
@@ -157,7 +161,7 @@ func (p plan) misfired(result verdict.Result) bool {
 	}
 	return slices.ContainsFunc(result.Findings, func(finding verdict.Finding) bool {
 		// A controller may exit when its start-up fails, since its pod restarts.
-		if check.IsExit(finding) && finding.Step == history.BeforeSteps {
+		if check.IsExit(finding) && (finding.Step == history.BeforeSteps || p.faultsUpgrade(finding.Step)) {
 			return true
 		}
 		// The server refused a step of the variation, or its object had gone. After a fault that is told as `recovers`.
@@ -165,7 +169,7 @@ func (p plan) misfired(result verdict.Result) bool {
 			strings.HasPrefix(finding.Cause, string(scenario.CheckRecovers)+" ") {
 			return true
 		}
-		return len(p.ending) > 0 && finding.Check == scenario.CheckExpect && isError(finding) && !check.IsUnanswered(finding)
+		return (len(p.ending) > 0 || p.sort == upgradeVariation) && finding.Check == scenario.CheckExpect && isError(finding) && !check.IsUnanswered(finding)
 	})
 }
 

@@ -106,7 +106,7 @@ func (s *summary) shortened() []string {
 // first fault that made the difference. A finding that is itself a request has it in its message.
 func offendingWrite(entries []history.Entry, finding verdict.Finding) (at int, event string) {
 	since := slices.IndexFunc(entries, func(entry history.Entry) bool {
-		return model.IsMark(&entry, history.FaultFired, history.Restored) || entry.Mark != nil && armedBy(entry.Mark) != ""
+		return model.IsMark(&entry, history.FaultFired, history.Restored, history.Upgraded) || entry.Mark != nil && armedBy(entry.Mark) != ""
 	})
 	if finding.Object == nil || since < 0 || finding.Entry == len(entries)-1 && entries[finding.Entry].Request != nil {
 		return -1, ""
@@ -158,11 +158,13 @@ func armedBy(mark *history.Mark) scenario.Action {
 func faultOf(entry *history.Entry) (action scenario.Action, event string) {
 	var target string
 	switch {
+	case entry.Call != nil && entry.Call.Fault == scenario.FaultPauseLeader, entry.Request != nil && entry.Request.Fault == scenario.FaultPauseLeader:
+		return "", "" // It is recorded when the pause is over, so the mark tells of it.
 	case entry.Call != nil && entry.Call.Fault != "":
 		action, target = entry.Call.Fault, "the "+entry.Call.Route+" call to "+entry.Call.Mock
 	case entry.Request != nil && entry.Request.Fault != "":
 		action, target = entry.Request.Fault, requestName(entry.Request)
-	case model.IsMark(entry, history.FaultFired) && entry.Mark.Action.OnWatch():
+	case model.IsMark(entry, history.FaultFired) && (entry.Mark.Action.OnWatch() || entry.Mark.Action == scenario.FaultPauseLeader):
 		action, target = entry.Mark.Action, strings.TrimPrefix(entry.Mark.Text, string(entry.Mark.Action)+" at ")
 	default:
 		return "", ""
@@ -185,7 +187,7 @@ func (s *summary) addEntry(entry *history.Entry) {
 	}
 	switch mark := entry.Mark; mark.Kind {
 	case history.StepBegan:
-		if verb, _, _ := strings.Cut(mark.Text, " "); slices.Contains([]string{"apply", "patch", "delete", "restart", "stop", "start", "restore"}, verb) {
+		if verb, _, _ := strings.Cut(mark.Text, " "); slices.Contains([]string{"apply", "patch", "delete", "restart", "stop", "start", "restore", "upgrade"}, verb) {
 			s.add(mark.Text)
 		}
 		if action := armedBy(mark); action != "" {
@@ -198,6 +200,10 @@ func (s *summary) addEntry(entry *history.Entry) {
 			s.add("restart")
 		}
 		s.crashed = false
+	case history.TookOver:
+		s.add("the standby takes over")
+	case history.Resumed:
+		s.add("the old leader resumes")
 	case history.CleanupBegan:
 		s.add("the reconciled objects are deleted")
 	}
@@ -234,6 +240,8 @@ var faultWording = map[scenario.Action]string{
 	scenario.FaultDelay:       "%s is slow",
 	scenario.FaultCrashBefore: "crash before %s",
 	scenario.FaultCrashAfter:  "crash after %s",
+	scenario.FaultKillLeader:  "the leader is killed after %s",
+	scenario.FaultPauseLeader: "the leader is paused at %s",
 	scenario.FaultStale:       "%s lags",
 	scenario.FaultDropWatch:   "%s loses events",
 	scenario.FaultRewind:      "restart, with %s showing the past",

@@ -28,6 +28,7 @@ var variations = []variation{
 	{"delete-root", deleteRoot},
 	{"delete-unwatched", deleteUnwatched},
 	{"restore", restore},
+	{upgradeVariation, upgrade},
 	{"delete-fixture", deleteFixture},
 	{"unused-name-taken", takeUnusedName},
 	{"replace-unwatched", replaceUnwatched},

@@ -83,7 +83,7 @@ func (s *survey) rewinds(act int, moved func(act int) bool) (all []int) {
 }
 
 func restarts(step scenario.Step) bool {
-	return scenario.Is[verbs.Restart](step) || scenario.Is[verbs.Stop](step) || scenario.Is[verbs.Start](step) || scenario.Is[verbs.Restore](step)
+	return scenario.Is[verbs.Restart](step) || scenario.Is[verbs.Stop](step) || scenario.Is[verbs.Start](step) || scenario.Is[verbs.Restore](step) || step.Upgrades()
 }
 
 // listDelay is long enough for a controller to start work, and short where time is real.

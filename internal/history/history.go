@@ -22,6 +22,8 @@ type History struct {
 	Clock     Clock  `json:"clock"`
 	// Reconciles lists the kinds that each controller, by name, is in charge of.
 	Reconciles map[string][]schema.GroupKind `json:"reconciles"`
+	// HasPrevious says that some controller has a release to be upgraded from.
+	HasPrevious bool `json:"hasPrevious,omitempty"`
 	// Catalog knows the kinds' scopes and names. It does not travel between processes.
 	Catalog *kube.Catalog `json:"-"`
 	Entries []Entry       `json:"entries"`
@@ -63,6 +65,11 @@ type Entry struct {
 	Step int `json:"step"`
 	// Controller is the name of the controller concerned, if any.
 	Controller string `json:"controller,omitempty"`
+	// Previous says that the controller had yet to be upgraded, or with no Controller that some controller had.
+	Previous bool `json:"previous,omitempty"`
+	// Replica is 1 or 2 for a controller that has two, and Standing is that replica's.
+	Replica  int      `json:"replica,omitempty"`
+	Standing Standing `json:"standing,omitempty"`
 
 	Mark     *Mark     `json:"mark,omitempty"`
 	Request  *Request  `json:"request,omitempty"`

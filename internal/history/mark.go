@@ -82,6 +82,8 @@ const (
 	FaultFired MarkKind = "fault"
 	// Restored follows the writes of a restore, and has Copies.
 	Restored MarkKind = "restored"
+	// Upgraded stands between the stop of a controller's previous release and the start of its own.
+	Upgraded MarkKind = "upgraded"
 
 	// ProbeBegan and ProbeEnded enclose forced reconciles, from rest to rest. Text says which:
 	// "a further reconcile", "a later reconcile" or "a restart".

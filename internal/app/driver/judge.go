@@ -121,6 +121,12 @@ func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, bu
 	if mode == Run {
 		return judge(ctx, d.job(task))
 	}
+	// Built here, a previous release takes nothing from the budget. The plans that need it report a failure.
+	for _, name := range task.Scenario.Controllers {
+		if previous := task.group.Operators[name].Previous; previous != nil && !d.config.Plans.List {
+			_ = previous.Launcher.Prepare(ctx)
+		}
+	}
 	options := explore.Options{
 		Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast, Progress: progress,
 		Only: d.config.Plans.Only, Plan: d.config.Plans.ID, List: d.config.Plans.List, Known: d.known(task),

@@ -229,6 +229,16 @@ func markEvent(mark *history.Mark, mask *masker) Event {
 		return Event{Lane: LaneScenario, Kind: EventMark, Text: "never came to rest", Detail: text, Failed: true}
 	case history.Started, history.Stopped:
 		return Event{Lane: LaneController, Kind: EventMark, Text: string(mark.Kind)}
+	case history.Upgraded, history.Resumed:
+		return Event{Lane: LaneController, Kind: EventMark, Text: string(mark.Kind)}
+	case history.StandbyStarted:
+		return Event{Lane: LaneController, Kind: EventMark, Text: "started as a standby"}
+	case history.TookOver:
+		return Event{Lane: LaneController, Kind: EventMark, Text: "took over the Lease"}
+	case history.NoTakeover:
+		return Event{Lane: LaneController, Kind: EventMark, Text: "did not take over the Lease", Failed: true}
+	case history.LeaderEnded:
+		return Event{Lane: LaneController, Kind: EventMark, Text: "ended"}
 	case history.Crashed:
 		return Event{Lane: LaneController, Kind: EventFault, Text: "crashed"}
 	case history.Panicked, history.Exited, history.Leaked:

@@ -159,6 +159,15 @@ func (c *Client) Delete(ctx context.Context, resource Resource, namespace, name 
 	return err
 }
 
+// HasColumn reports whether the table of a kind has a column. A server builds that together with the kind's schema and
+// converter, so a new column shows that it has begun to use a new CRD.
+func (c *Client) HasColumn(ctx context.Context, resource Resource, namespace, column string) (bool, error) {
+	table, err := (&Client{Transport: c.Transport}).send(ctx, call{
+		method: http.MethodGet, path: resource.Path(namespace, "", ""), query: url.Values{"limit": {"1"}}, accept: "application/json;as=Table;g=meta.k8s.io;v=v1",
+	})
+	return bytes.Contains(table, []byte(`"`+column+`"`)), err
+}
+
 func (c *Client) writeQuery() url.Values {
 	if c.Strict {
 		return url.Values{"fieldValidation": {metav1.FieldValidationStrict}}

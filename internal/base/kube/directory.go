@@ -23,7 +23,8 @@ func NewDirectory(client *Client, catalog *Catalog) *Directory {
 // Catalog returns the latest catalog.
 func (d *Directory) Catalog() *Catalog { return d.catalog.Load() }
 
-func (d *Directory) refreshed(ctx context.Context) *Catalog {
+// Refresh reads discovery again, and returns the latest catalog.
+func (d *Directory) Refresh(ctx context.Context) *Catalog {
 	// A failed discovery leaves the miss that led here to be reported.
 	if catalog, err := d.client.Discover(ctx); err == nil {
 		d.catalog.Store(catalog)
@@ -36,7 +37,7 @@ func (d *Directory) Resolve(ctx context.Context, name string) (Resource, error) 
 	if resource, err := d.Catalog().Resolve(name); err == nil {
 		return resource, nil
 	}
-	return d.refreshed(ctx).Resolve(name)
+	return d.Refresh(ctx).Resolve(name)
 }
 
 // ForVersion finds a kind at exactly one version.
@@ -44,7 +45,7 @@ func (d *Directory) ForVersion(ctx context.Context, kind schema.GroupVersionKind
 	if resource, err := d.Catalog().ForVersion(kind); err == nil {
 		return resource, nil
 	}
-	return d.refreshed(ctx).ForVersion(kind)
+	return d.Refresh(ctx).ForVersion(kind)
 }
 
 // ForPlural finds the kind behind a URL's group and resource.
@@ -52,5 +53,5 @@ func (d *Directory) ForPlural(ctx context.Context, group, plural string) (Resour
 	if resource, found := d.Catalog().ForPlural(group, plural); found {
 		return resource, true
 	}
-	return d.refreshed(ctx).ForPlural(group, plural)
+	return d.Refresh(ctx).ForPlural(group, plural)
 }

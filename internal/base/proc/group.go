@@ -71,6 +71,21 @@ func (g *Group) sample() {
 	}
 }
 
+// Pause stops all the processes, or lets them go on.
+func (g *Group) Pause(paused bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.killed {
+		return
+	}
+	g.sample()
+	for _, id := range append(g.otherGroups, g.tree.group) {
+		pauseGroup(id, paused)
+	}
+	// A stopped watchdog could not end the group if this process died.
+	resume(g.watchdog.command.Process.Pid)
+}
+
 // Kill sends SIGKILL to all the processes. The caller must still wait for the command.
 func (g *Group) Kill() {
 	g.mu.Lock()

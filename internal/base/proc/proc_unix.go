@@ -22,9 +22,21 @@ func joinGroup(command *exec.Cmd, id int) error {
 	return nil
 }
 
-func killGroup(id int) {
+func killGroup(id int) { signalGroup(id, syscall.SIGKILL) }
+
+func pauseGroup(id int, paused bool) {
+	if paused {
+		signalGroup(id, syscall.SIGSTOP)
+	} else {
+		signalGroup(id, syscall.SIGCONT)
+	}
+}
+
+func resume(pid int) { _ = syscall.Kill(pid, syscall.SIGCONT) }
+
+func signalGroup(id int, signal syscall.Signal) {
 	if id > 1 && id != syscall.Getpgrp() {
-		_ = syscall.Kill(-id, syscall.SIGKILL)
+		_ = syscall.Kill(-id, signal)
 	}
 }
 

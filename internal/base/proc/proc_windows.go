@@ -15,7 +15,9 @@ func joinGroup(*exec.Cmd, int) error {
 	return errors.New("running a controller as an executable needs Linux or macOS; on Windows, use WSL")
 }
 
-func killGroup(int) {}
+func killGroup(int)        {}
+func pauseGroup(int, bool) {}
+func resume(int)           {}
 
 // Wrapper does nothing on Windows, where programs share the console and so its Ctrl-C.
 type Wrapper struct{}

@@ -51,7 +51,7 @@ func Inventory(h *history.History) map[int][]Item {
 // the child if it is deleted, or "".
 func (c *Cluster) Repairer(child *Record, state *kube.Object) (owner *Record, controller string) {
 	owner = c.ByUID[ControllingUID(state)]
-	if owner == nil || !owner.Live || Terminating(owner.Object) || finished(state) || c.Mounted(state) {
+	if owner == nil || !owner.Live || Terminating(owner.Object) || Finished(state) || c.Mounted(state) {
 		return nil, ""
 	}
 	if controller = cmp.Or(child.Creator, c.Reconciler(owner.Key.GroupKind())); c.Stopped[controller] {
@@ -60,8 +60,8 @@ func (c *Cluster) Repairer(child *Record, state *kube.Object) (owner *Record, co
 	return owner, controller
 }
 
-// finished reports whether a child is work that has run to its end, and must not run again.
-func finished(child *kube.Object) bool {
+// Finished reports whether a child is work that has run to its end, and must not run again.
+func Finished(child *kube.Object) bool {
 	switch key := kube.KeyOf(child); {
 	case key.Group == "" && key.Kind == "Pod":
 		phase, _, _ := unstructured.NestedString(child.Object, "status", "phase")

@@ -31,10 +31,12 @@ type Kind struct {
 	OnArm, OnAct, OnRest func(*Armed) error
 	// Acts says that the fault step itself changes the controller's world, as an acting step does.
 	Acts bool
+	// NeedsStandby says that it strikes only a controller with two replicas.
+	NeedsStandby bool
 }
 
 // All lists the faults.
-var All = []Kind{errorFault, conflict, lostReply, delay, crashBefore, crashAfter, stale, dropWatch, rewind}
+var All = []Kind{errorFault, conflict, lostReply, delay, crashBefore, crashAfter, killLeader, pauseLeader, stale, dropWatch, rewind}
 
 // Named returns the fault with a name, or the zero Kind.
 func Named(name scenario.Action) Kind {
@@ -122,6 +124,9 @@ func (i *Injector) Unfired() []*Armed {
 func (a *Armed) WhyUnfired() string {
 	if a.sawFreshList.Load() {
 		return "; the controller lists with no resourceVersion, which asks for the latest state, so no server would show it the past"
+	}
+	if a.sort.NeedsStandby {
+		return "; it strikes only the calls of a leader whose standby has started"
 	}
 	return ""
 }

@@ -21,6 +21,7 @@ import (
 type controllerSet struct {
 	// Complete says that every controller is known. If not, kinds and mocks that seem unknown may be theirs.
 	Complete bool
+	members  []*operator.Operator
 	api      *api
 	Mocks    map[string]mock.Definition
 	// allow holds the controllers' own waivers.
@@ -39,7 +40,7 @@ func newControllerSet(names []string, operators map[string]*operator.Operator) *
 			c.Complete = false
 			continue
 		}
-		crds = append(crds, member.CRDs...)
+		c.members, crds = append(c.members, member), append(crds, member.CRDs...)
 		c.allow = append(c.allow, member.Allow...)
 		maps.Copy(c.Mocks, member.Mocks)
 		for _, object := range member.Setup {

@@ -70,6 +70,8 @@ type Linter struct {
 	existing map[kube.Key]bool
 	// rejected are the objects whose writes the server must refuse.
 	rejected []kube.Key
+	// onPrevious holds the controllers that later steps upgrade.
+	onPrevious []*operator.Operator
 	// Acted says that an earlier step has acted.
 	Acted bool
 }
@@ -91,6 +93,7 @@ func (l *Linter) controllers(operators map[string]*operator.Operator) {
 
 func (l *Linter) run() {
 	s := l.scenario
+	l.startOnPrevious()
 	l.variables(s.Source.Get("env"))
 	l.variables(s.Source.Get("args"))
 	for _, manifest := range s.Given {

@@ -35,6 +35,8 @@ type Recorder struct {
 	objects  map[kube.Key]*kube.Object
 	uids     map[types.UID]bool
 	activity activity
+	// previous holds the controllers that have yet to be upgraded.
+	previous []string
 }
 
 // New starts recording into a history. Changes that are less than burstGap apart count as one burst.
@@ -74,6 +76,15 @@ func (r *Recorder) BeginStep(step int) {
 	r.activity.endBurst()
 }
 
+// OnPrevious says whether a controller's entries are from here on those of its previous release.
+func (r *Recorder) OnPrevious(controller string, previous bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.previous = slices.DeleteFunc(r.previous, func(name string) bool { return name == controller }); previous {
+		r.previous = append(r.previous, controller)
+	}
+}
+
 // Add records an entry and returns its index, or -1 if it was dropped.
 func (r *Recorder) Add(entry history.Entry) int {
 	r.mutex.Lock()
@@ -104,6 +115,7 @@ func (r *Recorder) add(entry history.Entry) int {
 		r.activity.newWatch = false
 	}
 	entry.At, entry.Step = time.Since(r.began), r.step
+	entry.Previous = len(r.previous) > 0 && (entry.Controller == "" || slices.Contains(r.previous, entry.Controller))
 	r.history.Entries = append(r.history.Entries, entry)
 	return len(r.history.Entries) - 1
 }

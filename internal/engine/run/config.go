@@ -33,6 +33,8 @@ const (
 	Baseline
 	// Control plays it without its faults, to see which of its expectations fail anyway.
 	Control
+	// OneRelease plays it without its upgrade, to see what that release leaves behind by itself.
+	OneRelease
 )
 
 // Controllers is a set of controllers that run side by side, and what their runs share.
@@ -52,6 +54,8 @@ type Config struct {
 	// Quiet overrides the real clock's quiet period.
 	Quiet    time.Duration
 	Scenario *scenario.Scenario
+	// OnPrevious names the controllers that start on their previous release.
+	OnPrevious []string
 	// Script, if set, gives the steps one by one.
 	Script   func(*Live)
 	Seed     int64
@@ -70,7 +74,8 @@ type Result struct {
 	Config
 	Clock   history.Clock
 	History *history.History
-	Roles   map[string]*rbac.Role
+	// Roles holds the role of each controller that ships one, and PreviousRoles that of the release that it started on.
+	Roles, PreviousRoles map[string]*rbac.Role
 	// Findings are the failed steps, which the history alone does not show.
 	Findings []verdict.Finding
 	Absences []nearmiss.Absence

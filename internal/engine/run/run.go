@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -52,6 +53,8 @@ type Run struct {
 	clock   clock.Clock
 	tap     *tap.Tap
 	started bool
+	// upgraded says that a step has upgraded a controller.
+	upgraded bool
 	// checkpointDue is the acting step whose checkpoint is yet to be taken.
 	checkpointDue *int
 	prober        prober
@@ -90,6 +93,7 @@ func (r *Run) open(caller context.Context) error {
 	recorded := &history.History{Clock: r.Clock, Reconciles: map[string][]schema.GroupKind{}}
 	for _, op := range r.Controllers.Operators {
 		recorded.Reconciles[op.Name] = op.Reconciles
+		recorded.HasPrevious = recorded.HasPrevious || op.Previous != nil
 	}
 	r.Recorder = record.New(recorded, r.Timing.BurstGap)
 	for _, step := range r.Scenario.Steps {
@@ -104,7 +108,7 @@ func (r *Run) open(caller context.Context) error {
 		client := &kube.Client{Transport: own, Manager: "kube-controller-manager", SharedReplies: true}
 		simulated = simulator.New(client, func() *kube.Catalog { return directory.Catalog() }, simulator.OptionsFor(r.Scenario))
 	}
-	world, err := r.Backend.Open(r.Context, backend.Setup{CRDs: r.Controllers.CRDs, Seed: r.Seed, OnChange: func(change kube.Change) {
+	world, err := r.Backend.Open(r.Context, backend.Setup{CRDs: r.firstCRDs(), Seed: r.Seed, OnChange: func(change kube.Change) {
 		if simulated != nil {
 			simulated.Observe(change)
 		}
@@ -134,16 +138,17 @@ func (r *Run) open(caller context.Context) error {
 	r.Faults.Tap, r.Faults.Scheduler, r.Faults.Supervisor = r.tap, r.Scheduler, r.Supervisor
 
 	for i, op := range r.Controllers.Operators {
-		if err := r.Supervisor.Add(op, r.Objects.client); err != nil {
+		if err := r.Supervisor.Add(op, r.firstRelease(op), r.Objects.client); err != nil {
 			return fmt.Errorf("installing the webhooks of %q: %w", op.Name, err)
 		}
 		if role := r.Supervisor.Controllers[i].Role; role != nil {
 			r.Roles[op.Name] = role
 		}
-		if err := r.installSetup(op); err != nil {
+		if err := r.installSetup(r.firstRelease(op)); err != nil {
 			return fmt.Errorf("setting up controller %q: %w", op.Name, err)
 		}
 	}
+	r.PreviousRoles = maps.Clone(r.Roles)
 	return nil
 }
 
@@ -210,6 +215,9 @@ func (r *Run) whereStopped(err error) string {
 		where = "while the command ran"
 	default:
 		where = fmt.Sprintf("at step %d (%s)", r.Step+1, r.Scenario.Steps[r.Step])
+	}
+	if r.Supervisor != nil && r.onPrevious() {
+		where += ", on the previous release"
 	}
 	if r.Purpose == Probing {
 		return fmt.Sprintf("the run with forced reconciles stopped %s: %v", where, err)

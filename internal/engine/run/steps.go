@@ -164,7 +164,7 @@ func (r *Run) findingOf(failure *Failure) verdict.Finding {
 		Check: scenario.CheckExpect, Severity: verdict.SeverityError, Message: failure.Message,
 		Step: r.Step, Entry: -1, Object: failure.Object, Diff: failure.Diff, At: r.position(),
 	}
-	if r.Faults.AnyFired() {
+	if r.disturbed() {
 		finding.Check = scenario.CheckRecovers
 	}
 	if finding.Cause = string(finding.Check); r.Step >= 0 {
@@ -196,7 +196,7 @@ func (r *Run) checkpoint(next int) error {
 		return err
 	}
 	r.mark(history.Checkpoint, "")
-	if r.Purpose == Probing {
+	if r.Purpose == Probing && !r.onPrevious() {
 		r.prober.Run = r
 		return r.prober.probe(r.Scenario.Steps[next:])
 	}
@@ -207,6 +207,9 @@ func (r *Run) checkpoint(next int) error {
 func (r *Run) finish() error {
 	if err := r.start(); err != nil {
 		return err
+	}
+	if r.Purpose == Main && r.onPrevious() {
+		return Mistake(errors.New("the story starts on the previous release, and ends without an upgrade of every controller that has one"))
 	}
 	if r.Scheduler.Racing {
 		r.Scheduler.Racing = false

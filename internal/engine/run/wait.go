@@ -19,7 +19,7 @@ func (r *Run) patience(step scenario.Step) time.Duration {
 	if step.Within != nil {
 		within = min(*step.Within, r.Timing.LongestWait)
 	}
-	if r.Faults.AnyFired() {
+	if r.disturbed() {
 		return max(within, r.Timing.RecoverWithin)
 	}
 	return within
@@ -69,7 +69,7 @@ func (r *Run) Expect(step scenario.Step, look func() (*Failure, error)) (err err
 			step.At, wrong.Message, patience, *step.Within)
 	default:
 		wrong.Message += fmt.Sprintf(" (waited %v)", patience)
-		wrong.unrecovered = r.Faults.AnyFired() && !r.clock.Virtual()
+		wrong.unrecovered = r.disturbed() && !r.clock.Virtual()
 	}
 	return wrong
 }
@@ -105,7 +105,7 @@ func (r *Run) ExpectAbsence(candidate func(*history.Entry) (string, []nearmiss.T
 func (r *Run) awaitRecovery() error {
 	restored := r.Step >= 0 && r.Scenario.Steps[r.Step].Verb.Traits().Restores
 	repairs := r.Purpose == Main && slices.Contains(r.Scenario.Checks, scenario.CheckRepairs)
-	if r.Baseline == nil && !repairs {
+	if r.Baseline == nil && !repairs || r.onPrevious() {
 		return nil
 	}
 	recovered, err := r.Scheduler.Await(r.Timing.RecoverWithin, func() (bool, error) {
@@ -114,7 +114,7 @@ func (r *Run) awaitRecovery() error {
 		}
 		return !record.Query(r.Recorder, func(h *history.History) bool {
 			return (repairs && len(check.Repairs(h)) > 0) ||
-				(r.Baseline != nil && (((r.Faults.AnyFired() || r.FaultFree) && r.Baseline.Differs(h, r.Step)) || (restored && r.Baseline.RestoreDiffers(h))))
+				(r.Baseline != nil && (((r.disturbed() || r.FaultFree) && r.Baseline.Differs(h, r.Step)) || (restored && r.Baseline.RestoreDiffers(h))))
 		}), nil
 	})
 	if !recovered && err == nil && !r.clock.Virtual() {
@@ -153,5 +153,5 @@ func (r *Run) awaitLateEffects() error {
 // effectDoubled reports whether the check effects is bound to fail, so that waiting is pointless.
 func (r *Run) effectDoubled() bool {
 	return r.Baseline != nil && slices.Contains(r.Scenario.Checks, scenario.CheckEffects) && !r.mayWaive(scenario.CheckEffects) &&
-		r.Faults.AnyFired() && record.Query(r.Recorder, r.Baseline.Exceeded)
+		r.Faults.AnyFired() && record.Query(r.Recorder, func(h *history.History) bool { return r.Baseline.Exceeded(h) && check.Overlap(h) == len(h.Entries) })
 }

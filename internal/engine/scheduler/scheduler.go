@@ -59,11 +59,14 @@ func (s *Scheduler) turn(deadline time.Time) (worked bool, err error) {
 	if s.Caller.Err() != nil {
 		return false, context.Cause(s.Caller)
 	}
+	if advanced, err := s.Supervisor.AdvanceFailovers(); advanced || err != nil {
+		return true, err
+	}
 	if restarted, err := s.Supervisor.RestartCrashed(); restarted || err != nil {
 		return true, err
 	}
 	activity := s.Recorder.Activity()
-	if activity.Churning && s.OnChurn() {
+	if activity.Churning && (s.Supervisor.EndOverlap() || s.OnChurn()) {
 		return true, nil
 	}
 	if activity.Endless {

@@ -21,20 +21,21 @@ func (s *Scheduler) Settle() error {
 	if err := s.drain(time.Now().Add(s.Timing.Quiet)); err != nil {
 		return err
 	}
-	if s.restedAt != nil && *s.restedAt == s.Recorder.Activity().Count && !s.Tap.Delaying() {
+	if s.restedAt != nil && *s.restedAt == s.Recorder.Activity().Count && !s.Tap.Delaying() && !s.Supervisor.FailingOver() {
 		return nil
 	}
-	if err := s.awaitRest(); err != nil {
-		return err
-	}
-	// A controller that waits for its certificates begins its work only as its webhooks come up.
-	rested := s.Recorder.Activity().Count
-	if err := s.Supervisor.FinishStarts(); err != nil {
-		return err
-	}
-	if s.Recorder.Activity().Count != rested {
+	// A controller that waits for its certificates begins its work only as its webhooks come up, and a standby
+	// starts only now.
+	for {
 		if err := s.awaitRest(); err != nil {
 			return err
+		}
+		rested := s.Recorder.Activity().Count
+		if err := s.Supervisor.FinishStarts(); err != nil {
+			return err
+		}
+		if s.Recorder.Activity().Count == rested {
+			break
 		}
 	}
 	s.restedAt = new(s.Recorder.Activity().Count)
@@ -59,7 +60,7 @@ func (s *Scheduler) awaitRest() error {
 		}
 		activity := s.Recorder.Activity()
 		still := time.Since(activity.Last)
-		waiting := awaited || s.Tap.Delaying() || s.clusterAtWork(still)
+		waiting := awaited || s.Tap.Delaying() || s.Supervisor.FailingOver() || s.clusterAtWork(still)
 		if waiting || activity.LastChange.After(progressed) {
 			progressed = time.Now()
 		}

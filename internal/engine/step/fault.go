@@ -113,6 +113,9 @@ func (f Fault) Marshal(scenario.Step) (any, scenario.Fields) {
 func (f Fault) Lint(l *lint.Linter, step scenario.Step) {
 	when := f.When
 	l.Controller(step.Locate("when", "controller"), when.Controller)
+	if fault.Named(f.Do).NeedsStandby {
+		l.Standby(step.Locate("do"), f.Do, when.Controller)
+	}
 	l.Route(step.Locate("when", "mock"), when.Mock, step.Locate("when", "route"), when.Route)
 	resource, known := l.Kind(step.Locate("when", "kind"), when.Kind)
 	choices := append([]string{"none"}, resource.Subresources...)

@@ -5,7 +5,7 @@ import (
 	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
-// Lifecycle is what restart, stop and start share. An empty Controller means all of the scenario's.
+// Lifecycle is what restart, stop, start and upgrade share. An empty Controller means all of the scenario's.
 type Lifecycle struct{ Controller string }
 
 type lifecycleFile struct {

@@ -29,6 +29,7 @@ func init() {
 		define[restartFile]("restart", "Stop the controller and start it again. Its memory is lost."),
 		define[stopFile]("stop", "Stop the controller."),
 		define[startFile]("start", "Start a stopped controller."),
+		define[upgradeFile]("upgrade", "Replace the previous release, which the scenario then starts on, by this one."),
 		define[restoreFile]("restore", "Replace all objects as a restore from backup does: new UIDs, no status."),
 		define[faultFile]("fault", "Arm a fault for the steps that follow."),
 	)

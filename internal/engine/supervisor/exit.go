@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/rehearse/rehearse/internal/engine/record"
 	"github.com/rehearse/rehearse/internal/history"
@@ -24,19 +25,17 @@ const maxExcusedExits = 10
 // reports whether there were any.
 func (s *Supervisor) RestartCrashed() (restarted bool, err error) {
 	for _, c := range s.Controllers {
-		current := c.current.Load()
-		if current == nil {
+		at := slices.IndexFunc(c.replicas(), func(each *instance) bool {
+			return each.connection.Status().Crashed || each.isDone() && !c.isFailingOver(each)
+		})
+		if at < 0 {
 			continue
 		}
-		status, how := current.connection.Status(), history.Crashed
+		ended := c.replicas()[at]
+		status, how := ended.connection.Status(), history.Crashed
 		if !status.Crashed {
-			select {
-			case <-current.Done():
-			default:
-				continue
-			}
 			if c.exits++; !status.LeaseFault || c.exits > maxExcusedExits {
-				if err := s.exited(c, current.Err()); err != nil {
+				if err := s.exited(c, ended.Err()); err != nil {
 					return false, err
 				}
 				how = history.Stopped
@@ -50,10 +49,19 @@ func (s *Supervisor) RestartCrashed() (restarted bool, err error) {
 	return restarted, nil
 }
 
+func (i *instance) isDone() bool {
+	select {
+	case <-i.Done():
+		return true
+	default:
+		return false
+	}
+}
+
 // exited deals with a controller that ended by itself. It returns nil if the run is to go on.
 func (s *Supervisor) exited(c *Controller, cause error) error {
 	if !c.hasRested && !s.FaultFired() && !record.Query(s.Recorder, func(h *history.History) bool { return c.isToBlame(h, cause) }) {
-		return fmt.Errorf("controller %q %w: %w", c.Name, ErrEndedAtStart, cause)
+		return fmt.Errorf("%s %w: %w", c.title(), ErrEndedAtStart, cause)
 	}
 	s.Recorder.Mark(c.Name, history.Mark{Kind: history.Exited, Text: fmt.Sprint(cause)})
 	if !s.ExitsWaived || c.exits > maxExcusedExits && !c.hasRested {

@@ -15,8 +15,7 @@ const firstContact = time.Minute
 
 // starting reports whether the controller runs and has yet to come to rest.
 func (c *Controller) starting() bool {
-	current := c.current.Load()
-	return current != nil && !current.rested
+	return slices.ContainsFunc(c.replicas(), func(each *instance) bool { return !each.rested })
 }
 
 // Starting reports whether some controller has not come to rest since its start.
@@ -27,42 +26,52 @@ func (s *Supervisor) Starting() bool {
 // AwaitingFirstList reports whether a controller has yet to list or watch anything.
 func (s *Supervisor) AwaitingFirstList() (awaited bool, err error) {
 	for _, c := range s.Controllers {
-		if !c.starting() {
-			continue
-		}
-		current := c.current.Load()
-		switch status := current.connection.Status(); {
-		case status.Listed:
-		case status.Contacted:
-			current.contacted = cmp.Or(current.contacted, time.Now())
-			awaited = awaited || time.Since(current.contacted) < s.Timing.FirstList
-		case time.Since(current.launched) < firstContact:
-			awaited = true
-		default:
-			s.Kill(c)
-			problem := fmt.Errorf("controller %q did not connect to the API within %v", c.Name, firstContact)
-			if c.Launcher.InProcess() {
-				return false, fmt.Errorf("%w; its Start function must use env.Config", problem)
+		for _, each := range c.replicas() {
+			if each.rested {
+				continue
 			}
-			return false, fmt.Errorf("%w: %w", problem, current.Err())
+			switch status := each.connection.Status(); {
+			case status.Listed, each == c.standby && each.connection.Election().Campaigned:
+			case status.Contacted:
+				each.contacted = cmp.Or(each.contacted, time.Now())
+				awaited = awaited || time.Since(each.contacted) < s.Timing.FirstList
+			case time.Since(each.launched) < firstContact:
+				awaited = true
+			default:
+				s.Kill(c)
+				problem := fmt.Errorf("%s did not connect to the API within %v", c.title(), firstContact)
+				if c.Launcher.InProcess() {
+					return false, fmt.Errorf("%w; its Start function must use env.Config", problem)
+				}
+				return false, fmt.Errorf("%w: %w", problem, each.Err())
+			}
 		}
+		awaited = awaited || s.awaitsElection(c)
 	}
 	return awaited, nil
 }
 
-// FinishStarts is called at rest, and waits for the webhooks of the controllers that just started.
+// FinishStarts is called at rest. It waits for the webhooks of the controllers that just started, and starts
+// the standbys that are missing.
 func (s *Supervisor) FinishStarts() error {
 	for _, c := range s.Controllers {
-		if !c.starting() {
+		leader := c.current.Load()
+		if leader == nil {
 			continue
 		}
-		done := s.Tap.Open()
-		err := s.awaitWebhooks(c)
-		done()
-		if err != nil {
-			return fmt.Errorf("the webhooks of controller %q: %w", c.Name, err)
+		if !leader.rested {
+			done := s.Tap.Open()
+			err := s.awaitWebhooks(c)
+			done()
+			if err != nil {
+				return fmt.Errorf("the webhooks of %s: %w", c.title(), err)
+			}
+			leader.rested = true
 		}
-		c.current.Load().rested, c.hasRested = true, true
+		if err := s.addStandby(c); err != nil {
+			return err
+		}
+		c.hasRested = c.hasRested || !c.starting()
 	}
 	return nil
 }

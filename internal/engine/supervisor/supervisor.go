@@ -50,12 +50,19 @@ type Supervisor struct {
 
 // Controller is one controller in a run.
 type Controller struct {
+	// Operator is the release that runs, and next the one that it has yet to be upgraded to.
 	*operator.Operator
+	next *operator.Operator
 	// Role is nil if it ships none.
 	Role     *rbac.Role
 	webhooks *webhook.Proxy
 	// current is nil while it is stopped. The webhook proxy's goroutines read it too.
 	current atomic.Pointer[instance]
+	// standby is the second of two replicas, and failover is set while the two change places.
+	standby  *instance
+	failover *failover
+	// leases are those that its ended instances have written since it was last stopped.
+	leases []kube.Key
 	// hasRested says that it has come to rest at least once, so that an exit is no failure to start.
 	hasRested bool
 	exits     int
@@ -65,6 +72,8 @@ type Controller struct {
 type instance struct {
 	operator.Instance
 	connection *tap.Connection
+	// replica is 0 for the only one.
+	replica int
 	// contacted is when its first request was noticed.
 	launched, contacted time.Time
 	rested              bool
@@ -74,11 +83,19 @@ type instance struct {
 func (c *Controller) Running() bool { return c.current.Load() != nil }
 
 // Add installs a controller's webhooks. That comes before any object, which may need conversion. Until the
-// controller runs, admission lets everything through.
-func (s *Supervisor) Add(op *operator.Operator, client *kube.Client) (err error) {
-	c := &Controller{Operator: op, Role: rbac.New(op, s.World.Namespace())}
+// controller runs, admission lets everything through. first is op, or its previous release.
+func (s *Supervisor) Add(op, first *operator.Operator, client *kube.Client) error {
+	c := &Controller{Operator: first, Role: rbac.New(first, s.World.Namespace())}
+	if first != op {
+		c.next = op
+		s.Recorder.OnPrevious(op.Name, true)
+	}
 	s.Controllers = append(s.Controllers, c)
-	c.webhooks, err = webhook.Install(s.Context, s.World, client, op, func() http.Handler {
+	return s.installWebhooks(c, client)
+}
+
+func (s *Supervisor) installWebhooks(c *Controller, client *kube.Client) (err error) {
+	c.webhooks, err = webhook.Install(s.Context, s.World, client, c.Operator, func() http.Handler {
 		if current := c.current.Load(); current != nil {
 			return current.Webhooks()
 		}
@@ -129,31 +146,64 @@ func (s *Supervisor) Start(controllers ...*Controller) error {
 		if c.Running() {
 			continue
 		}
-		connection := s.Tap.Connect(c.Name, c.Role.Allows)
-		s.Recorder.Mark(c.Name, history.Mark{Kind: history.Started})
-		s.Recorder.NoteInput()
-		launched, err := c.Launcher.Launch(s.Context, s.wiring(c, connection))
-		if err != nil {
-			return fmt.Errorf("controller %q did not start: %w", c.Name, err)
+		first := 0
+		if c.Replicas > 1 {
+			first = 1
 		}
-		c.current.Store(&instance{Instance: launched, connection: connection, launched: time.Now()})
-		go func() {
-			select {
-			case <-launched.Done():
-				s.Recorder.Signal()
-			case <-s.Context.Done():
-			}
-		}()
+		started, err := s.launch(c, first, history.Leading)
+		if err != nil {
+			return err
+		}
+		c.current.Store(started)
 	}
 	return nil
 }
 
-func (s *Supervisor) wiring(c *Controller, connection *tap.Connection) operator.Wiring {
+func (s *Supervisor) launch(c *Controller, replica int, standing history.Standing) (_ *instance, err error) {
+	started := &instance{connection: s.Tap.Connect(c.Name, c.Role.Allows), replica: replica}
+	started.connection.AsReplica(replica, standing)
+	if standing == history.Standby {
+		started.mark(history.StandbyStarted, "")
+	} else {
+		started.mark(history.Started, "")
+	}
+	s.Recorder.NoteInput()
+	if started.Instance, err = c.Launcher.Launch(s.Context, s.wiring(c, started)); err != nil {
+		return nil, fmt.Errorf("%s did not start: %w", c.title(), err)
+	}
+	started.launched = time.Now()
+	go func() {
+		select {
+		case <-started.Done():
+			s.Recorder.Signal()
+		case <-s.Context.Done():
+		}
+	}()
+	return started, nil
+}
+
+// title names the controller in an error.
+func (c *Controller) title() string {
+	if c.next != nil {
+		return fmt.Sprintf("the previous release of controller %q", c.Name)
+	}
+	return fmt.Sprintf("controller %q", c.Name)
+}
+
+func (s *Supervisor) wiring(c *Controller, of *instance) operator.Wiring {
+	connection := of.connection
 	wiring := operator.Wiring{
 		API: connection, Stray: connection.Mock("", nil), Mocks: map[string]operator.MockEndpoint{}, World: s.World, Run: s.Context,
-		Namespace: cmp.Or(c.Namespace, s.World.Namespace()), Env: map[string]string{},
-		Log:  func(log history.Log) { s.Recorder.Add(history.Entry{Controller: c.Name, Log: &log}) },
-		Mark: func(mark history.Mark) { s.Recorder.Mark(c.Name, mark) },
+		Namespace: cmp.Or(c.Namespace, s.World.Namespace()), Env: map[string]string{}, Replica: of.replica,
+		Log: func(log history.Log) {
+			log.Error = log.Error && !of.isLeaving()
+			connection.Record(history.Entry{Log: &log})
+		},
+		Mark: func(mark history.Mark) {
+			if mark.Kind != history.Panicked || !of.isLeaving() {
+				connection.Record(history.Entry{Mark: &mark})
+			}
+		},
 	}
 	expand := strings.NewReplacer("$${", "$${", "${NAMESPACE}", s.World.Namespace())
 	for name, definition := range c.Mocks {
@@ -174,15 +224,15 @@ func (s *Supervisor) wiring(c *Controller, connection *tap.Connection) operator.
 // Stop ends those of the controllers that run, marks the history with how, and releases their Leases.
 func (s *Supervisor) Stop(how history.MarkKind, controllers ...*Controller) error {
 	for _, c := range Running(controllers) {
-		connection := c.current.Load().connection
 		s.Kill(c)
 		s.Recorder.Mark(c.Name, history.Mark{Kind: how})
 		s.Recorder.NoteInput()
-		for _, key := range connection.Leases() {
+		for _, key := range c.leases {
 			if err := s.ReleaseLease(key); err != nil {
 				return fmt.Errorf("releasing %v: %w", key, err)
 			}
 		}
+		c.leases = nil
 	}
 	return nil
 }
@@ -199,10 +249,20 @@ func (s *Supervisor) Restart(how history.MarkKind, controllers ...*Controller) e
 
 // Kill returns once nothing more can come from a controller.
 func (s *Supervisor) Kill(c *Controller) {
-	ended := c.current.Swap(nil)
-	if ended == nil {
-		return
+	replicas := c.replicas()
+	c.current.Store(nil)
+	c.standby, c.failover = nil, nil
+	// Ending one takes time, in which the other must not act.
+	for _, ended := range replicas {
+		ended.connection.Close()
 	}
+	for _, ended := range replicas {
+		s.end(c, ended)
+	}
+}
+
+func (s *Supervisor) end(c *Controller, ended *instance) {
+	defer func() { c.leases = append(c.leases, ended.connection.Leases()...) }()
 	ended.connection.Close()
 	ended.Kill()
 	deadline := time.NewTimer(s.Timing.Stop)
@@ -221,8 +281,10 @@ func (s *Supervisor) Kill(c *Controller) {
 
 // Busy reports whether any controller has computed since the last call.
 func (s *Supervisor) Busy() (busy bool) {
-	for _, c := range Running(s.Controllers) {
-		busy = c.current.Load().Busy() || busy
+	for _, c := range s.Controllers {
+		for _, each := range c.replicas() {
+			busy = each.Busy() || busy
+		}
 	}
 	return busy
 }
@@ -230,9 +292,10 @@ func (s *Supervisor) Busy() (busy bool) {
 // AnnounceWait lets processes on the virtual clock put off their idle tickers.
 func (s *Supervisor) AnnounceWait(until time.Time) {
 	for _, c := range s.Controllers {
-		if current := c.current.Load(); current != nil {
-			if clocked, is := current.Instance.(operator.Clocked); is {
-				clocked.Await(operator.Wait{Since: s.Recorder.Activity().Last, Until: until, Alone: len(s.Controllers) == 1})
+		alone := len(s.Controllers) == 1 && c.failover == nil
+		for _, each := range c.replicas() {
+			if clocked, is := each.Instance.(operator.Clocked); is {
+				clocked.Await(operator.Wait{Since: s.Recorder.Activity().Last, Until: until, Alone: alone, Standby: alone && each == c.standby})
 			}
 		}
 	}

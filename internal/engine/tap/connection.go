@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -32,6 +33,10 @@ type Connection struct {
 	streams  []*stream
 	lists    map[string]*listing
 	leases   map[kube.Key]bool
+
+	replica
+	// standing is a history.Standing. It is read with and without the mutex.
+	standing atomic.Int32
 }
 
 var (
@@ -120,6 +125,6 @@ func (c *Connection) slowAfterClose() {
 }
 
 func (c *Connection) record(entry history.Entry) int {
-	entry.Controller = c.controller
+	entry.Controller, entry.Replica, entry.Standing = c.controller, c.number, history.Standing(c.standing.Load())
 	return c.tap.config.Recorder.Add(entry)
 }

@@ -64,6 +64,7 @@ func (c *Connection) RoundTrip(request *http.Request) (*http.Response, error) {
 		return c.discover(request, body)
 	}
 	call := c.tap.parse(request, body, info)
+	c.noteCampaign(call.record)
 	if c.tap.servesUser.Load() && call.mayCreate() {
 		call.record.Body = call.sentBody()
 	}

@@ -18,6 +18,9 @@ type heldRequest struct {
 
 // hold waits for the request's turn under the seeded scheduler.
 func (c *Connection) hold(ctx context.Context, order string, fresh bool) error {
+	if err := c.awaitResume(ctx); err != nil {
+		return err
+	}
 	t := c.tap
 	t.mutex.Lock()
 	if !t.config.Clock.Ordered() || t.open > 0 || c.isClosed || kube.LockHeld(ctx) {

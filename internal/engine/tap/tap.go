@@ -51,11 +51,13 @@ type Tap struct {
 	inFlight    int
 	delayed     int
 	filters     []*WatchFilter
+	// holders has the replica that last wrote each lock.
+	holders map[lockOf]*Connection
 }
 
 // New makes the tap of a run.
 func New(config Config) *Tap {
-	return &Tap{config: config, random: rand.New(rand.NewPCG(uint64(config.Seed), 0))}
+	return &Tap{config: config, holders: map[lockOf]*Connection{}, random: rand.New(rand.NewPCG(uint64(config.Seed), 0))}
 }
 
 // Connect gives one instance of a controller its connection. With a nil allows, every request is allowed.

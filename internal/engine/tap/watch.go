@@ -148,8 +148,11 @@ func (s *stream) enqueue(event frame) {
 	s.flush()
 }
 
-// releasable is how many queued events no filter holds back.
+// releasable is how many queued events no filter or pause holds back.
 func (s *stream) releasable() int {
+	if s.connection.election.Paused {
+		return 0
+	}
 	if f := s.filter(); f != nil && !f.Drop {
 		return min(s.through, len(s.queue))
 	}

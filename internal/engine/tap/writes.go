@@ -84,6 +84,7 @@ func (c *Connection) noteWrites(ctx context.Context, call *apiCall, before []*ku
 		t.mutex.Lock()
 		defer t.mutex.Unlock()
 		c.leases[record.Key] = true
+		c.noteLock(record.Key, write)
 	}
 }
 

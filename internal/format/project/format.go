@@ -40,6 +40,8 @@ type controllerFile struct {
 	Namespace      string                `yaml:"namespace" doc:"Its own namespace, which is created for it."`
 	WebhookPort    int                   `yaml:"webhookPort" doc:"The fixed port of its webhook server. Its scenarios then run one at a time."`
 	WebhookCertDir string                `yaml:"webhookCertDir" doc:"The absolute path at which it looks for its serving certificates, when no flag can change it."`
+	Previous       string                `yaml:"previous" doc:"The release before it, for upgrades: another controller, or beside go a version or PACKAGE@VERSION."`
+	Replicas       int                   `yaml:"replicas" doc:"With 2, a standby runs beside the leader. It needs leader election."`
 	Allow          []scenario.WaiverFile `yaml:"allow" doc:"Findings that are meant, in all its scenarios."`
 }
 

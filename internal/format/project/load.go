@@ -55,6 +55,9 @@ func Parse(path string, content []byte) (*Project, error) {
 	for _, field := range document.Get("controllers").Entries() {
 		project.Controllers[field.Key] = r.controller(field, file.Controllers[field.Key])
 	}
+	for _, field := range document.Get("controllers").Entries() {
+		r.previous(project, project.Controllers[field.Key], file.Controllers[field.Key].Previous)
+	}
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
@@ -144,6 +147,9 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 	scenario.CheckWaivers(source.Get("allow"), &r.Mistakes)
 	if len(c.Command) == 0 && c.Image == "" && c.Go == nil && !source.Misspells("command") && source.Kind == yamlfile.Map {
 		r.Add(field.At, "the controller %s needs a command, or an image, or go with its main package", field.Key)
+	}
+	if c.Replicas = file.Replicas; source.Get("replicas") != nil && c.Replicas != 1 && c.Replicas != 2 {
+		r.Add(at("replicas"), "replicas takes 1, or 2 for a leader and a standby")
 	}
 	if c.WebhookPort > 65535 {
 		r.Add(at("webhookPort"), "webhookPort takes a port up to 65535")

@@ -60,6 +60,11 @@ type Controller struct {
 	// WebhookCertDir is empty unless the process must find its certificates at that path.
 	WebhookCertDir string
 	Allow          []scenario.Waiver
+	// Previous is the entry of the release before it. PreviousRelease stands for one that is like this entry otherwise.
+	Previous        *Controller
+	PreviousRelease *Release
+	// Replicas is 0, 1 or 2.
+	Replicas int
 
 	// Source places its fields in the file: see yamlfile.Node.Locate.
 	Source *yamlfile.Node

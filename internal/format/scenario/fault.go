@@ -48,6 +48,8 @@ const (
 	FaultStale       Action = "stale"
 	FaultDropWatch   Action = "drop-watch"
 	FaultRewind      Action = "rewind"
+	FaultKillLeader  Action = "kill-leader"
+	FaultPauseLeader Action = "pause-leader"
 )
 
 // OnWatch reports whether the action spoils a kind's watches rather than one call.

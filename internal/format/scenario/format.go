@@ -38,7 +38,7 @@ type scenarioFile struct {
 // WaiverFile is an entry of allow, as scenario and project files spell it.
 type WaiverFile struct {
 	At      Position
-	Check   Check    `yaml:"check,required" enum:"settles,idempotent,ownership,cleanup,rbac,alive,cache,effects,recovers,preserves,repairs" doc:"The check whose findings are waived."`
+	Check   Check    `yaml:"check,required" enum:"settles,idempotent,ownership,cleanup,rbac,alive,cache,election,effects,recovers,preserves,repairs" doc:"The check whose findings are waived."`
 	Kind    string   `yaml:"kind" doc:"Only findings about this kind, or this mock."`
 	Verbs   []string `yaml:"verbs" enum:"get,list,watch,create,update,patch,delete,deletecollection" doc:"Only findings about requests with these verbs."`
 	Path    string   `yaml:"path" doc:"Only findings about this field and those below it, such as status.lastSeen."`

@@ -85,6 +85,7 @@ const (
 	CheckRBAC       Check = "rbac"
 	CheckAlive      Check = "alive"
 	CheckCache      Check = "cache"
+	CheckElection   Check = "election"
 	CheckEffects    Check = "effects"
 	CheckRecovers   Check = "recovers"
 	CheckPreserves  Check = "preserves"

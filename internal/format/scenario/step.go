@@ -52,8 +52,8 @@ type Traits struct {
 	Expects, Reads bool
 	// Prepares says that, standing first, it is played before the controllers start.
 	Prepares bool
-	// Deletes, Stops and Restores say how it acts.
-	Deletes, Stops, Restores bool
+	// Deletes, Stops, Restores and Upgrades say how it acts.
+	Deletes, Stops, Restores, Upgrades bool
 	// Waits is how much time it lets pass.
 	Waits time.Duration
 	// ReadsPastOf is a kind whose state before the last acting step it needs.
@@ -114,6 +114,9 @@ func Is[V Verb](s Step) bool {
 
 // Acts reports whether the step changes the controller's world, and so is followed by settling.
 func (s Step) Acts() bool { return s.Verb.Traits().Acts }
+
+// Upgrades reports whether the step replaces a controller's previous release.
+func (s Step) Upgrades() bool { return s.Verb.Traits().Upgrades }
 
 // Expects reports whether the step is an expectation.
 func (s Step) Expects() bool { return s.Verb.Traits().Expects }

@@ -15,7 +15,7 @@ var (
 	variableName = regexp.MustCompile(`^[\pL_][\pL\pN_-]*$`)
 	mockURL      = regexp.MustCompile(`^mocks\.(.+)\.(?:url|address)$`)
 	// launchNames are replaced in a controller's env and args, as is PORT.name.
-	launchNames = []string{"KUBECONFIG", "WEBHOOK_CERT_DIR", "WEBHOOK_PORT"}
+	launchNames = []string{"KUBECONFIG", "REPLICA", "WEBHOOK_CERT_DIR", "WEBHOOK_PORT"}
 )
 
 // MockOf returns the mock that a variable such as mocks.billing.url names.

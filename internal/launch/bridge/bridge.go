@@ -31,6 +31,7 @@ type Bridge struct {
 	conns     []*conn
 	plan      plan
 	poked     bool
+	paused    bool
 	closed    bool
 }
 
@@ -65,7 +66,7 @@ func (b *Bridge) Await(wait operator.Wait) {
 	known := b.plan.wait
 	if !wait.Until.Equal(known.Until) {
 		wait.Since = time.Now()
-	} else if !wait.Since.After(known.Since) {
+	} else if !wait.Since.After(known.Since) && wait.Alone == known.Alone && wait.Standby == known.Standby {
 		return
 	}
 	b.plan.wait = wait
@@ -84,6 +85,14 @@ func (b *Bridge) Poke() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.poked = true
+	b.signal()
+}
+
+// Pause keeps the process from running, while time goes on, or lets it run again.
+func (b *Bridge) Pause(paused bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.paused = paused
 	b.signal()
 }
 
@@ -151,7 +160,15 @@ func (b *Bridge) awaitWork() step {
 	for {
 		b.mu.Lock()
 		now, next := time.Now().UnixNano(), b.plan.next()
-		due, told := b.send() || b.poked || next <= now, b.plan.stepAt(now)
+		due, told := b.poked, b.plan.stepAt(now)
+		switch {
+		case b.paused:
+			next = never
+		case b.plan.sleeps(now) && !b.poked:
+			next = b.plan.wait.Until.UnixNano()
+		default:
+			due = b.send() || b.poked || next <= now
+		}
 		b.poked = false
 		b.mu.Unlock()
 		switch {

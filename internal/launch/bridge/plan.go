@@ -79,3 +79,9 @@ func (p *plan) stepAt(now int64) step {
 	}
 	return step{Now: now}
 }
+
+// sleeps reports whether a standby is to sleep through the rest of the wait. That begins while its leader still renews
+// on time, so when it next looks it finds a renewal that it has not seen, and waits anew.
+func (p *plan) sleeps(now int64) bool {
+	return p.wait.Standby && now-p.wait.Since.UnixNano() >= int64(renewalCalm/2) && now < p.wait.Until.UnixNano()
+}

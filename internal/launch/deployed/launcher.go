@@ -4,6 +4,7 @@ package deployed
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -31,6 +32,9 @@ func (l *Launcher) Launch(ctx context.Context, wiring operator.Wiring) (operator
 	nodes, hasNodes := wiring.World.(backend.Nodes)
 	if !hasNodes {
 		return l.Launcher.Launch(ctx, wiring)
+	}
+	if wiring.Replica > 0 {
+		return nil, errors.New("a controller that runs as a pod has one replica: leave `replicas` out, or `image`")
 	}
 	workload, err := findWorkload(l.Operator.Manifests, l.Image)
 	if err != nil {

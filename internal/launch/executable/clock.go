@@ -24,16 +24,21 @@ type goProgram struct {
 	gobuild.Program
 }
 
-// buildFromGo has the launcher build and run a controller's Go source, if it names any.
-func (l *launcher) buildFromGo(controller *project.Controller) {
-	if controller.Go == nil {
+// goSource is for an entry that has go.
+func (s *source) goSource() gobuild.Source {
+	dir := s.Go.Dir
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(s.project.Dir, dir)
+	}
+	return gobuild.Source{Package: s.Go.Package, Dir: dir, Flags: s.Go.Flags}
+}
+
+// buildFromGo has the launcher build and run an entry's Go source, if it names any.
+func (l *launcher) buildFromGo(entry *source) {
+	if entry.Go == nil {
 		return
 	}
-	dir := controller.Go.Dir
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(l.dir, dir)
-	}
-	l.program = &goProgram{controller: controller.Name, source: gobuild.Source{Package: controller.Go.Package, Dir: dir, Flags: controller.Go.Flags}}
+	l.program = &goProgram{controller: entry.Name, source: entry.goSource()}
 	if len(l.command) == 0 {
 		l.command = []string{"${" + project.BinaryVariable + "}"}
 	}

@@ -1,6 +1,7 @@
 package executable
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -73,7 +74,7 @@ func (i *instance) start(ctx context.Context) (err error) {
 		run, end = context.WithCancel(context.Background())
 		i.undo = append(i.undo, end)
 	}
-	if i.site, err = i.launcher.site(run); err != nil {
+	if i.site, err = cmp.Or(i.launcher.next, i.launcher).sites.of(run, i.wiring.Replica); err != nil {
 		return err
 	}
 	// On the virtual clock a process has ports of its own, so a fixed one needs no lock.
@@ -81,6 +82,8 @@ func (i *instance) start(ctx context.Context) (err error) {
 		if i.webhookPort, err = i.site.Port("webhook"); err != nil {
 			return err
 		}
+	} else if i.bubble == nil && i.wiring.Replica > 0 {
+		return fmt.Errorf("on the real clock its two replicas cannot both listen on port %d: pass ${WEBHOOK_PORT} to it, or leave `replicas` out", i.webhookPort)
 	} else if i.bubble == nil {
 		release, err := awaitPort(ctx, run, i.webhookPort)
 		if err != nil {
@@ -219,6 +222,17 @@ func (i *instance) Kill() {
 	}
 	<-i.done
 	i.release()
+}
+
+// Pause implements operator.Pausable.
+func (i *instance) Pause(paused bool) {
+	if i.bridge != nil {
+		i.bridge.Pause(paused)
+		return
+	}
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.current.group.Pause(paused)
 }
 
 func (i *instance) Done() <-chan struct{} { return i.done }

@@ -36,8 +36,9 @@ type launcher struct {
 	unprepared error
 	// needsPod is learnt from the first instance that gives up for want of a pod's files.
 	needsPod atomic.Bool
-	mu       sync.Mutex
-	sites    map[context.Context]*loopback.Site
+	sites    sites
+	// next is set for a previous release, which uses the sites of the one that replaces it.
+	next *launcher
 }
 
 // build is a command that runs once, for all the controllers that name it.
@@ -102,30 +103,6 @@ func (l *launcher) Launch(ctx context.Context, wiring operator.Wiring) (operator
 		return nil, err
 	}
 	return launched, nil
-}
-
-// site returns the ports and certificates of a run, which are freed when it ends.
-func (l *launcher) site(run context.Context) (*loopback.Site, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if site := l.sites[run]; site != nil {
-		return site, nil
-	}
-	site, err := loopback.NewSite()
-	if err != nil {
-		return nil, err
-	}
-	if l.sites == nil {
-		l.sites = map[context.Context]*loopback.Site{}
-	}
-	l.sites[run] = site
-	context.AfterFunc(run, func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		delete(l.sites, run)
-		site.Close()
-	})
-	return site, nil
 }
 
 // fixedPorts holds a portClaim for each fixed port that an instance has or waits for.

@@ -35,19 +35,11 @@ func Operators(ctx context.Context, p *project.Project, names []string) (map[str
 			mistakes = append(mistakes, fmt.Errorf("%s has no controller %q", p.Path, name))
 			continue
 		}
-		s := &source{project: p, Controller: controller}
-		l := &launcher{dir: p.Dir, command: controller.Command, webhookPort: controller.WebhookPort}
-		l.files, l.webhookCertDir = controller.Files, controller.WebhookCertDir
-		l.buildFromGo(controller)
-		if key := strings.Join(controller.Build, "\x00"); key != "" {
-			if builds[key] == nil {
-				builds[key] = &build{command: controller.Build}
-			}
-			l.build = builds[key]
-		}
-		op, err := s.load(ctx, l)
-		for _, mistake := range yamlfile.Split(err) {
-			mistakes = append(mistakes, s.place(mistake))
+		s := &source{project: p, Controller: controller, toolDir: p.Dir}
+		l := s.launcher(builds)
+		op, err := s.load(ctx, l, name)
+		if mistakes = append(mistakes, s.placeAll(err)...); err == nil {
+			mistakes = append(mistakes, s.loadPrevious(ctx, op, l, builds)...)
 		}
 		operators[name] = op
 	}
@@ -61,6 +53,33 @@ func Operators(ctx context.Context, p *project.Project, names []string) (map[str
 type source struct {
 	*project.Controller
 	project *project.Project
+	// toolDir is where its manifests commands run.
+	toolDir string
+	// inherited says that it is made from the entry of a later release.
+	inherited bool
+}
+
+// launcher returns a launcher that shares its build with others that have the same.
+func (s *source) launcher(builds map[string]*build) *launcher {
+	l := &launcher{dir: s.project.Dir, command: s.Command, webhookPort: s.WebhookPort, files: s.Files, webhookCertDir: s.WebhookCertDir}
+	l.buildFromGo(s)
+	if key := strings.Join(s.Build, "\x00"); key != "" {
+		if builds[key] == nil {
+			builds[key] = &build{command: s.Build}
+		}
+		l.build = builds[key]
+	}
+	return l
+}
+
+func (s *source) placeAll(err error) (placed []error) {
+	for _, mistake := range yamlfile.Split(err) {
+		if s.inherited {
+			mistake = fmt.Errorf("previous: %s: %w", s.Go.Package, mistake)
+		}
+		placed = append(placed, s.place(mistake))
+	}
+	return placed
 }
 
 // place puts an error at the setting that its text begins with, or else at the controller.
@@ -76,7 +95,7 @@ func (s *source) place(err error) error {
 	return &yamlfile.Mistake{At: at, Message: err.Error()}
 }
 
-func (s *source) load(ctx context.Context, l *launcher) (*operator.Operator, error) {
+func (s *source) load(ctx context.Context, l *launcher, name string) (*operator.Operator, error) {
 	if _, missing := s.lastChange(); missing {
 		if err := l.build.run(ctx, l.dir); err != nil {
 			return nil, err
@@ -84,7 +103,10 @@ func (s *source) load(ctx context.Context, l *launcher) (*operator.Operator, err
 	}
 	op := &operator.Operator{}
 	read := func(ctx context.Context) error {
-		*op = operator.Operator{Name: s.Name, Namespace: s.Namespace, Allow: s.Allow, Env: s.Env, Args: s.Args, Mocks: s.project.Mocks, Launcher: l}
+		*op = operator.Operator{
+			Name: name, Namespace: s.Namespace, Allow: s.Allow, Env: s.Env, Args: s.Args, Mocks: s.project.Mocks, Launcher: l,
+			Replicas: s.Replicas, Previous: op.Previous,
+		}
 		if s.Image != "" {
 			op.Launcher = &deployed.Launcher{Launcher: l, Operator: op, Image: s.Image, WebhookPort: s.WebhookPort}
 		}
@@ -155,7 +177,7 @@ func (s *source) files(ctx context.Context) (operator.Files, error) {
 			continue
 		}
 		var printed bytes.Buffer
-		if err := runTool(ctx, s.project.Dir, manifests.Command, &printed); err != nil {
+		if err := runTool(ctx, s.toolDir, s.toolOf(manifests.Command), &printed); err != nil {
 			return files, fmt.Errorf("manifests: %w", err)
 		}
 		name := "the output of `" + strings.Join(manifests.Command, " ") + "`"

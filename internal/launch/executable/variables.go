@@ -34,7 +34,7 @@ func (i *instance) fixedWebhookPort() int {
 // commandLine returns the process's words, environment and files, with every variable replaced.
 func (i *instance) commandLine() (words, env []string, files map[string]string, err error) {
 	known := map[string]string{
-		"KUBECONFIG": i.folder.kubeconfig(), "NAMESPACE": i.wiring.Namespace,
+		"KUBECONFIG": i.folder.kubeconfig(), "NAMESPACE": i.wiring.Namespace, "REPLICA": strconv.Itoa(max(i.wiring.Replica, 1)),
 		"WEBHOOK_CERT_DIR": i.folder.certificates(), "WEBHOOK_PORT": strconv.Itoa(i.webhookPort), project.FilesVariable: i.folder.files(),
 	}
 	if i.launcher.program != nil {

@@ -45,6 +45,11 @@ type Controller struct {
 	Allow []scenario.Waiver
 	// Mocks are the external services that it calls, by name.
 	Mocks map[string]mock.Definition
+
+	// Previous is the release before this one, for upgrades. It takes this one's Name and Mocks.
+	Previous *Controller
+	// Replicas is 2 to call Start twice, for a leader and a standby. It needs leader election.
+	Replicas int
 }
 
 // Load reads a controller's files.
@@ -60,8 +65,11 @@ func Load(controller Controller) (*operator.Operator, error) {
 			return nil, fmt.Errorf("controller %q: the waiver of %q needs a Because", controller.Name, waiver.Check)
 		}
 	}
+	if controller.Replicas < 0 || controller.Replicas > 2 {
+		return nil, fmt.Errorf("controller %q: Replicas takes 1, or 2 for a leader and a standby", controller.Name)
+	}
 	loaded := &operator.Operator{
-		Name: controller.Name, Namespace: controller.Namespace, Allow: controller.Allow,
+		Name: controller.Name, Replicas: controller.Replicas, Namespace: controller.Namespace, Allow: controller.Allow,
 		Env: controller.Env, Args: controller.Args, Mocks: controller.Mocks,
 		Launcher: launcher{start: controller.Start},
 	}
@@ -72,6 +80,14 @@ func Load(controller Controller) (*operator.Operator, error) {
 	}
 	if err := files.ReadInto(loaded, apiserver.Catalog); err != nil {
 		return nil, fmt.Errorf("controller %q: %w", controller.Name, err)
+	}
+	if controller.Previous != nil {
+		previous := *controller.Previous
+		previous.Name, previous.Mocks, previous.Previous = controller.Name, controller.Mocks, nil
+		var err error
+		if loaded.Previous, err = Load(previous); err != nil {
+			return nil, fmt.Errorf("the previous release: %w", err)
+		}
 	}
 	adoptGlobals()
 	return loaded, nil

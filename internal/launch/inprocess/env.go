@@ -50,11 +50,15 @@ func (e Env) GuardCache(object any) (any, error) {
 
 // ManagerOptions returns options with only what a test cannot have turned off: listeners for
 // metrics, probes and profiles, leader election, and the rule that a controller's name is used once
-// in a process. Webhooks are served from memory, and logs go to the run's history.
+// in a process. Webhooks are served from memory, and logs go to the run's history. With two
+// Replicas, leader election stays as it is, by default in Namespace.
 func (e Env) ManagerOptions(options manager.Options) manager.Options {
 	options.Metrics = metricsserver.Options{BindAddress: "0"}
 	options.HealthProbeBindAddress, options.PprofBindAddress = "", ""
-	options.LeaderElection = false
+	options.LeaderElection = options.LeaderElection && e.instance.wiring.Replica > 0
+	if options.LeaderElection && options.LeaderElectionNamespace == "" {
+		options.LeaderElectionNamespace = e.Namespace
+	}
 	options.Controller.SkipNameValidation = new(true)
 	options.Logger, options.Controller.Logger = e.Logger, e.Logger
 	options.WebhookServer = e.instance.webhooks

@@ -41,9 +41,10 @@ func Reserve(port int) (io.Closer, error) {
 type Site struct {
 	*Authority
 
-	mu    sync.Mutex
-	ports map[string]int
-	locks []io.Closer
+	mu     sync.Mutex
+	ports  map[string]int
+	locks  []io.Closer
+	second *Site
 }
 
 // NewSite returns a site with no ports yet.
@@ -53,6 +54,16 @@ func NewSite() (*Site, error) {
 		return nil, err
 	}
 	return &Site{Authority: authority, ports: map[string]int{}}, nil
+}
+
+// Second returns the site of a second replica, which has the same authority and ports of its own. It is closed with this one.
+func (s *Site) Second() *Site {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.second == nil {
+		s.second = &Site{Authority: s.Authority, ports: map[string]int{}}
+	}
+	return s.second
 }
 
 // Port returns the port of that name, reserving a free one the first time.
@@ -80,6 +91,9 @@ func (s *Site) Close() {
 	defer s.mu.Unlock()
 	for _, lock := range s.locks {
 		_ = lock.Close()
+	}
+	if s.second != nil {
+		s.second.Close()
 	}
 	s.locks = nil
 	clear(s.ports)

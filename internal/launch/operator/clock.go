@@ -40,6 +40,8 @@ type Wait struct {
 	Since, Until time.Time
 	// Alone says that no other controller could take a lease that is renewed late.
 	Alone bool
+	// Standby says that it waits for the lease of a leader that is Alone, and so must not look while that is late.
+	Standby bool
 }
 
 // Wakeups counts the timers that fired in a process, and the repeats that were dropped to save time.

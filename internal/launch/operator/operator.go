@@ -40,6 +40,10 @@ type Operator struct {
 	// Mocks are the services that it can call, by name.
 	Mocks    map[string]mock.Definition
 	Launcher Launcher
+	// Previous is the release before it, or nil. It has the same Name.
+	Previous *Operator
+	// Replicas is 2 for a leader and a standby.
+	Replicas int
 }
 
 // Launcher starts a controller: a Go function, an executable or a pod.
@@ -62,6 +66,8 @@ type Wiring struct {
 	// Run is the same for every instance in one run, and ends with it. Until then a launcher keeps the
 	// controller's ports and certificates, which it may have written into objects. It may be nil.
 	Run context.Context
+	// Replica is 1 or 2 for a controller that has two, and otherwise 0.
+	Replica int
 	// API is the tap. It takes any scheme and host, and needs no credentials. An error from it
 	// stands for a broken connection, as does one from a response's body.
 	API http.RoundTripper
@@ -101,4 +107,10 @@ type Instance interface {
 	Busy() bool
 	// Webhooks serves its admission and conversion webhooks, by path, waiting until they are up.
 	Webhooks() http.Handler
+}
+
+// Pausable is an Instance that can be stopped in its tracks, as a process can.
+type Pausable interface {
+	// Pause stops it, or lets it go on. Its clock does not stop.
+	Pause(paused bool)
 }

@@ -29,7 +29,7 @@ func Check(h *history.History, roles map[string]*Role) (findings []verdict.Findi
 		}
 	}
 	for i, entry := range h.Entries {
-		if j := judges[entry.Controller]; j != nil && entry.Request != nil && entry.Request.Resource != "" {
+		if j := judges[entry.Controller]; j != nil && !entry.Previous && entry.Request != nil && entry.Request.Resource != "" {
 			j.entry = i
 			j.request(entry.Request)
 		}

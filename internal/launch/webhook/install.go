@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net/http"
 	"net/url"
@@ -18,6 +19,8 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
@@ -51,7 +54,7 @@ func Install(ctx context.Context, world backend.World, client *kube.Client, op *
 	if err != nil {
 		return nil, fmt.Errorf("webhooks of %s: %w", op.Name, err)
 	}
-	setup := installer{world: world, client: client, endpoint: endpoint}
+	setup := installer{world: world, client: client, endpoint: endpoint, proxy: proxy}
 	for _, definition := range converted {
 		if err := setup.conversion(ctx, definition); err != nil {
 			return nil, fmt.Errorf("conversion webhook of %s: %w", definition.Name, err)
@@ -67,7 +70,24 @@ func Install(ctx context.Context, world backend.World, client *kube.Client, op *
 	return proxy, nil
 }
 
+// Uninstall removes the admission webhooks. Until a server has noticed, the proxy admits everything.
+func (p *Proxy) Uninstall(ctx context.Context, client *kube.Client) (err error) {
+	if p == nil {
+		return nil
+	}
+	p.uninstalled.Store(true)
+	for _, configuration := range p.configurations {
+		err = errors.Join(err, client.Delete(ctx, resourceOf(configuration.Kind), "", configuration.Name, metav1.DeleteOptions{}))
+	}
+	return err
+}
+
+func resourceOf(kind string) kube.Resource {
+	return kube.Resource{Group: admissionv1.GroupName, Version: "v1", Kind: kind, Plural: strings.ToLower(kind) + "s"}
+}
+
 type installer struct {
+	proxy    *Proxy
 	world    backend.World
 	client   *kube.Client
 	endpoint backend.Endpoint
@@ -112,14 +132,14 @@ func (s installer) admission(ctx context.Context, shipped *kube.Object, prefix s
 	}
 	configuration := &kube.Object{Object: map[string]any{"apiVersion": shipped.GetAPIVersion(), "kind": shipped.GetKind(), "webhooks": hooks}}
 	configuration.SetName(prefix + "-" + shipped.GetName())
-	resource := kube.Resource{Group: admissionv1.GroupName, Version: "v1", Kind: shipped.GetKind(), Plural: strings.ToLower(shipped.GetKind()) + "s"}
-	if _, err := s.client.Create(ctx, resource, configuration); err != nil {
+	if _, err := s.client.Create(ctx, resourceOf(shipped.GetKind()), configuration); err != nil {
 		return err
 	}
+	s.proxy.configurations = append(s.proxy.configurations, kube.KeyOf(configuration))
 
 	body := fmt.Sprintf(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"rehearse-probe","labels":{%q:%q}}}`, probeLabel, token)
 	return pickedUp(func() (bool, error) {
-		code, reply, err := s.ask(ctx, http.MethodPost, "/api/v1/namespaces/"+namespace+"/configmaps?dryRun=All", "application/json", body)
+		code, reply, err := s.post(ctx, "/api/v1/namespaces/"+namespace+"/configmaps?dryRun=All", body)
 		switch {
 		case err != nil || !strings.Contains(reply, probe):
 			return false, err
@@ -130,8 +150,8 @@ func (s installer) admission(ctx context.Context, shipped *kube.Object, prefix s
 	})
 }
 
-// conversion patches a CRD, adding a printer column that is this run's alone. A server builds a
-// kind's converter and its table together, so the column shows that it has the new address.
+// conversion patches a CRD, adding a printer column that is this endpoint's alone, and so shows that the
+// server has the new address.
 func (s installer) conversion(ctx context.Context, shipped *apiextensionsv1.CustomResourceDefinition) error {
 	spec := shipped.Spec.DeepCopy()
 	var servicePath, address string
@@ -146,7 +166,7 @@ func (s installer) conversion(ctx context.Context, shipped *apiextensionsv1.Cust
 	if served < 0 {
 		return nil
 	}
-	version, column := &spec.Versions[served], "rehearse-"+s.world.Namespace()
+	version, column := &spec.Versions[served], fmt.Sprintf("rehearse-%s-%x", s.world.Namespace(), crc32.ChecksumIEEE([]byte(s.endpoint.URL)))
 	version.AdditionalPrinterColumns = append(version.AdditionalPrinterColumns,
 		apiextensionsv1.CustomResourceColumnDefinition{Name: column, Type: "string", Priority: 1, JSONPath: ".metadata.name"})
 	patch, err := json.Marshal(map[string]any{"spec": map[string]any{
@@ -162,8 +182,11 @@ func (s installer) conversion(ctx context.Context, shipped *apiextensionsv1.Cust
 
 	kind := kube.Resource{Group: spec.Group, Version: version.Name, Plural: spec.Names.Plural, Namespaced: spec.Scope == apiextensionsv1.NamespaceScoped}
 	return pickedUp(func() (bool, error) {
-		_, reply, err := s.ask(ctx, http.MethodGet, kind.Path(s.world.Namespace(), "", "")+"?limit=1", "application/json;as=Table;g=meta.k8s.io;v=v1", "")
-		return strings.Contains(reply, column), err
+		shown, err := s.client.HasColumn(ctx, kind, s.world.Namespace(), column)
+		if errors.As(err, new(*apierrors.StatusError)) {
+			return false, nil
+		}
+		return shown, err
 	})
 }
 
@@ -178,12 +201,12 @@ func pickedUp(ask func() (bool, error)) error {
 	return errors.New("the API server stored it but never began to use it")
 }
 
-func (s installer) ask(ctx context.Context, method, path, accept, body string) (code int, reply string, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+kube.Host+path, strings.NewReader(body))
+func (s installer) post(ctx context.Context, path, body string) (code int, reply string, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+kube.Host+path, strings.NewReader(body))
 	if err != nil {
 		return 0, "", err
 	}
-	request.Header.Set("Accept", accept)
+	request.Header.Set("Accept", "application/json")
 	request.Header.Set("Content-Type", "application/json")
 	response, err := s.world.Transport().RoundTrip(request)
 	if err != nil {

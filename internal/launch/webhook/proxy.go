@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rehearse/rehearse/internal/base/httpbody"
+	"github.com/rehearse/rehearse/internal/base/kube"
 )
 
 const (
@@ -26,9 +27,10 @@ const (
 
 // Proxy stands between an API server and a controller's webhooks. Its methods are safe on nil.
 type Proxy struct {
-	target  func() http.Handler
-	standby *standby
-	bypass  atomic.Bool
+	target              func() http.Handler
+	standby             *standby
+	bypass, uninstalled atomic.Bool
+	configurations      []kube.Key
 }
 
 // Bypass admits everything without asking the controller, while it is on. Conversion goes on.
@@ -73,7 +75,7 @@ func (p *Proxy) serve(w http.ResponseWriter, request *http.Request) {
 		return
 	}
 	if path, found := strings.CutPrefix(request.URL.Path, admitPrefix); found {
-		if p.bypass.Load() || !p.forward(w, request, path, body) {
+		if p.bypass.Load() || p.uninstalled.Load() || !p.forward(w, request, path, body) {
 			answer(w, body, admissionv1.AdmissionResponse{Allowed: true})
 		}
 	} else if path, found := strings.CutPrefix(request.URL.Path, convertPrefix); found {
@@ -81,7 +83,7 @@ func (p *Proxy) serve(w http.ResponseWriter, request *http.Request) {
 			p.standby.serve(w, relay(request, path, body))
 		}
 	} else {
-		answer(w, body, admissionv1.AdmissionResponse{Result: &metav1.Status{Message: probeAnswer}})
+		answer(w, body, admissionv1.AdmissionResponse{Allowed: p.uninstalled.Load(), Result: &metav1.Status{Message: probeAnswer}})
 	}
 }
 
