@@ -77,7 +77,7 @@ func TestEveryCheckHasAnOutcome(t *testing.T) {
 			t.Errorf("%+v: a reason goes with not judged, and only with that", outcome)
 		}
 	}
-	const want = "map[alive:held cache:held cleanup:held expect:held idempotent:held ownership:held rbac:not judged recovers:held settles:held]"
+	const want = "map[alive:held cache:held cleanup:held election:not judged expect:held idempotent:held ownership:held rbac:not judged recovers:held settles:held]"
 	if fmt.Sprint(got) != want {
 		t.Errorf("got %v\nwant %s", got, want)
 	}

@@ -92,6 +92,9 @@ func newTimeline(past *history.History, mask *masker) timeline {
 			t.events[step].Owners, step = ownershipTree(objects), len(t.events)
 		}
 		event.At, event.Controller = entry.At.Seconds(), entry.Controller
+		if entry.Replica > 0 {
+			event.Text = fmt.Sprintf("replica %d: %s", entry.Replica, event.Text)
+		}
 		t.ofEntry[i] = len(t.events)
 		t.events = append(t.events, event)
 	}
