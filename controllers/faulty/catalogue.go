@@ -6,6 +6,7 @@ package faulty
 import (
 	"context"
 	"embed"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -50,6 +51,8 @@ type row struct {
 	faultyRole string
 	namespace  string
 	others     []rehearse.Controller
+	// previous is the release before both the faulty controller and its twin.
+	previous *design
 }
 
 func rows() []row {
@@ -142,7 +145,7 @@ func Catalogue() ([]Entry, error) {
 		{Name: "mailgun-tutorial", Description: "The Mailgun tutorial's shortcuts", Check: scenario.CheckEffects,
 			Faulty: new(tutorial.Mailgun()), Twin: builtin.Mailgun(), scenarioFile: "mailgun"},
 	}
-	for _, row := range rows() {
+	for _, row := range slices.Concat(rows(), upgradeRows(), leaderRows()) {
 		entry := Entry{Name: row.name, Description: row.description, Check: row.check, Warns: row.warns, Others: row.others, scenarioFile: row.scenarioFile}
 		entry.Twin = row.controller(false, service)
 		if row.check != "" {
@@ -156,9 +159,14 @@ func Catalogue() ([]Entry, error) {
 
 func (row row) controller(faulty bool, billing rehearse.Mock) rehearse.Controller {
 	controller := rehearse.Controller{
-		Name: row.name, FS: files, CRDs: []string{"config/crd"}, Namespace: row.namespace,
+		Name: row.name, FS: files, CRDs: []string{"config/crd"}, Namespace: row.namespace, Replicas: row.design.replicas,
 		Mocks: map[string]rehearse.Mock{"billing": billing},
 		Start: func(ctx context.Context, env rehearse.Env) error { return row.design.start(ctx, env, faulty) },
+	}
+	if row.previous != nil {
+		previous := controller
+		previous.Start = func(ctx context.Context, env rehearse.Env) error { return row.previous.start(ctx, env, false) }
+		controller.Previous = &previous
 	}
 	switch {
 	case row.faultyRole != "" && faulty:

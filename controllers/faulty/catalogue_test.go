@@ -80,7 +80,11 @@ func failsAlike(t *testing.T, judge verdict.Judge, finding verdict.Finding) {
 		t.Fatal(err)
 	}
 	result := judge.Judge(t.Context(), verdict.Job{Scenario: saved[0], Seed: 99})
-	if again := faulty.FirstError(result); again == nil || again.Cause != finding.Cause {
+	again := faulty.FirstError(result)
+	if again == nil && len(result.Findings) > 0 {
+		again = &result.Findings[0]
+	}
+	if again == nil || again.Cause != finding.Cause {
 		t.Errorf("the saved scenario does not fail with %q, but gives %s", finding.Message, summary(result))
 	}
 }

@@ -87,7 +87,7 @@ func (r *reconciler) keepDeployment(ctx context.Context, widget *v1alpha1.Widget
 func autoscaler() rehearse.Controller {
 	const replicas = 2
 	return rehearse.Controller{Name: "autoscaler", Reconciles: []string{"Deployment"}, Start: func(ctx context.Context, env rehearse.Env) error {
-		manager, err := newManager(env)
+		manager, err := newManager(env, ctrl.Options{})
 		if err != nil {
 			return err
 		}

@@ -61,6 +61,9 @@ func asProcess(t *testing.T, controller rehearse.Controller, launcher operator.L
 	for name := range op.Mocks {
 		op.Env["MOCK_"+name] = fmt.Sprintf("${mocks.%s.url}", name)
 	}
+	if op.Previous != nil {
+		op.Previous.Launcher, op.Previous.Args, op.Previous.Env = launcher, []string{op.Name, "previous"}, op.Env
+	}
 	return op
 }
 

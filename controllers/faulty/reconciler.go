@@ -1,6 +1,7 @@
 package faulty
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,11 @@ type design struct {
 	readsLive bool
 	// every is the RequeueAfter of each reconcile.
 	every time.Duration
+	// finalizerName is for a release that had another.
+	finalizerName string
+	// replicas is 2 for leader election. outlivesLease says that the faulty controller's election never stops its manager.
+	replicas      int
+	outlivesLease bool
 }
 
 const finalizer = "faulty.example.com/finalizer"
@@ -50,18 +56,20 @@ type reconciler struct {
 	// live bypasses the cache.
 	live client.Reader
 	extras
+	ports ports
 }
 
-func newManager(env rehearse.Env) (ctrl.Manager, error) {
+func newManager(env rehearse.Env, options ctrl.Options) (ctrl.Manager, error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(corev1.AddToScheme(scheme), appsv1.AddToScheme(scheme), rbacv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
 		return nil, err
 	}
-	return ctrl.NewManager(env.Config, env.ManagerOptions(ctrl.Options{Scheme: scheme}))
+	options.Scheme = scheme
+	return ctrl.NewManager(env.Config, env.ManagerOptions(options))
 }
 
 func (d design) start(ctx context.Context, env rehearse.Env, faulty bool) error {
-	manager, err := newManager(env)
+	manager, err := newManager(env, d.election(faulty))
 	if err != nil {
 		return err
 	}
@@ -78,6 +86,9 @@ func (d design) start(ctx context.Context, env rehearse.Env, faulty bool) error 
 	if err := controller.Complete(r); err != nil {
 		return err
 	}
+	if d.outlivesLease && faulty {
+		return startOnceElected(ctx, env, manager)
+	}
 	return manager.Start(ctx)
 }
 
@@ -93,7 +104,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if widget.DeletionTimestamp != nil {
 		return ctrl.Result{}, r.release(ctx, widget)
 	}
-	if r.finalize != nil && controllerutil.AddFinalizer(widget, finalizer) {
+	if r.finalize != nil && controllerutil.AddFinalizer(widget, cmp.Or(r.finalizerName, finalizer)) {
 		if err := r.Update(ctx, widget); err != nil {
 			return ctrl.Result{}, err
 		}
@@ -108,7 +119,7 @@ func (r *reconciler) release(ctx context.Context, widget *v1alpha1.Widget) error
 	if r.finalize == nil {
 		return nil
 	}
-	if err := r.finalize(r, ctx, widget); err != nil || !controllerutil.RemoveFinalizer(widget, finalizer) {
+	if err := r.finalize(r, ctx, widget); err != nil || !controllerutil.RemoveFinalizer(widget, cmp.Or(r.finalizerName, finalizer)) {
 		return err
 	}
 	return client.IgnoreNotFound(r.Update(ctx, widget))

@@ -59,7 +59,7 @@ func upgradeFinding(m equiv.Mismatch, refused *history.Request) verdict.Finding 
 	finding.Cause = "upgrade " + finding.Cause
 	switch {
 	case refused != nil:
-		finding.Detail = fmt.Sprintf("The new release keeps failing to %s: %s", describe(refused), refusal(refused))
+		finding.Message += fmt.Sprintf("; it keeps failing to %s: %s", describe(refused), refusal(refused))
 	case guess != "":
 		soften(&finding, "it looks like "+guess)
 	}

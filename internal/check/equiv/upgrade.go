@@ -43,8 +43,8 @@ func (r *Reference) CompareAcrossUpgrade(step int, before State, at int, cluster
 			certain := slices.DeleteFunc(slices.Clone(m.Fields), func(d verdict.Difference) bool { return u.guessField(m.Key, d) != "" })
 			if len(certain) == 0 {
 				m.Guess = u.guessField(m.Key, m.Fields[0])
-			} else {
-				m.Fields, m.Guess = certain, memory
+			} else if m.Guess = memory; memory == "" {
+				m.Fields = certain
 			}
 		}
 	}

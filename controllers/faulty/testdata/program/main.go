@@ -1,5 +1,6 @@
 // Command program is every faulty controller of the catalogue as one program. Its argument names the one
-// to run. It finds the API server through KUBECONFIG, and the mock NAME through MOCK_NAME.
+// to run, and a second asks for its previous release. It finds the API server through KUBECONFIG,
+// and the mock NAME through MOCK_NAME.
 package main
 
 import (
@@ -26,7 +27,9 @@ func main() {
 			continue
 		}
 		for _, controller := range append(entry.Others, *entry.Faulty) {
-			if controller.Name == os.Args[1] {
+			if controller.Name == os.Args[1] && len(os.Args) > 2 {
+				log.Fatal(run(*controller.Previous))
+			} else if controller.Name == os.Args[1] {
 				log.Fatal(run(controller))
 			}
 		}
@@ -38,7 +41,7 @@ func run(controller inprocess.Controller) error {
 	server := config.GetConfigOrDie()
 	wiring := operator.Wiring{
 		API: redirect{must(url.Parse(server.Host)), must(rest.TransportFor(server))}, Mocks: map[string]operator.MockEndpoint{},
-		Namespace: os.Getenv("OWN_NAMESPACE"), Env: controller.Env,
+		Namespace: os.Getenv("OWN_NAMESPACE"), Env: controller.Env, Replica: min(controller.Replicas, 1),
 		Log: func(line history.Log) { fmt.Println(line.Text) },
 		Mark: func(mark history.Mark) {
 			if mark.Kind == history.Panicked {
