@@ -33,7 +33,7 @@ func publish(t *testing.T, files map[string]string) {
 		t.Fatal(err)
 	}
 	for name, value := range map[string]string{
-		"GOPROXY": "file://" + proxy, "GOSUMDB": "off", "GOMODCACHE": t.TempDir(), "GOFLAGS": "-modcacherw", "REHEARSE_CACHE": t.TempDir(), "GOTOOLCHAIN": "local",
+		"GOPROXY": "file://" + proxy, "GOSUMDB": "off", "GOMODCACHE": t.TempDir(), "GOFLAGS": "-modcacherw", "XDG_CACHE_HOME": t.TempDir(), "GOTOOLCHAIN": "local",
 	} {
 		t.Setenv(name, value)
 	}
