@@ -30,14 +30,17 @@ type publicOperator struct {
 var publicOperators = []publicOperator{
 	{
 		name: "sealed-secrets", module: "github.com/bitnami-labs/sealed-secrets@v0.32.2", children: []string{"object: secret/"}, passing: "SealedSecret",
-		prepare: writeSealed,
+		added: "    previous: v0.32.1\n", prepare: writeSealed,
 	},
 	{
 		name: "jobset", module: jobset, children: []string{"object: service/"}, passing: "JobSet",
 		// Making its own certificates at every start would take most of the time.
 		prepare: func(w *workspace) { w.replace("rehearse.yaml", "enable: true", "enable: false") },
 	},
-	{name: "kuberay", module: "github.com/ray-project/kuberay/ray-operator@v1.5.0", children: []string{"object: service/", "object: pod/"}, passing: "RayCluster"},
+	{
+		name: "kuberay", module: "github.com/ray-project/kuberay/ray-operator@v1.5.0", children: []string{"object: service/", "object: pod/"}, passing: "RayCluster",
+		added: "    replicas: 2\n",
+	},
 	{
 		name: "agent-sandbox", module: "sigs.k8s.io/agent-sandbox@v0.1.0", sharesBuild: true, children: []string{"object: pod/", "object: sandbox."}, passing: "the Sandbox ",
 		added: "    allow: [{check: rbac, verbs: [create], because: its role lacks update on finalizers}]\n",

@@ -21,7 +21,7 @@ func judgeElection(e Evidence) Outcome {
 
 // election reports a standby that never took over, and a replica that did the leader's work without the Lease.
 func election(h *history.History, found *findings) {
-	cluster := model.New(h)
+	cluster, starting := model.New(h), false
 	for i := range h.Entries {
 		entry := &h.Entries[i]
 		if model.IsMark(entry, history.NoTakeover) {
@@ -30,7 +30,12 @@ func election(h *history.History, found *findings) {
 				Message: fmt.Sprintf("the leader of %s stopped renewing its Lease, and the standby had not taken over after %s", entry.Controller, entry.Mark.Text),
 			})
 		}
-		if entry.Standing != history.Standby && entry.Standing != history.FormerLeader {
+		if model.IsMark(entry, history.StandbyStarted, history.Rest) {
+			starting = entry.Mark.Kind == history.StandbyStarted
+		}
+		// Before it campaigns, a program may make sure of what its leader has seen to already.
+		makesSure := starting && entry.Request != nil && len(model.Edits(entry)) == 0
+		if entry.Standing != history.Standby && entry.Standing != history.FormerLeader || makesSure {
 			continue
 		}
 		finding, deed := verdict.Finding{Check: scenario.CheckElection}, ""

@@ -11,6 +11,8 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/leaderelection"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -137,6 +139,22 @@ func TestAStandbyThatNeverTakesOverFails(t *testing.T) {
 		return campaign(ctx, env)
 	}
 	wantFinding(t, judge(t, elected, killAtCreate, applyA, copiedA), verdict.Fail, scenario.CheckElection, "had not taken over after 50m")
+}
+
+func TestAStandbyMayRepeatItsLeadersStartUp(t *testing.T) {
+	stamping := func(value func() string) inprocess.Controller {
+		elected := electing{}.replicasOf(copier(copyOnly))
+		campaign := elected.Start
+		elected.Start = func(ctx context.Context, env inprocess.Env) error {
+			patch := []byte(`{"metadata":{"labels":{"migrated":"` + value() + `"}}}`)
+			_, err := kubernetes.NewForConfigOrDie(env.Config).CoreV1().ConfigMaps(env.Namespace).Patch(ctx, "a", types.MergePatchType, patch, metav1.PatchOptions{})
+			return errors.Join(err, campaign(ctx, env))
+		}
+		return elected
+	}
+	given := "given: [" + source("a", "{k: one}") + "]"
+	wantPass(t, judge(t, stamping(func() string { return "yes" }), given, copiedA))
+	wantFinding(t, judge(t, stamping(rand.Text), given, copiedA), verdict.Fail, scenario.CheckElection, "the standby of copier")
 }
 
 func TestReplicasNeedAnElection(t *testing.T) {

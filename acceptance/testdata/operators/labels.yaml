@@ -17,6 +17,7 @@ jobset:
   - {match: 'recovers: after the fault healed.*type=Suspended', verdict: real, rare: true, because: a JobSet that completes before the condition is cleared stays suspended}
   - {match: 'recovers: after the restore', verdict: intended, because: its restarts and past conditions are kept only in status}
 kuberay:
+  - {match: 'warning recovers: after the fault healed, there are \d of pod', verdict: real, rare: true, because: 'a resumed leader makes a second head, and with two heads it does nothing more'}
   - {match: 'recovers: after the fault healed, there are \d of pod', verdict: real, because: 'it counts pods in its cache, and with two heads it does nothing more'}
   - {match: 'raycluster/lab does not match|with no fault, there are \d of pod', verdict: real, rare: true, because: a second head is made before the first is in its cache}
   - {match: 'warning preserves: .*deleted pod', verdict: intended, because: it scales to the spec that its cache shows}
