@@ -57,7 +57,7 @@ func asProcess(t *testing.T, controller rehearse.Controller, launcher operator.L
 	if err != nil {
 		t.Fatal(err)
 	}
-	op.Launcher, op.Args, op.Env = launcher, []string{op.Name}, map[string]string{"OWN_NAMESPACE": op.Namespace}
+	op.Launcher, op.Args, op.Env = launcher, []string{op.Name}, map[string]string{}
 	for name := range op.Mocks {
 		op.Env["MOCK_"+name] = fmt.Sprintf("${mocks.%s.url}", name)
 	}

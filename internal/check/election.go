@@ -35,7 +35,7 @@ func election(h *history.History, found *findings) {
 		}
 		// Before it campaigns, a program may make sure of what its leader has seen to already.
 		makesSure := starting && entry.Request != nil && len(model.Edits(entry)) == 0
-		if entry.Standing != history.Standby && entry.Standing != history.FormerLeader || makesSure {
+		if !entry.Standing.StandsBy() || makesSure {
 			continue
 		}
 		finding, deed := verdict.Finding{Check: scenario.CheckElection}, ""

@@ -101,8 +101,12 @@ func TestLeadershipCanPassBack(t *testing.T) {
 }
 
 func TestALeaderThatWorksOnWithoutItsLeaseFails(t *testing.T) {
-	result := judge(t, electing{lingers: 24 * time.Hour}.replicasOf(copier(copyOnly)), pauseAtCreate, applyA, applyB)
-	wantFinding(t, result, verdict.Fail, scenario.CheckElection, "went on working after it had lost the Lease")
+	lingering := engineOf(t, electing{lingers: 24 * time.Hour}.replicasOf(copier(copyOnly)))
+	// With one write to make, it shows only if the former leader is not overtaken.
+	for seed := range int64(10) {
+		result := lingering.Judge(t.Context(), verdict.Job{Scenario: story(t, "copier", pauseAtCreate, applyA, applyB), Seed: seed})
+		wantFinding(t, result, verdict.Fail, scenario.CheckElection, "went on working after it had lost the Lease")
+	}
 }
 
 // A pause lets the call through that was on its way, and a kill does not.
@@ -160,8 +164,15 @@ func TestAStandbyMayRepeatItsLeadersStartUp(t *testing.T) {
 func TestReplicasNeedAnElection(t *testing.T) {
 	unelected := copier(copyOnly)
 	unelected.Replicas = 2
+	misplaced := electing{}.replicasOf(copier(copyOnly))
+	campaign := misplaced.Start
+	misplaced.Start = func(ctx context.Context, env inprocess.Env) error {
+		env.Namespace = "missing"
+		return campaign(ctx, env)
+	}
 	for want, described := range map[string]inprocess.Controller{
 		"no leader election":      unelected,
+		"never came to hold it":   misplaced,
 		"campaign under one name": electing{identity: "localhost"}.replicasOf(copier(copyOnly)),
 	} {
 		if result := judge(t, described, applyA); result.Verdict != verdict.Error || !strings.Contains(result.Reason, want) {

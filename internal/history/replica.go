@@ -14,6 +14,9 @@ const (
 	FormerLeader
 )
 
+// StandsBy reports whether a replica has no business working.
+func (s Standing) StandsBy() bool { return s == Standby || s == FormerLeader }
+
 // The marks of a controller with two replicas. Their entries have Replica.
 const (
 	StandbyStarted MarkKind = "standby"

@@ -90,7 +90,7 @@ func (u upgrade) memory(all []Mismatch) string {
 			return slices.ContainsFunc(m.Fields, func(d verdict.Difference) bool { return diff.Covers(path, d.Path) })
 		}
 		switch {
-		case u.record(m).Given && differsIn("spec"):
+		case u.record(m).Given && u.cluster.Reconciler(m.Key.GroupKind()) != "" && differsIn("spec"):
 			return "the outcome of a default that the previous release stored in " + m.Key.String()
 		case workloads.Has(m.Key.GroupKind().String()) && differsIn("spec.selector"):
 			return "the outcome of keeping the selector of " + m.Key.String() + ", which cannot be changed"
@@ -103,12 +103,9 @@ func (u upgrade) memory(all []Mismatch) string {
 	return ""
 }
 
-// isHarmless reports whether a field only describes an object and a fresh install lacks it, or is a default that
-// was stored in the scenario's own object. The check cleanup tells whether an old finalizer is still cleared.
+// isHarmless reports whether a field only describes an object and a fresh install lacks it. The check cleanup
+// tells whether an old finalizer is still cleared.
 func (u upgrade) isHarmless(key kube.Key, d verdict.Difference) bool {
-	if live := u.after.live[key]; len(live) > 0 && live[0].Given && diff.Covers("spec", d.Path) {
-		return true
-	}
 	if d.Path == "metadata.finalizers" {
 		return d.Got != ""
 	}

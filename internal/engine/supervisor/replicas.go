@@ -26,6 +26,7 @@ func (s *Supervisor) awaitsElection(c *Controller) bool {
 const (
 	noElection = "controller %q has 2 replicas and no leader election: the first has taken no Lease, so both would reconcile. " +
 		"Turn its leader election on, as with --leader-elect in `args`, or leave `replicas` out"
+	notElected     = "the first replica of controller %q asked about a Lease and never came to hold it; its requests and its log should tell why"
 	sharedIdentity = "both replicas of controller %q hold its Lease, since they campaign under one name. " +
 		"Give each its own, as with POD_NAME: manager-${REPLICA} in `env`"
 )
@@ -37,6 +38,9 @@ func (s *Supervisor) addStandby(c *Controller) (err error) {
 	switch {
 	case c.Replicas < 2 || leader == nil || c.failover != nil:
 	case c.standby == nil && !leader.connection.Election().Holds && !s.FaultFired():
+		if leader.connection.Election().Campaigned {
+			return fmt.Errorf(notElected, c.Name)
+		}
 		return fmt.Errorf(noElection, c.Name)
 	case c.standby == nil:
 		c.standby, err = s.launch(c, leader.replica%2+1, history.Standby)

@@ -61,6 +61,8 @@ func (c *Connection) StandBy() {
 	c.standing.CompareAndSwap(int32(history.Deposed), int32(history.FormerLeader))
 }
 
+func (c *Connection) standsBy() bool { return history.Standing(c.standing.Load()).StandsBy() }
+
 // noteLock follows a lock from one replica to the other. The caller holds the mutex.
 func (c *Connection) noteLock(key kube.Key, write history.Write) {
 	if c.number == 0 {

@@ -66,6 +66,11 @@ func (t *Tap) Release(clusterHasWork bool) bool {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	streams := t.streams()
+	// A replica that works without the Lease would find nothing to do if its leader were faster.
+	if at := slices.IndexFunc(streams, func(s *stream) bool { return s.connection.standsBy() && s.releasable() > 0 }); at >= 0 {
+		streams[at].deliverNext()
+		return true
+	}
 	// A watch is as likely as its queue is long, so that caches keep up in a large run.
 	choices := len(t.held)
 	for _, s := range streams {

@@ -41,7 +41,7 @@ func run(controller inprocess.Controller) error {
 	server := config.GetConfigOrDie()
 	wiring := operator.Wiring{
 		API: redirect{must(url.Parse(server.Host)), must(rest.TransportFor(server))}, Mocks: map[string]operator.MockEndpoint{},
-		Namespace: os.Getenv("OWN_NAMESPACE"), Env: controller.Env, Replica: min(controller.Replicas, 1),
+		Namespace: os.Getenv("POD_NAMESPACE"), Env: controller.Env, Replica: min(controller.Replicas, 1),
 		Log: func(line history.Log) { fmt.Println(line.Text) },
 		Mark: func(mark history.Mark) {
 			if mark.Kind == history.Panicked {
