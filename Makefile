@@ -1,6 +1,6 @@
 # Extra flags for go test, such as TESTFLAGS='-v -run Foo'.
 TESTFLAGS ?=
-TAGS := envtest,kind,acceptance,record,operators,toolchains
+TAGS := envtest,kind,acceptance,record,operators,toolchains,suites
 # How many control planes or kind clusters run at once. Their tests mostly wait.
 SIDE_BY_SIDE ?= 3
 # The newest Go that the virtual clock supports. Go downloads it.
@@ -8,7 +8,7 @@ NEXT_GO := go1.27.3
 
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance test-compat test-toolchains test-operators record-release lint generate manifests check-generated bench soak catalogue dist
+.PHONY: help build test test-unit test-race test-envtest test-kind test-acceptance test-compat test-toolchains test-operators test-suites bench-suites record-release lint generate manifests check-generated bench soak catalogue dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' Makefile
@@ -79,3 +79,13 @@ dist: ## Build the release archives in dist/
 
 test-operators: ## Run init and explore on public operators, into docs/operators.md; needs helm and kubectl
 	go test -count=1 -timeout 2h -tags acceptance,operators -run '^TestPublicOperators$$' -v $(TESTFLAGS) ./acceptance -page $(CURDIR)/docs/operators.md
+
+bin/suites/chainsaw: hack/suite-runners.sh
+	hack/suite-runners.sh bin/suites
+
+test-suites: bin/suites/chainsaw ## Drive suites with the real Chainsaw and KUTTL; needs kubectl
+	PATH="$(CURDIR)/bin/suites:$$PATH" go test -count=1 -timeout 30m -tags acceptance,suites -run '^TestSuite' $(TESTFLAGS) ./acceptance
+
+bench-suites: bin/suites/chainsaw ## Time the Chainsaw suite on the fake and on a new kind cluster; needs what test-kind does
+	PATH="$(CURDIR)/bin/suites:$$PATH" hack/with-docker.sh go test -count=1 -timeout 30m -tags acceptance,suites \
+		-run '^TestOnKind' -bench '^BenchmarkSuite' -benchtime 1x $(TESTFLAGS) ./acceptance

@@ -5,20 +5,31 @@ package acceptance
 import (
 	"os"
 	"strings"
+	"sync"
 	"testing"
 )
 
-// The scaffold is kubebuilder's own but for go.mod, which has this module's versions.
+func (w *workspace) kubebuilder(args string) {
+	w.Helper()
+	w.do(strings.Fields("kubebuilder " + args)...)
+}
+
+var installKubebuilder sync.Once
+
+// newKubebuilderProject returns kubebuilder's own scaffold but for go.mod, which has this module's versions.
+func newKubebuilderProject(t *testing.T) *workspace {
+	w := newWorkspace(t, "")
+	installKubebuilder.Do(func() { w.do("go", "install", "sigs.k8s.io/kubebuilder/v4@v4.16.0") })
+	w.kubebuilder("init --domain example.com --repo example.com/shop --project-name shop --fetch-deps=false")
+	w.asModule("example.com/shop")
+	w.kubebuilder("create api --group shop --version v1 --kind Store --resource --controller --make=false")
+	w.kubebuilder("create webhook --group shop --version v1 --kind Store --defaulting --programmatic-validation --make=false")
+	return w
+}
+
 func TestAFreshKubebuilderProjectPassesAfterInit(t *testing.T) {
 	t.Parallel()
-	w := newWorkspace(t, "")
-	kubebuilder := func(args string) { w.do(strings.Fields("kubebuilder " + args)...) }
-	w.do("go", "install", "sigs.k8s.io/kubebuilder/v4@v4.16.0")
-	kubebuilder("init --domain example.com --repo example.com/shop --project-name shop --fetch-deps=false")
-	w.asModule("example.com/shop")
-	kubebuilder("create api --group shop --version v1 --kind Store --resource --controller --make=false")
-	kubebuilder("create webhook --group shop --version v1 --kind Store --defaulting --programmatic-validation --make=false")
-
+	w := newKubebuilderProject(t)
 	w.do("rehearse", "init")
 	w.passes(2, "scenarios", "--strict", "--backend", "fake,envtest")
 
@@ -30,8 +41,8 @@ func TestAFreshKubebuilderProjectPassesAfterInit(t *testing.T) {
 	w.write(file, scaffolded)
 
 	// A second version with a conversion webhook, in a project whose manifests are generated.
-	kubebuilder("create api --group shop --version v2 --kind Store --resource --controller=false --make=false")
-	kubebuilder("create webhook --group shop --version v1 --kind Store --conversion --spoke v2 --make=false")
+	w.kubebuilder("create api --group shop --version v2 --kind Store --resource --controller=false --make=false")
+	w.kubebuilder("create webhook --group shop --version v1 --kind Store --conversion --spoke v2 --make=false")
 	w.do("make", "manifests", "generate")
 	w.must(os.Remove(w.path("rehearse.yaml")))
 	w.do("rehearse", "init")

@@ -100,14 +100,15 @@ Exit codes:
   3  no verdict: a backend did not start, a build failed, a run stalled or was interrupted`,
 		Example: `  rehearse init                 write a project file and a first scenario
   rehearse run scenarios        run every scenario in a folder
-  rehearse explore scenarios    rerun them with crashes, lost replies and stale caches`,
+  rehearse explore scenarios    rerun them with crashes, lost replies and stale caches
+  rehearse drive --with shop -- chainsaw test e2e    run a suite that you already have`,
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
-	root.AddCommand(a.runCommand(), a.exploreCommand(), a.lintCommand(), a.reportCommand(), a.serveCommand(),
+	root.AddCommand(a.runCommand(), a.exploreCommand(), a.driveCommand(), a.lintCommand(), a.reportCommand(), a.serveCommand(),
 		initCommand(), schemaCommand(), versionCommand(), completionCommand())
 	rename := strings.NewReplacer(project.FileName, project.FileName, "rehearse", programName())
 	for _, command := range append([]*cobra.Command{root}, root.Commands()...) {

@@ -4,25 +4,8 @@ package cli
 
 import (
 	"os"
-	"os/exec"
-	"strings"
 	"testing"
 )
-
-// withOwnTemp gives the command a temporary folder, and returns a check that it left no file there
-// and no process that names it.
-func (f *folder) withOwnTemp() (wantNothingLeft func()) {
-	temp := f.t.TempDir()
-	f.env = append(f.env, "TMPDIR="+temp)
-	return func() {
-		f.t.Helper()
-		processes, err := exec.Command("ps", "-axww", "-o", "args").Output()
-		f.must(err)
-		if files, _ := os.ReadDir(temp); len(files) > 0 || strings.Contains(string(processes), temp) {
-			f.t.Errorf("left behind: a process, or the files %v", files)
-		}
-	}
-}
 
 func TestAPanicOnASharedBackendLeavesNothingAndTheOthersRun(t *testing.T) {
 	// The last scenario would see the first one's order, which its controller watches for everywhere.

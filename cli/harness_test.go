@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"log"
 	"os"
@@ -56,6 +57,22 @@ var obedient = inprocess.Controller{
 				_, _ = configs.Update(ctx, config, metav1.UpdateOptions{})
 			case "rewrite":
 				_, _ = configs.Update(ctx, config, metav1.UpdateOptions{})
+			case "leak":
+				_, _ = client.CoreV1().ServiceAccounts(config.Namespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "leaked"}}, metav1.CreateOptions{})
+			case "draw":
+				accounts := client.CoreV1().ServiceAccounts(config.Namespace)
+				if drawn, err := accounts.List(ctx, metav1.ListOptions{LabelSelector: "drawn"}); err == nil && len(drawn.Items) == 0 {
+					select {
+					case <-ctx.Done():
+					case <-time.After(3 * time.Second):
+					}
+					_, _ = accounts.Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{
+						GenerateName: "drawn-", Labels: map[string]string{"drawn": "late"}, Annotations: map[string]string{"luck": rand.Text()},
+						OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(config, corev1.SchemeGroupVersion.WithKind("ConfigMap"))},
+					}}, metav1.CreateOptions{})
+				}
+			case "steal":
+				_ = client.CoreV1().Secrets(config.Namespace).Delete(ctx, "db", metav1.DeleteOptions{})
 			case "blab":
 				secret, _ := client.CoreV1().Secrets(config.Namespace).Get(ctx, "db", metav1.GetOptions{})
 				fmt.Println("noise on standard output")
@@ -152,6 +169,21 @@ func (f *folder) wantVerdicts(name, want string) {
 	f.t.Helper()
 	if got := f.verdicts(name); got != want {
 		f.t.Errorf("%s has\n%s, want\n%s", name, got, want)
+	}
+}
+
+// withOwnTemp gives the command a temporary folder, and returns a check that it left no file there
+// and no process that names it.
+func (f *folder) withOwnTemp() (wantNothingLeft func()) {
+	temp := f.t.TempDir()
+	f.env = append(f.env, "TMPDIR="+temp)
+	return func() {
+		f.t.Helper()
+		processes, err := exec.Command("ps", "-axww", "-o", "args").Output()
+		f.must(err)
+		if files, _ := os.ReadDir(temp); len(files) > 0 || strings.Contains(string(processes), temp) {
+			f.t.Errorf("left behind: a process, or the files %v", files)
+		}
 	}
 }
 

@@ -19,7 +19,7 @@ import (
 
 var clocks = []string{string(history.Virtual), string(history.Real)}
 
-// options holds the flags of run and explore. Those that need no parsing go straight into Config.
+// options holds the flags of run, explore and drive. Those that need no parsing go straight into Config.
 type options struct {
 	driver.Config
 	selection selection
@@ -32,16 +32,22 @@ type options struct {
 
 func (o *options) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.SortFlags = false
 	o.selection.register(command)
+	flags.BoolVar(&o.FailFast, "fail-fast", false, "stop at the first failure")
+	flags.IntVar(&o.Parallel, "parallel", 0, "`N` runs at once (default: one a processor, and more for executables)")
+	flags.StringVar(&o.shard, "shard", "", "do only part `I/N` of the work, from 0; "+driver.IndexVariable+" gives I when it is set")
+	o.registerJudging(command)
+}
+
+// registerJudging adds the flags that drive has too.
+func (o *options) registerJudging(command *cobra.Command) {
+	flags := command.Flags()
+	flags.SortFlags = false
 	flags.Int64Var(&o.Seed, "seed", 1, "`N` decides the order of requests and watch events, UIDs and generated names")
 	flags.StringVar(&o.clock, "clock", clocks[0], "`CLOCK`: virtual wherever a run can have it, or real for every run")
 	flags.BoolVar(&o.Strict, "strict", false, "fail on a warning, and when nothing ran")
-	flags.BoolVar(&o.FailFast, "fail-fast", false, "stop at the first failure")
 	flags.StringVar(&o.Baseline, "baseline", "", "`FILE` of known findings; only new ones fail")
 	flags.BoolVar(&o.UpdateBaseline, "update-baseline", false, "add this run's findings to the --baseline, and drop those that are mended")
-	flags.IntVar(&o.Parallel, "parallel", 0, "`N` runs at once (default: one a processor, and more for executables)")
-	flags.StringVar(&o.shard, "shard", "", "do only part `I/N` of the work, from 0; "+driver.IndexVariable+" gives I when it is set")
 	flags.DurationVar(&o.timeout, "timeout", 0, "stop after this `DURATION`, as on Ctrl-C")
 	mustRegister(command.RegisterFlagCompletionFunc("clock", cobra.FixedCompletions(clocks, cobra.ShellCompDirectiveNoFileComp)))
 	mustRegister(command.MarkFlagFilename("baseline", "yaml", "yml"))
@@ -75,6 +81,16 @@ func (a *app) judge(command *cobra.Command, mode driver.Mode, paths []string, o 
 	if err != nil {
 		return err
 	}
+	return a.conduct(command, o, func(ctx context.Context) (*driver.Driver, error) { return driver.Open(ctx, config) },
+		func(ctx context.Context, d *driver.Driver, out driver.Output) error {
+			return d.JudgeAll(ctx, mode, out)
+		})
+}
+
+// conduct opens a driver, has it play, and reports.
+func (a *app) conduct(command *cobra.Command, o *options, open func(context.Context) (*driver.Driver, error),
+	play func(context.Context, *driver.Driver, driver.Output) error,
+) error {
 	ctx := command.Context()
 	if o.timeout > 0 {
 		var cancel context.CancelFunc
@@ -84,14 +100,14 @@ func (a *app) judge(command *cobra.Command, mode driver.Mode, paths []string, o 
 	if o.reports.quiet {
 		ctx = gobuild.WithProgress(ctx, io.Discard)
 	}
-	console, rerun := newConsole(o.reports.textStream(), len(config.Backends) > 1), newRerun(command)
-	d, err := driver.Open(ctx, config)
+	console, rerun := newConsole(o.reports.textStream(), len(o.backends.names) > 1), newRerun(command)
+	d, err := open(ctx)
 	if err != nil && ctx.Err() != nil {
 		return noVerdict{err}
 	} else if err != nil {
 		return err
 	}
-	err = d.JudgeAll(ctx, mode, driver.Output{Result: console.result, Progress: console.progress, Hint: console.hint, Rerun: rerun.scenario, Replay: rerun.replay})
+	err = play(ctx, d, driver.Output{Result: console.result, Progress: console.progress, Hint: console.hint, Rerun: rerun.scenario, Replay: rerun.replay})
 	all := d.Report()
 	console.summary(all)
 	a.outcome = all.Outcome()

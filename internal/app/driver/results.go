@@ -109,8 +109,10 @@ func (d *Driver) Report() *report.Report {
 	if d.baseline != nil {
 		all.Baseline = d.baseline.Digest()
 	}
-	if d.results.asked[Explore] != nil {
-		all.Command = string(Explore)
+	for _, mode := range [...]Mode{Explore, Drive} {
+		if d.results.asked[mode] != nil {
+			all.Command = string(mode)
+		}
 	}
 	for _, on := range d.targets {
 		all.Backends = append(all.Backends, on.backend.Name())

@@ -146,6 +146,10 @@ func eventOf(entry history.Entry, mask *masker) Event {
 		return requestEvent(LaneController, entry.Request, mask)
 	case entry.Input != nil:
 		return requestEvent(LaneScenario, entry.Input, mask)
+	case entry.Read != nil && entry.Read.Verb != "watch":
+		event := requestEvent(LaneScenario, entry.Read, mask)
+		event.Kind = EventRead
+		return event
 	case entry.Call != nil:
 		return callEvent(entry.Call, mask)
 	case entry.Delivery != nil:

@@ -1,0 +1,2 @@
+apiVersion: apps/v1
+kind: Deployment

@@ -1,0 +1,3 @@
+apiVersion: example.com/v1alpha1
+kind: Foo
+metadata: {name: web}
