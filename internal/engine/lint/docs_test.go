@@ -94,7 +94,7 @@ func TestEveryExampleInTheManual(t *testing.T) {
 		t.Errorf("only %d examples were found", len(all))
 	}
 	// The reader's controllers have, of each mock, the declaration with the most routes.
-	readers := &operator.Operator{Mocks: map[string]mock.Definition{}}
+	readers := &operator.Operator{Mocks: map[string]mock.Definition{}, Previous: &operator.Operator{}, Replicas: 2}
 	operators["shop"] = readers
 	for _, example := range all {
 		if !example.isProject {
