@@ -24,6 +24,7 @@ type (
 	//	Env          map[string]string                variables, which a scenario's env overrides
 	//	Args         []string                         arguments, which a scenario's args follow
 	//	Allow        []Waiver                         waivers for every scenario
+	//	ReadyConditions []string                      the conditions that say ready, if not Ready and Available
 	//	Mocks        map[string]Mock                  the external services that it calls, by name
 	//	Previous     *Controller                      the release before it, for upgrades
 	//	Replicas     int                              2 for a leader and a standby, with leader election

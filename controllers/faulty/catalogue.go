@@ -133,7 +133,7 @@ func rows() []row {
 	}
 }
 
-// Catalogue returns every entry: the tutorials, the other faults, and then the correct patterns.
+// Catalogue returns every entry: the tutorials first, and then the other faults and the correct patterns.
 func Catalogue() ([]Entry, error) {
 	service, err := billing.Define()
 	if err != nil {
@@ -145,7 +145,7 @@ func Catalogue() ([]Entry, error) {
 		{Name: "mailgun-tutorial", Description: "The Mailgun tutorial's shortcuts", Check: scenario.CheckEffects,
 			Faulty: new(tutorial.Mailgun()), Twin: builtin.Mailgun(), scenarioFile: "mailgun"},
 	}
-	for _, row := range slices.Concat(rows(), upgradeRows(), leaderRows()) {
+	for _, row := range slices.Concat(rows(), editRows(), neighbourRows(), watchRows(), upgradeRows(), leaderRows()) {
 		entry := Entry{Name: row.name, Description: row.description, Check: row.check, Warns: row.warns, Others: row.others, scenarioFile: row.scenarioFile}
 		entry.Twin = row.controller(false, service)
 		if row.check != "" {

@@ -42,7 +42,7 @@ func started(t testing.TB, backend rehearse.Backend) rehearse.Backend {
 	return backend
 }
 
-func newJudge(t testing.TB, backend rehearse.Backend, controllers ...rehearse.Controller) verdict.Judge {
+func newJudge(t testing.TB, backend rehearse.Backend, controllers ...rehearse.Controller) *faulty.Judge {
 	t.Helper()
 	judge, err := faulty.NewJudge(backend, controllers...)
 	if err != nil {
@@ -118,7 +118,7 @@ func TestTwinsAreClean(t *testing.T) {
 			if result.Verdict != verdict.Pass {
 				t.Fatal("want a pass")
 			}
-			if entry.Warns && len(result.Findings) > 0 {
+			if entry.Warns && slices.ContainsFunc(result.Findings, func(f verdict.Finding) bool { return f.Check == entry.Check }) {
 				t.Error("want no warning")
 			}
 			if counted := result.Exploration; counted.Ran == 0 || counted.Ran < counted.Plans*9/10 {

@@ -6,22 +6,36 @@ import (
 	"github.com/rehearse/rehearse"
 	"github.com/rehearse/rehearse/internal/engine"
 	"github.com/rehearse/rehearse/internal/explore"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history/verdict"
 	"github.com/rehearse/rehearse/internal/launch/inprocess"
 	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
-// NewJudge returns an engine that runs controllers on a started backend.
-func NewJudge(backend rehearse.Backend, controllers ...rehearse.Controller) (verdict.Judge, error) {
-	operators := map[string]*operator.Operator{}
+// Judge is an engine that can explore.
+type Judge struct {
+	*engine.Engine
+	specs explore.Specs
+}
+
+// NewJudge returns one that runs controllers on a started backend.
+func NewJudge(backend rehearse.Backend, controllers ...rehearse.Controller) (*Judge, error) {
+	operators, judge := map[string]*operator.Operator{}, &Judge{}
 	for _, controller := range controllers {
 		loaded, err := inprocess.Load(controller)
 		if err != nil {
 			return nil, err
 		}
-		operators[controller.Name] = loaded
+		operators[controller.Name], judge.specs.CRDs = loaded, append(judge.specs.CRDs, loaded.CRDs...)
 	}
-	return engine.New(engine.Config{Backend: backend, Operators: operators}), nil
+	judge.Engine = engine.New(engine.Config{Backend: backend, Operators: operators})
+	return judge, nil
+}
+
+// Explore explores a scenario of its controllers.
+func (j *Judge) Explore(ctx context.Context, s *scenario.Scenario, options explore.Options) verdict.Result {
+	options.Specs = j.specs
+	return explore.Scenario(ctx, j, s, options)
 }
 
 // Explore explores the entry's happy path with its faulty controller or its twin.
@@ -35,10 +49,12 @@ func (e Entry) Explore(ctx context.Context, backend rehearse.Backend, controller
 		return verdict.Result{}, err
 	}
 	if e.Warns && options.FailFast {
-		// No error would end the exploration, and a plain run shows the warning.
-		return judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed}), nil
+		// No error would end the exploration, and a plain run may show the warning.
+		if plain := judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed}); e.Finding(plain) != nil {
+			return plain, nil
+		}
 	}
-	return explore.Scenario(ctx, judge, s, options), nil
+	return judge.Explore(ctx, s, options), nil
 }
 
 // FirstError returns the first finding that fails a result, or nil.

@@ -33,7 +33,7 @@ func (r *reconciler) addAccount(ctx context.Context, widget *v1alpha1.Widget) er
 	if err := r.ensureSettings(ctx, widget); err != nil {
 		return err
 	}
-	owner := widget.Name
+	owner := digest(widget.Name)
 	if r.faulty {
 		owner = client.ObjectKeyFromObject(widget).String()
 	}

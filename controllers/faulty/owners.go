@@ -18,13 +18,13 @@ import (
 const monitorSuffix = "-monitor"
 
 func (r *reconciler) addMonitor(ctx context.Context, widget *v1alpha1.Widget) error {
-	if err := r.ensureSettings(ctx, widget); err != nil || !widget.Spec.Monitored {
+	if err := r.ensureSettings(ctx, widget); err != nil {
 		return err
 	}
-	monitor := configMap(widget, monitorSuffix)
-	if !r.faulty {
-		return r.ensure(ctx, widget, monitor, func() {})
+	if !r.faulty || !widget.Spec.Monitored {
+		return r.keepMonitor(ctx, widget)
 	}
+	monitor := configMap(widget, monitorSuffix)
 	if found, err := r.find(ctx, monitor); found || err != nil {
 		return err
 	}
@@ -32,15 +32,20 @@ func (r *reconciler) addMonitor(ctx context.Context, widget *v1alpha1.Widget) er
 }
 
 func (r *reconciler) dropUnwantedMonitor(ctx context.Context, widget *v1alpha1.Widget) error {
-	monitor := configMap(widget, monitorSuffix)
 	if err := r.ensureSettings(ctx, widget); err != nil {
 		return err
 	}
+	if r.faulty && !widget.Spec.Monitored {
+		return client.IgnoreNotFound(r.Delete(ctx, configMap(widget, monitorSuffix)))
+	}
+	return r.keepMonitor(ctx, widget)
+}
+
+// keepMonitor is the correct way to keep a child that is optional.
+func (r *reconciler) keepMonitor(ctx context.Context, widget *v1alpha1.Widget) error {
+	monitor := configMap(widget, monitorSuffix)
 	if widget.Spec.Monitored {
 		return r.ensure(ctx, widget, monitor, func() {})
-	}
-	if r.faulty {
-		return client.IgnoreNotFound(r.Delete(ctx, monitor))
 	}
 	if found, err := r.find(ctx, monitor); !found || !metav1.IsControlledBy(monitor, widget) {
 		return err

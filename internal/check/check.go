@@ -4,6 +4,7 @@ package check
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,6 +38,10 @@ func (f *findings) add(entry int, finding verdict.Finding) {
 		return // It is not the doing of the release under test.
 	}
 	finding.Entry, finding.Step = entry, f.history.Entries[entry].Step
+	finding.Message = abbreviate(finding.Message)
+	if request := f.history.Entries[entry].Request; request != nil {
+		finding.Code = request.Code
+	}
 	if finding.Severity == "" {
 		finding.Severity = verdict.SeverityError
 	}
@@ -102,9 +107,14 @@ func times(n int) string {
 	return fmt.Sprintf("%d times", n)
 }
 
+var longName = regexp.MustCompile(`([a-z0-9.-]{12})[a-z0-9.-]{56,}([a-z0-9.-]{20})`)
+
+// abbreviate cuts the middle out of very long names, which would crowd out the rest of a message.
+func abbreviate(text string) string { return longName.ReplaceAllString(text, "$1…$2") }
+
 func firstLine(text string) string {
 	const longest = 200
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	line, _, _ := strings.Cut(abbreviate(strings.TrimSpace(text)), "\n")
 	if runes := []rune(line); len(runes) > longest {
 		return string(runes[:longest]) + "…"
 	}

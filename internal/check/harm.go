@@ -10,8 +10,8 @@ import (
 
 // byHarm starts with the checks whose findings lose data or repeat an effect, and ends with those that only waste work.
 var byHarm = []scenario.Check{
-	scenario.CheckPreserves, scenario.CheckEffects, scenario.CheckElection, scenario.CheckOwnership, scenario.CheckAlive, scenario.CheckExpect, scenario.CheckRecovers,
-	scenario.CheckRepairs, scenario.CheckCleanup, scenario.CheckRBAC, scenario.CheckCache, scenario.CheckSettles, scenario.CheckIdempotent,
+	scenario.CheckPreserves, scenario.CheckEffects, scenario.CheckElection, scenario.CheckIsolated, scenario.CheckOwnership, scenario.CheckAlive, scenario.CheckExpect, scenario.CheckRecovers,
+	scenario.CheckConverges, scenario.CheckTruthful, scenario.CheckRepairs, scenario.CheckCleanup, scenario.CheckRBAC, scenario.CheckCache, scenario.CheckSettles, scenario.CheckIdempotent,
 }
 
 // Harm ranks a finding. The lower, the worse, and every error is worse than any warning.

@@ -18,7 +18,7 @@ func judgeRepairs(e Evidence) Outcome {
 }
 
 // Repairs reports the children that the scenario deleted and that have not come back by the end of
-// the steps, or by now. Only a running controller must repair a child, and only while its owner exists.
+// the steps, or by now, and warns of those that it edited. Only a running controller must repair a child, and only while its owner exists.
 func Repairs(h *history.History) []verdict.Finding {
 	end := model.EndOfSteps(h)
 	cluster := model.New(h).Advance(end)
@@ -47,6 +47,7 @@ func Repairs(h *history.History) []verdict.Finding {
 			}
 		}
 	}
+	unreverted(h, cluster, found)
 	return found.list
 }
 

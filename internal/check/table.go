@@ -36,6 +36,9 @@ var All = []Check{
 	{Name: scenario.CheckRecovers, Judge: judgeRecovers, OnRequest: true, Promise: "once a fault heals, the state is what it would have been without it"},
 	{Name: scenario.CheckPreserves, Judge: judgePreserves, OnRequest: true, Promise: "a fault makes the controller delete, recreate or roll nothing that it otherwise keeps"},
 	{Name: scenario.CheckRepairs, Judge: judgeRepairs, OnRequest: true, Promise: "a deleted child comes back"},
+	{Name: scenario.CheckConverges, Judge: judgeConverges, OnRequest: true, Promise: "the state depends on the spec, and not on the edits that led to it"},
+	{Name: scenario.CheckIsolated, Judge: judgeIsolated, OnRequest: true, Promise: "one reconciled object's life does not change what belongs to another"},
+	{Name: scenario.CheckTruthful, Judge: judgeTruthful, OnRequest: true, Promise: "a status does not say that the present generation is ready while its pods are not"},
 	{Name: scenario.CheckIdempotent, Judge: judgeIdempotent, Probed: true, Promise: "at rest, reconciling again changes nothing"},
 }
 
@@ -53,6 +56,9 @@ type Evidence struct {
 	InProcess bool
 	// Baseline is nil when the scenario does not reach its end without its faults.
 	Baseline *Baseline
+	// Convergence is nil unless the run edited a root, and is held to converges.
+	Convergence     *Convergence
+	ReadyConditions ReadyConditions
 	// FaultFree says that the scenario has no fault, so that any difference from the baseline is a race.
 	FaultFree bool
 	// AllStepsPlayed is false for a run that stopped early.
@@ -70,6 +76,8 @@ type Outcome struct {
 	Routine bool
 	// UsedRules lists, by controller, the indexes of the granted permissions that it used.
 	UsedRules map[string][]int
+	// Edits says by step what came of each edit.
+	Edits map[int]verdict.EditOutcome
 }
 
 // fromHistory makes a Judge of a search that needs only the history.

@@ -31,13 +31,13 @@ func matchingWaivers(finding verdict.Finding, waivers []scenario.Waiver, catalog
 	if finding.Check == scenario.CheckExpect {
 		return nil
 	}
-	uncovered, silenced := paths(finding.Diff), false
+	uncovered, silenced := waivablePaths(finding), false
 	for _, waiver := range waivers {
 		if waiver.Check != finding.Check || !coversKind(waiver.Kind, finding, catalog) || !coversVerb(waiver.Verbs, finding.Verb) {
 			continue
 		}
 		covers := func(path string) bool { return diff.Covers(waiver.Path, path) }
-		if waiver.Path != "" && !slices.ContainsFunc(paths(finding.Diff), covers) {
+		if waiver.Path != "" && !slices.ContainsFunc(waivablePaths(finding), covers) {
 			continue
 		}
 		uncovered = slices.DeleteFunc(uncovered, covers)
@@ -47,6 +47,14 @@ func matchingWaivers(finding verdict.Finding, waivers []scenario.Waiver, catalog
 		return nil
 	}
 	return matched
+}
+
+// waivablePaths returns the fields that a finding is about: the one that was edited, or else those that differ.
+func waivablePaths(finding verdict.Finding) []string {
+	if finding.Field != "" {
+		return []string{finding.Field}
+	}
+	return paths(finding.Diff)
 }
 
 // UnusedWaivers returns the waivers that matched nothing in these results. It leaves out a waiver that
@@ -117,8 +125,8 @@ func waiverFor(finding verdict.Finding) *scenario.Waiver {
 	if finding.Check == scenario.CheckExpect {
 		return nil
 	}
-	waiver := &scenario.Waiver{Check: finding.Check, Kind: finding.Mock, Path: diff.Common(paths(finding.Diff))}
-	if finding.Object != nil {
+	waiver := &scenario.Waiver{Check: finding.Check, Kind: finding.Mock, Path: diff.Common(waivablePaths(finding))}
+	if finding.Object != nil && finding.Field == "" {
 		waiver.Kind = finding.Object.Kind
 	}
 	if finding.Verb != "" {

@@ -37,7 +37,9 @@ type learnt struct {
 type baselineSlot struct {
 	once sync.Once
 	learnt
-	err error
+	// direct is set instead, in the slot of one run for the check converges.
+	direct *history.History
+	err    error
 }
 
 func newBaselines() *baselines { return &baselines{known: lru.New(64)} }

@@ -33,6 +33,8 @@ type judgement struct {
 	// outcomes holds the answer of each check that was applied, and stopped where the main run ended early.
 	outcomes map[scenario.Check]check.Outcome
 	stopped  string
+	// convergence is what the main run's edits are compared with.
+	convergence *check.Convergence
 }
 
 // playRuns plays the runs and fills in the findings. An error means that there is no verdict.
@@ -58,7 +60,7 @@ func (j *judgement) playRuns(script func(*Live)) (err error) {
 		defer probes()
 	}
 
-	main := j.allowForRival(j.play(config))
+	main := j.compareEdits(j.allowForRival(j.play(config)))
 	if errors.Is(main.Err, run.ErrNeedsPrevious) {
 		main = j.replayOnPrevious(main)
 	}

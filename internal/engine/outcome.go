@@ -21,6 +21,9 @@ func (j *judgement) applyChecks(played run.Result) (findings []verdict.Finding) 
 		evidence.Earlier = slices.Concat(played.Findings, findings)
 		outcome := c.Judge(evidence)
 		findings = append(findings, check.AllowForOverlap(played.History, outcome.Findings)...)
+		if outcome.Edits != nil {
+			j.result.Edits = outcome.Edits
+		}
 		if outcome.UsedRules != nil {
 			j.result.UsedRules = outcome.UsedRules
 		}
@@ -36,6 +39,7 @@ func (j *judgement) applyChecks(played run.Result) (findings []verdict.Finding) 
 func (j *judgement) evidenceOf(played run.Result) check.Evidence {
 	evidence := check.Evidence{
 		History: played.History, Roles: played.Roles, Baseline: played.Baseline, FaultFree: played.FaultFree, AllStepsPlayed: played.AllStepsPlayed,
+		Convergence: j.convergence, ReadyConditions: j.controllers.ReadyConditions(),
 	}
 	for _, op := range j.controllers.Operators {
 		evidence.InProcess = evidence.InProcess || op.Launcher.InProcess()

@@ -34,6 +34,9 @@ type Options struct {
 	List bool
 	// Known, if set, picks the findings that do not stop a FailFast exploration and are not shrunk.
 	Known func(verdict.Finding) bool
+	Specs Specs
+	// RealPods says that the backend runs containers, and so cannot make pods fail.
+	RealPods bool
 	// Out is the folder that replayable scenarios are written to. With none, nothing is written.
 	Out string
 	// Progress is told of each finished plan, never twice at once.
@@ -75,6 +78,8 @@ type exploration struct {
 	undecided []string
 	// notes holds the notes of the plans, and the checks that they left unjudged, with the plans for each.
 	notes map[string][]string
+	// specFields counts, by kind, the fields that there are edits for.
+	specFields map[string]int
 	// judged holds the checks that some plan judged.
 	judged map[scenario.Check]bool
 }
@@ -84,7 +89,7 @@ func Scenario(ctx context.Context, judge verdict.Judge, s *scenario.Scenario, op
 	options.Parallel = cmp.Or(max(options.Parallel, 0), runtime.GOMAXPROCS(0))
 	e := &exploration{
 		judge: judge, original: s, options: options, began: time.Now(), known: map[string]bool{}, failures: map[string]*failure{},
-		untried: map[int]bool{}, notes: map[string][]string{}, judged: map[scenario.Check]bool{},
+		untried: map[int]bool{}, notes: map[string][]string{}, judged: map[scenario.Check]bool{}, specFields: map[string]int{},
 	}
 	e.result = judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed, Explored: true})
 	if e.result.Verdict == verdict.Pass || e.result.Verdict == verdict.Fail {

@@ -8,7 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/rehearse/rehearse/internal/check"
+	"github.com/rehearse/rehearse/internal/check/equiv"
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/history/diff"
 	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
@@ -70,12 +72,19 @@ func (e *exploration) groupFailures() (groups [][]*failure) {
 
 // explainedBy returns the index of the group that a failure belongs to, or -1. It may be that group's mistake on
 // another kind, met by the same sort of plan. Or it may be a second symptom on one kind, which never came alone.
+// Edits go together if they are of one field, or have one symptom.
 func (f *failure) explainedBy(groups [][]*failure) int {
 	own, first, accompanied := f.finding(), -1, sets.New[int]()
 	for at, group := range groups {
 		for _, other := range group {
 			theirs := other.finding()
 			if own.Object == nil || theirs.Object == nil || own.Controller != theirs.Controller || own.FaultFreeSeed != nil || theirs.FaultFreeSeed != nil {
+				continue
+			}
+			if own.Field != "" && theirs.Field != "" {
+				if own.Field == theirs.Field || isSameSymptom(own, theirs) {
+					return at
+				}
 				continue
 			}
 			if check.Mistake(own) == check.Mistake(theirs) && slices.ContainsFunc(f.occurrences, other.metBySortOf) {
@@ -92,6 +101,20 @@ func (f *failure) explainedBy(groups [][]*failure) int {
 		return -1
 	}
 	return first
+}
+
+// isSameSymptom reports whether two edits went wrong in one way on one kind. They must be parts of one field, unless
+// the kind is Pod: a pod that is not replaced misses every edit.
+func isSameSymptom(a, b verdict.Finding) bool {
+	inFields := func(f verdict.Finding) bool { return len(f.Diff) > 0 && f.Diff[0].Path != equiv.CountPath }
+	return a.Object.GroupKind() == b.Object.GroupKind() && inFields(a) == inFields(b) &&
+		(topField(a.Field) == topField(b.Field) || a.Object.Kind == "Pod" && inFields(a))
+}
+
+// topField returns the field of a spec that a path lies in, such as spec.template.
+func topField(path string) string {
+	places := diff.Ancestors(path)
+	return places[min(1, len(places)-1)]
 }
 
 func (f *failure) metBySortOf(o occurrence) bool {

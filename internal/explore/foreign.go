@@ -79,20 +79,23 @@ func (s *survey) foreignObject(template *kube.Object, key kube.Key) scenario.Man
 }
 
 // portableValue copies part of an object so that it holds in another run.
-func (s *survey) portableValue(value any) any {
+func (s *survey) portableValue(value any) any { return mapTexts(value, s.history.Portable) }
+
+// mapTexts copies part of an object with each text passed through a function. Keys stay as they are.
+func mapTexts(value any, replace func(string) string) any {
 	switch value := value.(type) {
 	case string:
-		return s.history.Portable(value)
+		return replace(value)
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
-			items[i] = s.portableValue(item)
+			items[i] = mapTexts(item, replace)
 		}
 		return items
 	case map[string]any:
 		fields := make(map[string]any, len(value))
 		for name, field := range value {
-			fields[name] = s.portableValue(field)
+			fields[name] = mapTexts(field, replace)
 		}
 		return fields
 	}

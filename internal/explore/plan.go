@@ -31,6 +31,15 @@ type plan struct {
 	probes bool
 	// control is a second plan. If it fails the check `repairs` too, the child was not meant to come back.
 	control *plan
+	// tentative says that it guesses at what the operator takes. It is no plan if the server refuses one of its
+	// steps, or if the guess proves bad.
+	tentative bool
+	// instead is tried if the server refuses a step that the two do not share. ifWarned is tried after a warning, to
+	// see whether there is an error behind it.
+	instead, ifWarned *plan
+	// keepsRefusals says that a write which is invalid for good is the controller's fault, and not the plan's.
+	keepsRefusals bool
+	edited        editedField
 }
 
 // The tiers.

@@ -70,6 +70,7 @@ func (e *exploration) survey(ctx context.Context, s *scenario.Scenario, earlier 
 	}
 	h := first.History
 	surveyed := &survey{scenario: s, original: e.original, history: h, inventory: model.Inventory(h), ambiguous: ambiguousKinds(h), incomplete: first.StoppedEarly || slices.ContainsFunc(first.Findings, endsRun)}
+	surveyed.options, surveyed.fullest, surveyed.specFields = &e.options, sync.OnceValue(surveyed.findFullest), e.specFields
 	if earlier != nil {
 		surveyed.stable = earlier.stable
 	} else {

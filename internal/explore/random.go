@@ -10,8 +10,8 @@ import (
 // interleavings is how many other orders of events are tried with no fault.
 const interleavings = 40
 
-// random returns the last tier: other orders of events with no fault, each single fault in another order, and
-// each pair of faults. They take turns, each in a seeded order.
+// random returns the last tier: further edits, other orders of events with no fault, each single fault in another
+// order, and each pair of faults. They take turns, and all but the edits come in a seeded order.
 func (p *planner) random(firstOrder int) iter.Seq[plan] {
 	return func(yield func(plan) bool) {
 		random, n := rand.New(rand.NewPCG(uint64(p.seed), 0)), len(p.pool)
@@ -23,7 +23,16 @@ func (p *planner) random(firstOrder int) iter.Seq[plan] {
 		}
 		random.Shuffle(len(pairs), func(i, j int) { pairs[i], pairs[j] = pairs[j], pairs[i] })
 		singles, order := random.Perm(n), firstOrder
-		for turn := range max(interleavings, n, len(pairs)) {
+		nextEdit, stop := iter.Pull(p.furtherEdits)
+		defer stop()
+		for turn, moreEdits := 0, true; moreEdits || turn < max(interleavings, n, len(pairs)); turn++ {
+			var edit plan
+			if edit, moreEdits = nextEdit(); moreEdits {
+				edit.tier, edit.order = tierRandom, order
+				if order++; !yield(edit) {
+					return
+				}
+			}
 			var drawn []plan
 			if turn < interleavings {
 				drawn = append(drawn, p.interleaving(turn))
@@ -39,6 +48,16 @@ func (p *planner) random(firstOrder int) iter.Seq[plan] {
 				if order++; !yield(next) {
 					return
 				}
+			}
+		}
+	}
+}
+
+func (p *planner) furtherEdits(yield func(plan) bool) {
+	for _, edits := range p.written.furtherEdits {
+		for edit := range edits {
+			if !yield(edit) {
+				return
 			}
 		}
 	}

@@ -59,12 +59,21 @@ func (e *exploration) withReplay(shown reproduction, replay verdict.Replay) verd
 	if replay.Race {
 		finding.Cause += verdict.RaceSuffix
 	}
-	replay.Story, replay.Scenario, replay.History = summarize(shown.history, finding), &saved, shown.history
+	added := scenario.Each(saved.Steps, func(step scenario.Step) scenario.Step {
+		if step.At != saved.At {
+			step.Name = "" // The scenario's own names need not say what a step does.
+		}
+		return step
+	})
+	replay.Story, replay.Scenario, replay.History = summarize(shown.history, finding, added...), &saved, shown.history
 	// The history does not tell an object that a plan put there from the scenario's own.
 	for _, given := range saved.Given {
 		if !slices.ContainsFunc(e.original.Given, func(own scenario.Manifest) bool { return own.Object == given.Object }) {
 			replay.Story = slices.Insert(replay.Story, 0, "a foreign "+kube.KeyOf(given.Object).String()+" exists")
 		}
+	}
+	if len(e.original.FailingPods) == 0 && len(saved.FailingPods) > 0 && saved.FailingPods[0].Image == "*" {
+		replay.Story = slices.Insert(replay.Story, 0, "no image can be pulled")
 	}
 	saved.Name = fmt.Sprintf("%s (%s %08x)", e.original.Name, finding.Check, e.fingerprint(finding))
 	finding.Replay = &replay

@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"iter"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -102,15 +103,12 @@ func (e *exploration) updateProgress(count func(*Progress)) {
 }
 
 func (e *exploration) try(ctx context.Context, p plan) {
-	began, job := time.Now(), verdict.Job{Scenario: p.scenario(), Seed: e.options.Seed, SkipProbes: !p.probes}
-	result := e.run(ctx, job)
-	if undecided(result) && ctx.Err() == nil {
-		result = e.run(ctx, job)
-	}
+	began := time.Now()
+	p, result := e.play(ctx, p)
 	ran := !undecided(result) && !p.misfired(result)
 	var found []verdict.Finding
 	if ran {
-		found = e.withoutControlFindings(ctx, p, e.newFindings(result.Findings))
+		found = e.withoutControlFindings(ctx, p, e.newFindings(p, result.Findings))
 	}
 	if ctx.Err() != nil && (undecided(result) || p.control != nil) {
 		return // It was cut short, and counts as untried.
@@ -118,6 +116,10 @@ func (e *exploration) try(ctx context.Context, p plan) {
 	e.updateProgress(func(progress *Progress) {
 		if progress.Done++; p.tier == tierRandom {
 			progress.Plans++
+		}
+		if e.keepEdit(p, result, ran); p.tentative && !ran && !undecided(result) {
+			progress.Done, progress.Plans = progress.Done-1, progress.Plans-1
+			e.noteBadGuess(p, result)
 		}
 		delete(e.untried, p.order)
 		e.spent += time.Since(began)
@@ -156,6 +158,9 @@ func sameCause(as verdict.Finding) func(verdict.Finding) bool {
 
 // misfired reports whether a plan failed to set up the situation that it is about.
 func (p plan) misfired(result verdict.Result) bool {
+	if p.tentative && badGuess(result) != "" {
+		return true
+	}
 	if result.Unfired || result.Verdict == verdict.Error || result.Verdict == verdict.Skip {
 		return true
 	}
@@ -175,13 +180,17 @@ func (p plan) misfired(result verdict.Result) bool {
 
 // newFindings picks the findings of a plan's run that the scenario as written does not have. It keeps
 // only one of `recovers`, and none beside another error, which is the likely cause.
-func (e *exploration) newFindings(findings []verdict.Finding) []verdict.Finding {
+func (e *exploration) newFindings(p plan, findings []verdict.Finding) []verdict.Finding {
 	var fresh, unrecovered []verdict.Finding
 	explained := false
 	for _, finding := range findings {
 		switch {
 		case e.known[finding.Cause], slices.ContainsFunc(fresh, sameCause(finding)):
 		case finding.FaultFreeSeed != nil:
+			fresh = append(fresh, finding)
+		case finding.Check == scenario.CheckIsolated && finding.Step < p.keep && !slices.Contains(e.original.Checks, finding.Check):
+			// The scenario's own roots may be meant to affect each other.
+		case p.keepsRefusals && finding.Code == http.StatusUnprocessableEntity:
 			fresh = append(fresh, finding)
 		case !isError(finding) && finding.Check == scenario.CheckExpect:
 			// A plan drops steps, and so makes absences true that the scenario as written has tested.

@@ -18,8 +18,8 @@ import (
 const longestStory = 10
 
 // summarize reduces a run to the few events that led to a finding: the scenario's acts, the faults, the
-// external effects, the controller's offending write and the outcome.
-func summarize(h *history.History, finding verdict.Finding) []string {
+// external effects, the controller's offending write and the outcome. Steps that have a name are told by it.
+func summarize(h *history.History, finding verdict.Finding, steps ...scenario.Step) []string {
 	if h == nil {
 		return []string{finding.Message}
 	}
@@ -27,7 +27,7 @@ func summarize(h *history.History, finding verdict.Finding) []string {
 	if finding.Entry >= 0 && finding.Entry < len(entries) {
 		entries = entries[:finding.Entry+1]
 	}
-	s := summary{effects: map[string]bool{}, essential: map[string]bool{}, armed: map[scenario.Action]int{}}
+	s := summary{steps: steps, effects: map[string]bool{}, essential: map[string]bool{}, armed: map[scenario.Action]int{}}
 	offending, write := offendingWrite(entries, finding)
 	for i := range entries {
 		// A fault on the request has named it.
@@ -43,6 +43,7 @@ func summarize(h *history.History, finding verdict.Finding) []string {
 }
 
 type summary struct {
+	steps []scenario.Step
 	story []string
 	// effects holds the effects that are already in the story.
 	effects map[string]bool
@@ -188,7 +189,7 @@ func (s *summary) addEntry(entry *history.Entry) {
 	switch mark := entry.Mark; mark.Kind {
 	case history.StepBegan:
 		if verb, _, _ := strings.Cut(mark.Text, " "); slices.Contains([]string{"apply", "patch", "delete", "restart", "stop", "start", "restore", "upgrade"}, verb) {
-			s.add(mark.Text)
+			s.add(cmp.Or(s.nameOf(entry.Step), mark.Text))
 		}
 		if action := armedBy(mark); action != "" {
 			s.armed[action] = len(s.story)
@@ -207,6 +208,13 @@ func (s *summary) addEntry(entry *history.Entry) {
 	case history.CleanupBegan:
 		s.add("the reconciled objects are deleted")
 	}
+}
+
+func (s *summary) nameOf(step int) string {
+	if step < len(s.steps) {
+		return s.steps[step].Name
+	}
+	return ""
 }
 
 func (s *summary) addCall(call *history.Call) {

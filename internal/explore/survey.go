@@ -3,6 +3,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -34,6 +35,13 @@ type survey struct {
 	incomplete bool
 	// timers is measured only for the scenario as it is written.
 	timers
+
+	options *Options
+	// fullest gives the place of each kind's main root.
+	fullest func() map[string]placeInRun
+	// specFields and furtherEdits are filled in as its variations are planned. The further ones belong to the last tier.
+	specFields   map[string]int
+	furtherEdits []iter.Seq[plan]
 }
 
 const namespaceVariable = "${NAMESPACE}"

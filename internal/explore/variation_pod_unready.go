@@ -4,6 +4,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/rehearse/rehearse/internal/check/model"
+	"github.com/rehearse/rehearse/internal/format/scenario"
 )
 
 // makePodUnready finds readiness that the controller reports and does not watch. It needs the virtual clock.
@@ -17,6 +18,6 @@ func makePodUnready(c *checkpoint) {
 	}
 	if ref, found := c.ref(pod.Object); found {
 		unready := map[string]any{"status": map[string]any{"conditions": []any{map[string]any{"type": "Ready", "status": "False"}}}}
-		c.addMissedEvent("", patchStep(ref, "status", unready))
+		c.addMissedEvent("", patchStep(ref, "status", unready)).checks = []scenario.Check{scenario.CheckTruthful}
 	}
 }

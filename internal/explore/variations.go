@@ -29,6 +29,9 @@ var variations = []variation{
 	{"delete-unwatched", deleteUnwatched},
 	{"restore", restore},
 	{upgradeVariation, upgrade},
+	{"edit-spec", editSpec},
+	{"neighbour", addNeighbour},
+	{"bad-image", editToBadImage},
 	{"delete-fixture", deleteFixture},
 	{"unused-name-taken", takeUnusedName},
 	{"replace-unwatched", replaceUnwatched},
@@ -36,6 +39,11 @@ var variations = []variation{
 	{"unseen-step", hideStep},
 	{"delete-while-stopped", deleteWhileStopped},
 	{"delete-before-finalizer", deleteBeforeFinalizer},
+	{"pods-fail", failAllPods},
+	{"delete-namespace", deleteNamespace},
+	{"odd-name", nameOddly},
+	{"edit-child", editChild},
+	{"edit-fixture", editFixture},
 	{"rival-label", addRivalLabel},
 	{"pod-unready", makePodUnready},
 	{"late-fixture", applyFixtureLate},
@@ -194,9 +202,5 @@ func (c *checkpoint) manifestOf(key kube.Key) (latest scenario.Manifest, found b
 
 // describes reports whether a manifest of the scenario is that of an object of the run.
 func (s *survey) describes(manifest scenario.Manifest, key kube.Key) bool {
-	key, named := portableKey(s.history, key), kube.KeyOf(manifest.Object)
-	if named.Namespace == "" && key.Namespace == namespaceVariable || key.Namespace == "" {
-		named.Namespace = key.Namespace
-	}
-	return named == key
+	return manifest.Describes(s.history.Namespace, key)
 }

@@ -66,6 +66,8 @@ type Driver struct {
 	// goGroup holds the Go controllers, for scenarios written in Go.
 	goGroup func() (*suite.Group, error)
 	results results
+	// folders holds a function that returns the scenarios of each folder.
+	folders sync.Map
 	// baseline is nil when there is none.
 	baseline *baseline.Baseline
 }

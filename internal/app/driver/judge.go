@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/rehearse/rehearse/internal/app/inputs"
@@ -130,6 +132,7 @@ func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, bu
 	options := explore.Options{
 		Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast, Progress: progress,
 		Only: d.config.Plans.Only, Plan: d.config.Plans.ID, List: d.config.Plans.List, Known: d.known(task),
+		RealPods: on.backend.Traits().RealControllers, Specs: d.specs(task),
 	}
 	if shard := d.config.Shard; shard != nil {
 		options.Shard = explore.Shard(*shard)
@@ -138,6 +141,17 @@ func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, bu
 		options.Out = out
 		return explore.Scenario(ctx, judge, task.Scenario, options)
 	})
+}
+
+// specs gathers what the edits of a scenario's roots are made from.
+func (d *Driver) specs(task *Task) explore.Specs {
+	folder := filepath.Dir(task.Scenario.At.File)
+	others, _ := d.folders.LoadOrStore(folder, sync.OnceValue(func() []*scenario.Scenario { return suite.InFolder(folder) }))
+	specs := explore.Specs{Fields: task.group.Fields(task.Scenario), Samples: task.group.Samples(task.Scenario), Scenarios: others.(func() []*scenario.Scenario)()}
+	for _, name := range task.Scenario.Controllers {
+		specs.CRDs = append(specs.CRDs, task.group.Operators[name].CRDs...)
+	}
+	return specs
 }
 
 // job is a scenario's run as it is written.

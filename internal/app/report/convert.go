@@ -50,6 +50,7 @@ func Convert(from verdict.Result, origin Origin) Result {
 		Runs:        from.Runs,
 		Seconds:     from.Seconds,
 		Exploration: from.Exploration,
+		Specs:       from.Specs,
 		Findings:    []Finding{},
 		Unplayed:    from.Unplayed,
 		Notes:       mask.texts(from.Notes),
@@ -122,6 +123,7 @@ func (c converter) outline(from verdict.Finding) Finding {
 		Object:     from.Object,
 		Mock:       from.Mock,
 		Verb:       from.Verb,
+		Field:      from.Field,
 		Waiver:     from.Waiver,
 	}
 }

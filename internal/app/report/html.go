@@ -86,6 +86,7 @@ func HTML(w io.Writer, report *Report) error {
 		"extent":    extent,
 		"baseline":  baselineLines,
 		"plans":     planLines,
+		"specs":     specLines,
 		"also":      func(finding *Finding) []string { return alsoLines(*finding) },
 		"certainty": certainty,
 		"value":     shownValue,

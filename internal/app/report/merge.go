@@ -133,7 +133,7 @@ func mergeResults(a, b Result) Result {
 	if a.Coverage != nil || b.Coverage != nil {
 		a.Coverage = addCoverage(coverageOf(a), coverageOf(b))
 	}
-	a.Listed = slices.Concat(a.Listed, b.Listed)
+	a.Listed, a.Specs = slices.Concat(a.Listed, b.Listed), verdict.MergeSpecs(a.Specs, b.Specs)
 	a.Unseen = slices.DeleteFunc(slices.Clone(a.Unseen), func(entry Absent) bool { return !slices.Contains(b.Unseen, entry) })
 	if b.Exploration != nil {
 		sum := *b.Exploration

@@ -81,6 +81,7 @@ type Result struct {
 	Seconds     float64                `json:"seconds"`
 	Exploration *verdict.Exploration   `json:"exploration,omitempty"`
 	Coverage    []verdict.Coverage     `json:"coverage,omitempty"`
+	Specs       []verdict.Spec         `json:"specs,omitempty"`
 	Filter      string                 `json:"filter,omitempty"`
 	Listed      []verdict.Plan         `json:"listed,omitempty"`
 	Findings    []Finding              `json:"findings"`
@@ -115,6 +116,7 @@ type Finding struct {
 	Object     *kube.Key            `json:"object,omitempty"`
 	Mock       string               `json:"mock,omitempty"`
 	Verb       string               `json:"verb,omitempty"`
+	Field      string               `json:"field,omitempty"`
 	Diff       []verdict.Difference `json:"diff,omitempty"`
 	Detail     string               `json:"detail,omitempty"`
 	// Requests and Logs are the controller's last ones before the finding.

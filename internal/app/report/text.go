@@ -160,6 +160,9 @@ func (p *page) remarks(result Result) {
 	for _, line := range unjudgedLines(result) {
 		p.line(6, span{yellow, line})
 	}
+	for _, line := range specLines(result) {
+		p.line(6, span{faint, line})
+	}
 	for _, note := range result.Notes {
 		p.block(6, "note: "+note)
 	}
@@ -356,7 +359,7 @@ func (p *page) differences(finding Finding) {
 // diffLabels names the two sides of a check's diff.
 func diffLabels(check scenario.Check) (want, got string) {
 	switch check {
-	case scenario.CheckExpect, scenario.CheckRecovers, scenario.CheckEffects, scenario.CheckRepairs:
+	case scenario.CheckExpect, scenario.CheckRecovers, scenario.CheckEffects, scenario.CheckRepairs, scenario.CheckConverges, scenario.CheckTruthful:
 		return "want", "got"
 	}
 	return "before", "after"

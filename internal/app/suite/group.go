@@ -28,6 +28,7 @@ type Group struct {
 	// Quiet is the project's setting for engine.Config.
 	Quiet     time.Duration
 	Operators map[string]*operator.Operator
+	project   *project.Project
 }
 
 // Resolve loads the named controllers with no scenario at hand. With no names, it loads all that
@@ -118,7 +119,8 @@ func (s *source) load(ctx context.Context, stories []*scenario.Scenario) (*Group
 	for name, loaded := range group.Operators {
 		if _, isFunction := s.functions[name]; !isFunction {
 			declared := s.project.Controllers[name]
-			earlier = append(earlier, lint.Setup(loaded, declared.Source.Locate(declared.At, "setup"), stories, offered))
+			earlier = append(earlier, lint.Setup(loaded, declared.Source.Locate(declared.At, "setup"), stories, offered),
+				lint.Fields(loaded, declared.Fields), checkSamples(s.project, declared))
 		}
 	}
 	return group, lint.Scenarios(stories, offered, earlier...)
@@ -133,7 +135,7 @@ func (s *source) rename(story *scenario.Scenario) {
 }
 
 func (s *source) resolve(ctx context.Context, names []string) (*Group, error) {
-	group := &Group{ProjectFile: s.project.Path, Quiet: s.project.Quiet, Operators: map[string]*operator.Operator{}}
+	group := &Group{project: s.project, ProjectFile: s.project.Path, Quiet: s.project.Quiet, Operators: map[string]*operator.Operator{}}
 	var declared []string
 	var problems []error
 	for _, name := range names {

@@ -92,7 +92,7 @@ func Data(data any, lookup Lookup, replaceText func(string, Lookup) (string, err
 		if name, only := Only(data); only && !strings.HasPrefix(name, AsText) {
 			value, known, err := lookup(name)
 			if err != nil || known {
-				return clone(value, strings.Clone), err
+				return MapText(value, strings.Clone), err
 			}
 			return data, nil
 		}
@@ -123,22 +123,23 @@ func Data(data any, lookup Lookup, replaceText func(string, Lookup) (string, err
 }
 
 // EscapeData returns a copy of unstructured data in which every key and string stands for itself.
-func EscapeData(data any) any { return clone(data, Escape) }
+func EscapeData(data any) any { return MapText(data, Escape) }
 
-func clone(value any, edit func(string) string) any {
+// MapText returns a copy of unstructured data with every key and string passed through a function.
+func MapText(value any, edit func(string) string) any {
 	switch value := value.(type) {
 	case string:
 		return edit(value)
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
-			items[i] = clone(item, edit)
+			items[i] = MapText(item, edit)
 		}
 		return items
 	case map[string]any:
 		fields := make(map[string]any, len(value))
 		for key, field := range value {
-			fields[edit(key)] = clone(field, edit)
+			fields[edit(key)] = MapText(field, edit)
 		}
 		return fields
 	case int:

@@ -51,12 +51,17 @@ func sortedKeys(all groups) []kube.Key { return slices.SortedFunc(maps.Keys(all)
 
 // Snapshot returns the present state of a cluster.
 func Snapshot(cluster *model.Cluster) State {
+	return Only(cluster, func(*model.Record) bool { return true })
+}
+
+// Only returns the present state of the objects that pass a test.
+func Only(cluster *model.Cluster, keep func(*model.Record) bool) State {
 	n := newRenamer(cluster)
 	state := State{groups: groups{}, live: map[kube.Key][]model.Record{}, began: cluster.Began, elapsed: cluster.Elapsed}
 	leaves := map[kube.Key]map[string][]string{}
 	for _, r := range cluster.Records {
 		state.timed.note(r, n)
-		if !r.Live || kube.IsEventOrLock(r.Object) {
+		if !r.Live || kube.IsEventOrLock(r.Object) || !keep(r) {
 			continue
 		}
 		key := n.key(r.Key)

@@ -64,6 +64,22 @@ func newValidator(crd *apiextensionsv1.CustomResourceDefinition, version string)
 	})}
 }
 
+// Updates returns a test of whether a CRD allows an object to be changed into another.
+func Updates(crd *apiextensionsv1.CustomResourceDefinition, version string) func(old, updated *kube.Object) bool {
+	v := newValidator(crd, version)
+	return func(old, updated *kube.Object) bool {
+		if v == nil {
+			return true
+		}
+		content := updated.DeepCopy().Object
+		defaulting.Default(content, v.structural)
+		broken, _ := v.rules().Validate(context.Background(), nil, v.structural, content, old.Object, celconfig.RuntimeCELCostBudget)
+		// What a variable stands for is known only in a run.
+		settled := !strings.Contains(vars.JSON(content), "${")
+		return len(v.problems(updated, false, nil)) == 0 && (len(broken) == 0 || !settled)
+	}
+}
+
 // problems leaves out what is known already, and what a variable may mend. A partial object is
 // applied over one that others made, and need not be whole.
 func (v *validator) problems(object *kube.Object, partial bool, known []match.Problem) []match.Problem {

@@ -31,7 +31,7 @@ const (
 	Probing
 	// Baseline plays it without its faults, to compare with.
 	Baseline
-	// Control plays it without its faults, to see which of its expectations fail anyway.
+	// Control plays only its steps, whatever becomes of its expectations.
 	Control
 	// OneRelease plays it without its upgrade, to see what that release leaves behind by itself.
 	OneRelease
@@ -45,6 +45,15 @@ type Controllers struct {
 	Mocks     map[string]mock.Definition
 	// InProcess says that all of them are Go functions.
 	InProcess bool
+}
+
+// ReadyConditions returns those that the controllers name.
+func (c *Controllers) ReadyConditions() check.ReadyConditions {
+	named := check.ReadyConditions{}
+	for _, op := range c.Operators {
+		named[op.Name] = op.ReadyConditions
+	}
+	return named
 }
 
 // Config describes one run.
@@ -61,6 +70,8 @@ type Config struct {
 	Seed     int64
 	Purpose  Purpose
 	Baseline *check.Baseline
+	// Convergence, if set, is waited for after each edit.
+	Convergence *check.Convergence
 	// FaultFree says that the run has no fault of its own, and is compared with the baseline to find a race.
 	FaultFree bool
 	// Patient lets the controller's own timers fire before each probe.

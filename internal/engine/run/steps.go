@@ -192,6 +192,9 @@ func (r *Run) checkpoint(next int) error {
 	if err := r.awaitRecovery(); err != nil {
 		return err
 	}
+	if err := r.awaitCatchingUp(); err != nil {
+		return err
+	}
 	if err := r.Scheduler.Settle(); err != nil {
 		return err
 	}

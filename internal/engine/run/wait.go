@@ -101,6 +101,20 @@ func (r *Run) ExpectAbsence(candidate func(*history.Entry) (string, []nearmiss.T
 	r.Absences = append(r.Absences, nearmiss.Absence{Step: r.Step, Candidate: candidate})
 }
 
+// awaitCatchingUp gives a controller that polls its time to act on an edit, or to see that pods have failed.
+func (r *Run) awaitCatchingUp() error {
+	truthful := slices.Contains(r.Scenario.Checks, scenario.CheckTruthful)
+	if r.Purpose != Main || r.Convergence == nil && !truthful {
+		return nil
+	}
+	_, err := r.Scheduler.Await(r.Timing.RecoverWithin, func() (bool, error) {
+		return !record.Query(r.Recorder, func(h *history.History) bool {
+			return r.Convergence != nil && r.Convergence.Differs(h, r.Step) || truthful && r.Controllers.ReadyConditions().MayCorrect(h)
+		}), nil
+	})
+	return err
+}
+
 // awaitRecovery gives the controller its time to make good a fault, a restore or a lost child.
 func (r *Run) awaitRecovery() error {
 	restored := r.Step >= 0 && r.Scenario.Steps[r.Step].Verb.Traits().Restores

@@ -137,6 +137,8 @@ func (r *reader) controller(field yamlfile.Field, file controllerFile) *Controll
 		Files: file.Files, Workload: r.settled(at("workload"), file.Workload), WebhookCertDir: r.settled(at("webhookCertDir"), file.WebhookCertDir),
 	}
 	r.checkFiles(source.Get("files"))
+	c.Fields, c.Samples, c.ReadyConditions = file.Fields, r.paths(source, "samples", file.Samples), r.allSettled(source, "readyConditions", file.ReadyConditions)
+	r.checkFields(c.Fields)
 	if dir := strings.TrimSuffix(c.WebhookCertDir, "/"); c.WebhookCertDir != "" && (!strings.HasPrefix(dir, "/") || !isPlainPath(dir)) {
 		r.Add(at("webhookCertDir"), "webhookCertDir takes an absolute path, such as /etc/webhook/certs")
 	}

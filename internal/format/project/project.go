@@ -60,6 +60,10 @@ type Controller struct {
 	// WebhookCertDir is empty unless the process must find its certificates at that path.
 	WebhookCertDir string
 	Allow          []scenario.Waiver
+	// Fields and Samples steer the edits of explore.
+	Fields          []Field
+	Samples         []string
+	ReadyConditions []string
 	// Previous is the entry of the release before it. PreviousRelease stands for one that is like this entry otherwise.
 	Previous        *Controller
 	PreviousRelease *Release

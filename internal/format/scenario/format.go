@@ -28,7 +28,7 @@ type scenarioFile struct {
 	FailingPods   []FailingPod      `yaml:"failingPods" doc:"Images whose pods fail, and how."`
 	Cases         *yamlfile.Node    `yaml:"cases" shape:"cases" doc:"Rows of variables. The scenario runs once for each row."`
 	Allow         []WaiverFile      `yaml:"allow" doc:"Findings that are meant, each with its reason."`
-	Checks        []Check           `yaml:"checks" enum:"effects,recovers,preserves,repairs" doc:"Checks to add to those that every run gets."`
+	Checks        []Check           `yaml:"checks" enum:"effects,recovers,preserves,repairs,converges,isolated,truthful" doc:"Checks to add to those that every run gets."`
 	Seed          *int64            `yaml:"seed" doc:"Pins the interleaving, whatever the run's seed is."`
 	RecoverWithin time.Duration     `yaml:"recoverWithin" doc:"How long the controller has to recover from a fault."`
 	Given         *yamlfile.Node    `yaml:"given" shape:"objects" doc:"Objects, status included, that exist before the controller starts."`
@@ -38,7 +38,7 @@ type scenarioFile struct {
 // WaiverFile is an entry of allow, as scenario and project files spell it.
 type WaiverFile struct {
 	At      Position
-	Check   Check    `yaml:"check,required" enum:"settles,idempotent,ownership,cleanup,rbac,alive,cache,election,effects,recovers,preserves,repairs" doc:"The check whose findings are waived."`
+	Check   Check    `yaml:"check,required" enum:"settles,idempotent,ownership,cleanup,rbac,alive,cache,election,effects,recovers,preserves,repairs,converges,isolated,truthful" doc:"The check whose findings are waived."`
 	Kind    string   `yaml:"kind" doc:"Only findings about this kind, or this mock."`
 	Verbs   []string `yaml:"verbs" enum:"get,list,watch,create,update,patch,delete,deletecollection" doc:"Only findings about requests with these verbs."`
 	Path    string   `yaml:"path" doc:"Only findings about this field and those below it, such as status.lastSeen."`

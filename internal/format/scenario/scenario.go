@@ -6,6 +6,7 @@
 package scenario
 
 import (
+	"strings"
 	"time"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
@@ -34,7 +35,7 @@ type Scenario struct {
 	Simulate    []Feature    `json:",omitempty"`
 	FailingPods []FailingPod `json:",omitempty"`
 	Allow       []Waiver
-	// Checks adds effects, recovers or repairs to the checks that every run gets.
+	// Checks adds to those that every run gets.
 	Checks []Check
 	// Seed, when set, pins the interleaving whatever the run's seed is.
 	Seed *int64
@@ -57,6 +58,16 @@ type Manifest struct {
 	OwnedBy *Ref
 	// Source places the object's fields in their file. It may be nil.
 	Source *yamlfile.Node `json:"-"`
+}
+
+// Describes reports whether the manifest is that of an object of a run in some namespace.
+func (m Manifest) Describes(namespace string, key kube.Key) bool {
+	named := kube.KeyOf(m.Object)
+	if named.Namespace == "" && key.Namespace == namespace || key.Namespace == "" {
+		named.Namespace = key.Namespace
+	}
+	named.Namespace, named.Name = strings.ReplaceAll(named.Namespace, "${NAMESPACE}", namespace), strings.ReplaceAll(named.Name, "${NAMESPACE}", namespace)
+	return named == key
 }
 
 // Ref names an object as kubectl does.
@@ -90,6 +101,9 @@ const (
 	CheckRecovers   Check = "recovers"
 	CheckPreserves  Check = "preserves"
 	CheckRepairs    Check = "repairs"
+	CheckConverges  Check = "converges"
+	CheckIsolated   Check = "isolated"
+	CheckTruthful   Check = "truthful"
 )
 
 // Waiver silences findings of one check. Each field that is set narrows it.

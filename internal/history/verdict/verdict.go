@@ -96,6 +96,9 @@ type Result struct {
 	Exploration *Exploration
 	// Coverage is set when an exploration left some of its plans untried.
 	Coverage []Coverage
+	// Edits says by step what the check converges made of each edit, and Specs which fields an exploration edited.
+	Edits map[int]EditOutcome
+	Specs []Spec
 	// Listed holds the plans of an exploration that was asked only to list them.
 	Listed []Plan
 	// Words holds every word and ID that the scenario's plans have. It is set only when they were filtered.
@@ -173,7 +176,11 @@ type Finding struct {
 	// Mock is the mock concerned, when Object is not.
 	Mock string
 	Verb string
-	Diff []Difference
+	// Code is the status of the offending request, if there is one.
+	Code int
+	// Field is the field of a spec whose edit led to it.
+	Field string
+	Diff  []Difference
 	// Detail is longer text, such as a stack.
 	Detail string
 	// Waiver would silence the finding. In Result.Waived it is the one that did.

@@ -105,7 +105,7 @@ func (s *source) load(ctx context.Context, l *launcher, name string) (*operator.
 	read := func(ctx context.Context) error {
 		*op = operator.Operator{
 			Name: name, Namespace: s.Namespace, Allow: s.Allow, Env: s.Env, Args: s.Args, Mocks: s.project.Mocks, Launcher: l,
-			Replicas: s.Replicas, Previous: op.Previous,
+			ReadyConditions: s.ReadyConditions, Replicas: s.Replicas, Previous: op.Previous,
 		}
 		if s.Image != "" {
 			op.Launcher = &deployed.Launcher{Launcher: l, Operator: op, Image: s.Image, WebhookPort: s.WebhookPort}

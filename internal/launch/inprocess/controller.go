@@ -41,6 +41,8 @@ type Controller struct {
 	// Env and Args come before a scenario's env and args. Values may hold ${mocks.NAME.url}.
 	Env  map[string]string
 	Args []string
+	// ReadyConditions are those by which it says that an object is ready. The default is Ready and Available.
+	ReadyConditions []string
 	// Allow waives checks in every scenario.
 	Allow []scenario.Waiver
 	// Mocks are the external services that it calls, by name.
@@ -69,7 +71,7 @@ func Load(controller Controller) (*operator.Operator, error) {
 		return nil, fmt.Errorf("controller %q: Replicas takes 1, or 2 for a leader and a standby", controller.Name)
 	}
 	loaded := &operator.Operator{
-		Name: controller.Name, Replicas: controller.Replicas, Namespace: controller.Namespace, Allow: controller.Allow,
+		Name: controller.Name, Replicas: controller.Replicas, Namespace: controller.Namespace, Allow: controller.Allow, ReadyConditions: controller.ReadyConditions,
 		Env: controller.Env, Args: controller.Args, Mocks: controller.Mocks,
 		Launcher: launcher{start: controller.Start},
 	}

@@ -34,6 +34,8 @@ type Operator struct {
 	// Webhooks holds its validating and mutating webhook configurations.
 	Webhooks []*kube.Object
 	Allow    []scenario.Waiver
+	// ReadyConditions are those by which it says that an object is ready, if they are not the conventional ones.
+	ReadyConditions []string
 	// Env and Args come before the scenario's, and may hold ${...} names for the Launcher.
 	Env  map[string]string
 	Args []string

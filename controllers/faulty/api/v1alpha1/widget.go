@@ -42,6 +42,11 @@ type WidgetSpec struct {
 	Monitored bool `json:"monitored,omitempty"`
 	// Source names a ConfigMap or a Secret that the user supplies.
 	Source string `json:"source,omitempty"`
+	// Image is what its pods run.
+	Image string `json:"image,omitempty"`
+	// Tier is its level of service.
+	// +kubebuilder:validation:Enum=bronze;silver;gold
+	Tier string `json:"tier,omitempty"`
 }
 
 // WidgetStatus holds everything that some controller reports.
@@ -52,6 +57,10 @@ type WidgetStatus struct {
 	Since *metav1.Time `json:"since,omitempty"`
 	// Account is the Widget's account with the billing service.
 	Account string `json:"account,omitempty"`
+	// Conditions may hold Ready.
+	// +listType=map
+	// +listMapKey=type
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
 // WidgetList is a list of Widgets.
