@@ -31,6 +31,8 @@ type draft struct {
 	name       string
 	unverified bool
 	turns      []*turn
+	// givenValues holds the texts that the test wrote, and its numbers but for 0 and 1, which are everywhere.
+	givenValues map[string]bool
 
 	// matched holds the last match of each object, and hasDeleted says that a step so far is a delete.
 	matched    map[kube.Key]map[string]any
@@ -59,7 +61,10 @@ func (s *source) newDraft(t test) *draft {
 	own.secrets = new(*s.secrets)
 	own.secrets.standIns = map[string]string{}
 	known := s.Test(t.namespace)
-	d := &draft{portable: own.newPortable(t), name: cmp.Or(known.Name, "cluster"), unverified: known.Unverified, matched: map[kube.Key]map[string]any{}}
+	d := &draft{
+		portable: own.newPortable(t), name: cmp.Or(known.Name, "cluster"), unverified: known.Unverified,
+		givenValues: map[string]bool{}, matched: map[kube.Key]map[string]any{},
+	}
 	current := &turn{}
 	for _, i := range t.entries {
 		current.ended = i
@@ -69,6 +74,11 @@ func (s *source) newDraft(t test) *draft {
 		}
 		// A client asks whether an object exists in order to choose between creating and patching it.
 		current.looks = slices.DeleteFunc(current.looks, func(l look) bool { return l.key == s.request(i).Key && s.stateBefore(l.key, l.entry) == nil })
+		for _, leaf := range leavesOf(map[string]any{"body": sentData(s.request(i).Body)}) {
+			if text := vars.Format(leaf); text != "0" && text != "1" {
+				d.givenValues[text] = true
+			}
+		}
 		steps := d.stepsOf(i)
 		if retried := len(steps) > 0 && steps[0].Rejected != nil && reflect.DeepEqual(steps, current.steps); len(steps) > 0 && !retried {
 			current = &turn{steps: steps, began: i, ended: i}

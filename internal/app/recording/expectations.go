@@ -1,6 +1,7 @@
 package recording
 
 import (
+	"maps"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -171,8 +172,9 @@ func (d *draft) match(l look, end int, others []replayed) map[string]any {
 		atEnd = leavesOf(state.Object)
 	}
 	top := field{schema: d.kinds.Schema(kind)}
-	picked, _ := pick(top, first.Object, func(at field, leaf any) bool {
-		if !written[at.path] && !d.isProgress(r, at, leaf) || unasserted.MatchString(at.path) || diff.IsSecret(r.Key, at.path) ||
+	kept := map[string]any{}
+	pick(top, first.Object, func(at field, leaf any) bool {
+		if written[at.path] == 0 && !d.isProgress(r, at, leaf) || unasserted.MatchString(at.path) || diff.IsSecret(r.Key, at.path) ||
 			!d.repeatable(r, at.path, leaf) || d.secrets.holdsAny(vars.Format(leaf)) ||
 			slices.ContainsFunc(siblings, func(leaves map[string]any) bool { return !reflect.DeepEqual(leaves[at.path], leaf) }) {
 			return false
@@ -183,8 +185,13 @@ func (d *draft) match(l look, end int, others []replayed) map[string]any {
 		if !repeated && reflect.DeepEqual(atEnd[at.path], leaf) {
 			d.unrepeated = append(d.unrepeated, r.Key.String()+" "+at.path)
 		}
-		return repeated
-	}).(map[string]any)
+		if repeated {
+			kept[at.path] = leaf
+		}
+		return false
+	})
+	d.shorten(kept, written)
+	picked, _ := pick(top, first.Object, func(at field, _ any) bool { return kept[at.path] != nil }).(map[string]any)
 
 	if l.key.Name != "" {
 		earlier := d.matched[r.Key]
@@ -200,6 +207,28 @@ func (d *draft) match(l look, end int, others []replayed) map[string]any {
 	return d.data("", picked).(map[string]any)
 }
 
+// shorten drops the deepest fields of a long match, level by level. Those stay that a test is likeliest to be
+// about: the status, what was written again, and what repeats a value of the test's own.
+func (d *draft) shorten(leaves map[string]any, written map[string]int) {
+	const mostOthers = 20
+	byDepth, others := map[int][]string{}, 0
+	for path, leaf := range leaves {
+		if !diff.Covers("status", path) && written[path] < 2 && !d.givenValues[vars.Format(leaf)] {
+			depth := len(diff.Ancestors(path))
+			byDepth[depth], others = append(byDepth[depth], path), others+1
+		}
+	}
+	for _, depth := range slices.Backward(slices.Sorted(maps.Keys(byDepth))) {
+		if others <= mostOthers {
+			return
+		}
+		for _, path := range byDepth[depth] {
+			delete(leaves, path)
+			others--
+		}
+	}
+}
+
 func hasField(leaves map[string]any, path string) bool {
 	return slices.ContainsFunc(sortedKeys(leaves), func(leaf string) bool { return diff.Covers(path, leaf) })
 }
@@ -211,10 +240,10 @@ func (d *draft) isProgress(r *model.Record, at field, leaf any) bool {
 	return equiv.ClusterOwnsStatus(r.Key.GroupKind()) && at.path == "status."+at.name && (isCount && count > 0 || at.name == "phase") && (!r.Given || !d.unverified)
 }
 
-// writtenFields returns the paths that controllers have written, which leaves out the server's defaults.
+// writtenFields counts how often controllers have changed each path, which leaves out the server's defaults.
 // Those that a custom resource got as the command created it count, since a CRD or a webhook gave them.
-func (s *source) writtenFields(r *model.Record) map[string]bool {
-	paths := map[string]bool{}
+func (s *source) writtenFields(r *model.Record) map[string]int {
+	paths := map[string]int{}
 	for _, i := range s.edits[r.Object.GetUID()] {
 		entry := &s.History.Entries[i]
 		request := entry.Request
@@ -234,7 +263,9 @@ func (s *source) writtenFields(r *model.Record) map[string]bool {
 		}
 		earlier := leavesOf(before)
 		for path, leaf := range leavesOf(after) {
-			paths[path] = paths[path] || !reflect.DeepEqual(earlier[path], leaf)
+			if !reflect.DeepEqual(earlier[path], leaf) {
+				paths[path]++
+			}
 		}
 	}
 	return paths

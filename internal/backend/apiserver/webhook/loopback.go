@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"path"
 )
 
 func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
@@ -15,7 +16,8 @@ func overTLS(authority []byte) http.Handler {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(authority)
 	return &httputil.ReverseProxy{
-		Rewrite:   func(*httputil.ProxyRequest) {},
+		// A real server cleans the path too, which envtest begins with two slashes.
+		Rewrite:   func(proxied *httputil.ProxyRequest) { proxied.Out.URL.Path = path.Clean(proxied.In.URL.Path) },
 		Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, DisableKeepAlives: true},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			http.Error(w, err.Error(), http.StatusBadGateway)
