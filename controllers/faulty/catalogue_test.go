@@ -42,7 +42,7 @@ func started(t testing.TB, backend rehearse.Backend) rehearse.Backend {
 	return backend
 }
 
-func newJudge(t testing.TB, backend rehearse.Backend, controllers ...rehearse.Controller) *faulty.Judge {
+func newJudge(t testing.TB, backend rehearse.Backend, controllers ...rehearse.Controller) verdict.Judge {
 	t.Helper()
 	judge, err := faulty.NewJudge(backend, controllers...)
 	if err != nil {

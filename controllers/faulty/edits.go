@@ -1,6 +1,7 @@
 package faulty
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"strconv"
@@ -119,7 +120,8 @@ func (r *reconciler) setReady(ctx context.Context, widget *v1alpha1.Widget, isRe
 	if isReady {
 		condition.Status = metav1.ConditionTrue
 	}
-	if !meta.SetStatusCondition(&widget.Status.Conditions, condition) {
+	widget.Status.Conditions = cmp.Or(widget.Status.Conditions, new([]metav1.Condition))
+	if !meta.SetStatusCondition(widget.Status.Conditions, condition) {
 		return nil
 	}
 	return r.Status().Update(ctx, widget)

@@ -12,15 +12,15 @@ import (
 	"github.com/rehearse/rehearse/internal/launch/operator"
 )
 
-// Judge is an engine that can explore.
-type Judge struct {
+// judgeWithSpecs is an engine, with what the edits of its controllers' objects are made from.
+type judgeWithSpecs struct {
 	*engine.Engine
 	specs explore.Specs
 }
 
-// NewJudge returns one that runs controllers on a started backend.
-func NewJudge(backend rehearse.Backend, controllers ...rehearse.Controller) (*Judge, error) {
-	operators, judge := map[string]*operator.Operator{}, &Judge{}
+// NewJudge returns an engine that runs controllers on a started backend.
+func NewJudge(backend rehearse.Backend, controllers ...rehearse.Controller) (verdict.Judge, error) {
+	operators, judge := map[string]*operator.Operator{}, judgeWithSpecs{}
 	for _, controller := range controllers {
 		loaded, err := inprocess.Load(controller)
 		if err != nil {
@@ -32,10 +32,10 @@ func NewJudge(backend rehearse.Backend, controllers ...rehearse.Controller) (*Ju
 	return judge, nil
 }
 
-// Explore explores a scenario of its controllers.
-func (j *Judge) Explore(ctx context.Context, s *scenario.Scenario, options explore.Options) verdict.Result {
-	options.Specs = j.specs
-	return explore.Scenario(ctx, j, s, options)
+// Explore explores a scenario with a judge that NewJudge made.
+func Explore(ctx context.Context, judge verdict.Judge, s *scenario.Scenario, options explore.Options) verdict.Result {
+	options.Specs = judge.(judgeWithSpecs).specs
+	return explore.Scenario(ctx, judge, s, options)
 }
 
 // Explore explores the entry's happy path with its faulty controller or its twin.
@@ -54,7 +54,7 @@ func (e Entry) Explore(ctx context.Context, backend rehearse.Backend, controller
 			return plain, nil
 		}
 	}
-	return judge.Explore(ctx, s, options), nil
+	return Explore(ctx, judge, s, options), nil
 }
 
 // FirstError returns the first finding that fails a result, or nil.

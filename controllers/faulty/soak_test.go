@@ -22,7 +22,7 @@ var (
 
 // subject is a correct controller with one of its scenarios.
 type subject struct {
-	judge    *faulty.Judge
+	judge    verdict.Judge
 	scenario *scenario.Scenario
 }
 
@@ -57,7 +57,7 @@ func TestSoak(t *testing.T) {
 			random.Shuffle(len(subjects), func(i, j int) { subjects[i], subjects[j] = subjects[j], subjects[i] })
 		}
 		next := subjects[explorations%len(subjects)]
-		result := next.judge.Explore(t.Context(), next.scenario, explore.Options{Seed: int64(random.Int32()), Budget: *soakBudget})
+		result := faulty.Explore(t.Context(), next.judge, next.scenario, explore.Options{Seed: int64(random.Int32()), Budget: *soakBudget})
 		if result.Verdict != verdict.Pass && result.Verdict != verdict.Skip {
 			t.Errorf("%v at %v: %s", next.scenario.Controllers, next.scenario.At, summary(result))
 		}

@@ -140,10 +140,11 @@ func TestAFaultThatCostsTimeIsNoFalseAlarm(t *testing.T) {
 	}
 }
 
-func TestExploringAControllerOfACronJobAndACrashLoopFindsNothing(t *testing.T) {
+func TestExploringAControllerOfACronJobAndACrashLoopIsNoFalseAlarm(t *testing.T) {
 	told := story(t, "copier", crashingShop, applyService, "- {expect: {object: svc/shop, match: {status: {conditions: [{status: 'True'}]}}}, within: 2m}")
 	result := explore.Scenario(t.Context(), engineOf(t, reporter()), told, explore.Options{Seed: 1})
-	if wantPass(t, result); len(result.Findings) > 0 || result.Exploration.Ran == 0 {
+	// It only creates its CronJob, so a hand's edit of that stays.
+	if wantPass(t, result); len(result.Findings) != 1 || !strings.Contains(result.Findings[0].Message, "was edited by hand") || result.Exploration.Ran == 0 {
 		t.Error(describe(result))
 	}
 }

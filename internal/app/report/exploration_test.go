@@ -179,3 +179,18 @@ func TestEvidenceHasTheLastFinalizerAndNoStackFrames(t *testing.T) {
 		t.Error(text)
 	}
 }
+
+func TestTheEditedFieldsOfShardsAddUp(t *testing.T) {
+	edited := func(fields ...verdict.TriedField) verdict.Result {
+		shard := result("s", verdict.Pass)
+		shard.Exploration, shard.Specs = &verdict.Exploration{Plans: 2, Ran: 2}, []verdict.Spec{{Kind: "Store", Fields: 9, Tried: fields}}
+		return shard
+	}
+	merged := mergedOf(t,
+		edited(verdict.TriedField{Path: "spec.size", Edits: 1, Outcome: verdict.EditRejected}, verdict.TriedField{Path: "spec.tier", Edits: 1, Outcome: verdict.EditHadNoEffect}),
+		edited(verdict.TriedField{Path: "spec.image", Edits: 1, Outcome: verdict.EditConverged}, verdict.TriedField{Path: "spec.size", Edits: 2, Outcome: verdict.EditConverged}))
+	for _, line := range []string{"edited 3 of 9 spec fields of Store", "converged: image, size", "no effect: tier"} {
+		wantInEach(t, merged, line, "text", "html")
+	}
+	wantInEach(t, merged, `"edits": 3`, "json")
+}

@@ -60,7 +60,7 @@ type WidgetStatus struct {
 	// Conditions may hold Ready.
 	// +listType=map
 	// +listMapKey=type
-	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	Conditions *[]metav1.Condition `json:"conditions,omitempty"` // a pointer keeps the struct comparable
 }
 
 // WidgetList is a list of Widgets.

@@ -104,9 +104,13 @@ func (in *WidgetStatus) DeepCopyInto(out *WidgetStatus) {
 	}
 	if in.Conditions != nil {
 		in, out := &in.Conditions, &out.Conditions
-		*out = make([]v1.Condition, len(*in))
-		for i := range *in {
-			(*in)[i].DeepCopyInto(&(*out)[i])
+		*out = new([]v1.Condition)
+		if **in != nil {
+			in, out := *in, *out
+			*out = make([]v1.Condition, len(*in))
+			for i := range *in {
+				(*in)[i].DeepCopyInto(&(*out)[i])
+			}
 		}
 	}
 }
