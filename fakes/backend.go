@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/backend/apiserver"
 	"github.com/rehearse/rehearse/internal/base/kube"
@@ -60,6 +62,10 @@ func (*run) Pending() string { return "" }
 
 func (r *run) Expose(handler http.Handler) (backend.Endpoint, error) {
 	return backend.Endpoint{URL: r.server.Expose(handler)}, nil
+}
+
+func (r *run) RouteConversions(kind schema.GroupKind, url string) {
+	r.server.RouteConversions(kind, url)
 }
 
 func (r *run) Close(context.Context) error {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
 )
@@ -72,6 +73,12 @@ type World interface {
 	Expose(handler http.Handler) (Endpoint, error)
 	// Close removes what the run made, finalizers or not, and ends the world's goroutines.
 	Close(ctx context.Context) error
+}
+
+// ConversionRouter is a World that can send a kind's conversions to a handler, whatever address its CRD gives. That
+// saves a write of the whole CRD in every run.
+type ConversionRouter interface {
+	RouteConversions(kind schema.GroupKind, url string)
 }
 
 // Endpoint is where the API server finds an exposed handler.

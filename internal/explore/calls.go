@@ -22,6 +22,8 @@ type site struct {
 	entry *history.Entry
 	// nearEffect marks an external effect and the write that follows it, where the worst bugs are.
 	nearEffect bool
+	// changes counts what the controllers had changed before it, in the cluster or outside.
+	changes int
 }
 
 // idleRepeats is how often in one step a call that changes nothing gets a fault. A controller that
@@ -41,7 +43,7 @@ func (s *survey) sites() []site {
 	var all []site
 	seen, idle := map[counter]int{}, map[counter]int{}
 	rounds, listed := map[counter][]time.Duration{}, map[scenario.Trigger]bool{}
-	afterEffect, afterRefusal := false, false
+	afterEffect, afterRefusal, changed := false, false, 0
 	refusesOnce := hasStep(s.scenario, func(step scenario.Step) bool {
 		script, _ := step.Verb.(verbs.Mock)
 		return len(script.Replies) > 1
@@ -49,6 +51,10 @@ func (s *survey) sites() []site {
 	s.eachEntry(func(act int, entry *history.Entry) {
 		if entry.Mark != nil && entry.Mark.Kind == history.Started {
 			clear(listed)
+		}
+		before := changed
+		if hasConsequence(entry) {
+			changed++
 		}
 		when, isCall := s.trigger(entry)
 		if !isCall {
@@ -81,7 +87,7 @@ func (s *survey) sites() []site {
 		}
 		if !changes(entry) {
 			if idle[at]++; idle[at] <= idleRepeats {
-				all = append(all, site{before: at.before, act: act, when: when, entry: entry})
+				all = append(all, site{before: at.before, act: act, when: when, entry: entry, changes: before})
 			}
 			return
 		}
@@ -89,7 +95,7 @@ func (s *survey) sites() []site {
 			rounds[nameless] = append(past, entry.At)
 		}
 		if len(rounds[nameless]) <= timerRepeats {
-			all = append(all, site{before: at.before, act: act, when: when, entry: entry, nearEffect: afterEffect || entry.Call != nil})
+			all = append(all, site{before: at.before, act: act, when: when, entry: entry, changes: before, nearEffect: afterEffect || entry.Call != nil})
 		}
 		afterEffect, afterRefusal = entry.Call != nil, false
 	})
@@ -155,7 +161,9 @@ func (s *survey) callFaults(from int) []plan {
 			actions = append(actions, scenario.FaultConflict)
 		}
 		for _, action := range actions {
-			all = append(all, s.withFault(at.before, at.act, scenario.Fault{When: at.when, Do: action}).withRisk(at.risk(action)))
+			p := s.withFault(at.before, at.act, scenario.Fault{When: at.when, Do: action}).withRisk(at.risk(action))
+			p.crash = s.crashPoint(at, action)
+			all = append(all, p)
 		}
 	}
 	return all

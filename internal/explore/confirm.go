@@ -161,14 +161,17 @@ func (e *exploration) smallestReplay(ctx context.Context, whole reproduction, re
 }
 
 // rerunIfRacy gives the errors that seem steady many more reruns, if another error has shown that the controller
-// has a race. A fault that only makes that race likely would pass the usual few.
+// has a race. A fault that only makes that race likely would pass the usual few. An error that needs no fault is rerun
+// only if a race breaks the same check.
 func (e *exploration) rerunIfRacy(ctx context.Context, findings []verdict.Finding) []verdict.Finding {
 	isRace := func(f verdict.Finding) bool { return f.IsError() && f.Replay.Shown < f.Replay.Reruns }
 	if e.result.Clock == history.Real || !slices.ContainsFunc(findings, isRace) {
 		return findings
 	}
 	for _, f := range findings {
-		if replay := f.Replay; f.IsError() && !isRace(f) && replay.Reruns > 0 {
+		replay := f.Replay
+		suspect := hasStep(replay.Scenario, isFault) || slices.ContainsFunc(findings, func(other verdict.Finding) bool { return isRace(other) && other.Check == f.Check })
+		if suspect && f.IsError() && !isRace(f) && replay.Reruns > 0 {
 			times, ran := e.rerun(ctx, reproduction{scenario: replay.Scenario, finding: f}, slices.Repeat([]int64{*replay.Scenario.Seed}, raceSeeds))
 			replay.Shown, replay.Reruns = replay.Shown+len(times), replay.Reruns+ran
 		}

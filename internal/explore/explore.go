@@ -32,6 +32,8 @@ type Options struct {
 	Plan string
 	// List returns the plans in Result.Listed, and runs none.
 	List bool
+	// NoShortcuts runs even the plans that another has stood for.
+	NoShortcuts bool
 	// Known, if set, picks the findings that do not stop a FailFast exploration and are not shrunk.
 	Known func(verdict.Finding) bool
 	Specs Specs

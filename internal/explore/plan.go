@@ -40,6 +40,9 @@ type plan struct {
 	// keepsRefusals says that a write which is invalid for good is the controller's fault, and not the plan's.
 	keepsRefusals bool
 	edited        editedField
+	// crash is set if all that it adds is one crash. alike holds the later plans with the same one.
+	crash *crashPoint
+	alike []plan
 }
 
 // The tiers.

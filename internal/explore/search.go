@@ -47,13 +47,13 @@ func (e *exploration) search(ctx context.Context, planner *planner) {
 	start := func(p plan) bool {
 		workers.Go(func() error {
 			if !e.over(ctx) {
-				e.try(ctx, p)
+				e.tryWithAlike(ctx, p)
 			}
 			return nil
 		})
 		return !e.over(ctx)
 	}
-	spread(plans)(start)
+	e.gatherAlike(spread(plans))(start)
 	random(start)
 	_ = workers.Wait() // No worker returns an error.
 	e.result.Coverage = coverage(e.offered, e.untried)
@@ -102,7 +102,8 @@ func (e *exploration) updateProgress(count func(*Progress)) {
 	}
 }
 
-func (e *exploration) try(ctx context.Context, p plan) {
+// try runs a plan and records what came of it. It reports whether the plan ran and found nothing new.
+func (e *exploration) try(ctx context.Context, p plan) (clean bool) {
 	began := time.Now()
 	p, result := e.play(ctx, p)
 	ran := !undecided(result) && !p.misfired(result)
@@ -111,7 +112,7 @@ func (e *exploration) try(ctx context.Context, p plan) {
 		found = e.withoutControlFindings(ctx, p, e.newFindings(p, result.Findings))
 	}
 	if ctx.Err() != nil && (undecided(result) || p.control != nil) {
-		return // It was cut short, and counts as untried.
+		return false // It was cut short, and counts as untried.
 	}
 	e.updateProgress(func(progress *Progress) {
 		if progress.Done++; p.tier == tierRandom {
@@ -144,6 +145,7 @@ func (e *exploration) try(ctx context.Context, p plan) {
 			e.keepWaived(finding)
 		}
 	})
+	return ran && len(found) == 0
 }
 
 func undecided(result verdict.Result) bool {

@@ -131,7 +131,7 @@ func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, bu
 	}
 	options := explore.Options{
 		Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast, Progress: progress,
-		Only: d.config.Plans.Only, Plan: d.config.Plans.ID, List: d.config.Plans.List, Known: d.known(task),
+		Only: d.config.Plans.Only, Plan: d.config.Plans.ID, List: d.config.Plans.List, Known: d.known(task), NoShortcuts: d.config.Plans.NoShortcuts,
 		RealPods: on.backend.Traits().RealControllers, Specs: d.specs(task),
 	}
 	if shard := d.config.Shard; shard != nil {

@@ -81,6 +81,11 @@ func (s *Server) Catalog() *kube.Catalog { return s.registry.Load().catalog() }
 // calls it in memory.
 func (s *Server) Expose(handler http.Handler) string { return s.webhooks.Expose(handler) }
 
+// RouteConversions sends a kind's conversions to a URL that Expose has returned, in place of the one in its CRD.
+func (s *Server) RouteConversions(kind schema.GroupKind, url string) {
+	s.webhooks.RouteConversions(kind, url)
+}
+
 // Close ends every watch, and fails every later request.
 func (s *Server) Close() { s.closeOnce.Do(func() { close(s.closed) }) }
 

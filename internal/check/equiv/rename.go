@@ -71,16 +71,31 @@ func newRenamer(cluster *model.Cluster) *renamer {
 
 func (n *renamer) text(text string) string {
 	text = n.names.Replace(text)
-	if strings.Count(text, "-") >= 4 {
+	if hasShape(text, "x-xxxx-xxxx-xxxx-x") {
 		text = uuids.ReplaceAllStringFunc(text, func(uid string) string { return n.label("uid", uid, n.cluster.ByUID[types.UID(uid)]) })
 	}
-	if len(n.addresses) > 0 && strings.Count(text, ".") >= 3 {
+	if len(n.addresses) > 0 && hasShape(text, "0.0") {
 		text = ipv4s.ReplaceAllStringFunc(text, func(ip string) string { return n.label("address", ip, n.addresses[ip]) })
 	}
-	if strings.Count(text, ":") >= 2 {
+	if hasShape(text, "00:00:00") {
 		return timestamps.ReplaceAllStringFunc(text, n.time)
 	}
 	return n.time(text)
+}
+
+// hasShape reports whether a text has a part in which each 0 of shape is a digit, each x is anything, and the rest
+// is as written. It spares most texts a regular expression, which costs far more.
+func hasShape(text, shape string) bool {
+next:
+	for start := 0; start+len(shape) <= len(text); start++ {
+		for i := range len(shape) {
+			if want, got := shape[i], text[start+i]; want != got && want != 'x' && (want != '0' || got < '0' || got > '9') {
+				continue next
+			}
+		}
+		return true
+	}
+	return false
 }
 
 // label names a value by the object that it was handed out to, if there is one.

@@ -22,6 +22,7 @@ type activity struct {
 	last       time.Time
 	lastChange time.Time
 	version    uint64
+	renewals   uint64
 	count      uint64
 	newWatch   bool
 	requests   map[string]bool
@@ -83,6 +84,8 @@ type Activity struct {
 	LastChange time.Time
 	// Version moves whenever an expectation might give another answer.
 	Version uint64
+	// Renewals counts the moves of Version that were only a write to a leader's lock.
+	Renewals uint64
 	// Requests counts the different requests made since the last change.
 	Requests int
 	// NewWatch says that a controller has opened a watch since the last rest.
@@ -101,7 +104,8 @@ func (r *Recorder) Activity() Activity {
 	defer r.mutex.Unlock()
 	a := &r.activity
 	return Activity{
-		Last: a.last, Count: a.count, LastChange: a.lastChange, Version: a.version, Requests: len(a.requests), Objects: len(r.objects), NewWatch: a.newWatch,
+		Last: a.last, Count: a.count, LastChange: a.lastChange, Version: a.version, Renewals: a.renewals,
+		Requests: len(a.requests), Objects: len(r.objects), NewWatch: a.newWatch,
 		Endless:  a.hottest > changesOfOneObject+3*len(a.burst) || a.total > changesOfAll+changesForAnInput*a.inputs,
 		Churning: a.hottest > changesOfOneObject/8+3*len(a.burst) || a.total > changesOfAll/8+changesForAnInput*a.inputs,
 	}

@@ -159,7 +159,9 @@ func (r *Recorder) Change(change kube.Change) {
 	r.uids[change.Object.GetUID()] = true
 	r.add(history.Entry{Change: &change})
 	if kube.IsEventOrLock(change.Object) {
-		r.activity.version++
+		if r.activity.version++; !key.IsEvent() {
+			r.activity.renewals++
+		}
 	} else {
 		r.activity.changed(key)
 	}

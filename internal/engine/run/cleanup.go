@@ -160,7 +160,7 @@ func (r cleaner) awaitLeftovers() error {
 	if r.Purpose == Baseline || r.leftoversAreWaived() {
 		patience = r.Timing.Quiet
 	}
-	_, err := r.Scheduler.Await(patience, nothingLeft)
+	_, err := r.awaitHistory(patience, nothingLeft)
 	return err
 }
 

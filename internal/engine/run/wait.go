@@ -101,13 +101,28 @@ func (r *Run) ExpectAbsence(candidate func(*history.Entry) (string, []nearmiss.T
 	r.Absences = append(r.Absences, nearmiss.Absence{Step: r.Step, Candidate: candidate})
 }
 
+// awaitHistory waits for a condition that reads the whole history and ignores leaders' locks. It is not asked
+// again for each of the thousands of renewals in a long wait.
+func (r *Run) awaitHistory(limit time.Duration, condition func() (bool, error)) (bool, error) {
+	var unmetAt *uint64
+	return r.Scheduler.Await(limit, func() (met bool, err error) {
+		activity := r.Recorder.Activity()
+		if version := activity.Version - activity.Renewals; unmetAt == nil || *unmetAt != version {
+			if met, err = condition(); !met {
+				unmetAt = &version
+			}
+		}
+		return met, err
+	})
+}
+
 // awaitCatchingUp gives a controller that polls its time to act on an edit, or to see that pods have failed.
 func (r *Run) awaitCatchingUp() error {
 	truthful := slices.Contains(r.Scenario.Checks, scenario.CheckTruthful)
 	if r.Purpose != Main || r.Convergence == nil && !truthful {
 		return nil
 	}
-	_, err := r.Scheduler.Await(r.Timing.RecoverWithin, func() (bool, error) {
+	_, err := r.awaitHistory(r.Timing.RecoverWithin, func() (bool, error) {
 		return !record.Query(r.Recorder, func(h *history.History) bool {
 			return r.Convergence != nil && r.Convergence.Differs(h, r.Step) || truthful && r.Controllers.ReadyConditions().MayCorrect(h)
 		}), nil
@@ -122,7 +137,7 @@ func (r *Run) awaitRecovery() error {
 	if r.Baseline == nil && !repairs || r.onPrevious() {
 		return nil
 	}
-	recovered, err := r.Scheduler.Await(r.Timing.RecoverWithin, func() (bool, error) {
+	recovered, err := r.awaitHistory(r.Timing.RecoverWithin, func() (bool, error) {
 		if r.effectDoubled() {
 			return false, errEffectDoubled
 		}
@@ -158,7 +173,7 @@ func (r *Run) awaitLateEffects() error {
 	if !compared || !r.clock.Virtual() || !slices.ContainsFunc(r.AcceptedCalls(), (*history.Call).IsEffect) {
 		return nil
 	}
-	if _, err := r.Scheduler.Await(r.Timing.RecoverWithin, func() (bool, error) { return r.effectDoubled(), nil }); err != nil {
+	if _, err := r.awaitHistory(r.Timing.RecoverWithin, func() (bool, error) { return r.effectDoubled(), nil }); err != nil {
 		return err
 	}
 	return r.Scheduler.Settle()

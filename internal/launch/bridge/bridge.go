@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,7 +56,8 @@ func (b *Bridge) Attach(command *exec.Cmd, stdout, stderr io.Writer) (*Process, 
 	}
 	command.ExtraFiles = make([]*os.File, agentSocket-2)
 	command.ExtraFiles[agentSocket-3], command.Stdout, command.Stderr = p.inherited[0], p.inherited[1], p.inherited[2]
-	command.Env = append(command.Environ(), folderVariable+"="+b.folder, "GOMAXPROCS=1")
+	// A program that lives for a moment need not collect its garbage as often. Its own GOGC comes later, and wins.
+	command.Env = slices.Concat([]string{"GOGC=400"}, command.Environ(), []string{folderVariable + "=" + b.folder, "GOMAXPROCS=1"})
 	return p, nil
 }
 

@@ -98,7 +98,7 @@ func (s *Stream) EndLine() {
 
 func (o *Output) line(text string) {
 	lower := strings.ToLower(text)
-	panics := mentions(lower, "panic", "fatal error") && panicLine.MatchString(text)
+	panics := isPanic(text)
 	isError := panics || (text[0] == 'E' || text[0] == 'F' || mentions(lower, "erro", "fatal", "critical", "severe", "panic")) && errorLine.MatchString(text)
 	if isError && o.Excused != nil && o.Excused(text) {
 		panics, isError = false, false
@@ -118,6 +118,10 @@ func (o *Output) line(text string) {
 	if o.Log != nil {
 		o.Log(history.Log{Text: text, Error: isError})
 	}
+}
+
+func isPanic(line string) bool {
+	return mentions(line, "panic", "fatal error") && panicLine.MatchString(line)
 }
 
 // mentions is a cheap test that spares most lines the regular expressions.
@@ -158,7 +162,7 @@ func (o *Output) Last() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	from := max(0, len(o.tail)-tailLines)
-	if panicked := slices.IndexFunc(o.tail, panicLine.MatchString); panicked >= 0 {
+	if panicked := slices.IndexFunc(o.tail, isPanic); panicked >= 0 {
 		from = min(from, panicked)
 	}
 	return strings.Join(o.tail[from:], "\n")

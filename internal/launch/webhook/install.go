@@ -22,6 +22,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -150,16 +151,24 @@ func (s installer) admission(ctx context.Context, shipped *kube.Object, prefix s
 	})
 }
 
-// conversion patches a CRD, adding a printer column that is this endpoint's alone, and so shows that the
-// server has the new address.
 func (s installer) conversion(ctx context.Context, shipped *apiextensionsv1.CustomResourceDefinition) error {
-	spec := shipped.Spec.DeepCopy()
 	var servicePath, address string
-	if hook := spec.Conversion.Webhook; hook != nil && hook.ClientConfig != nil {
+	if hook := shipped.Spec.Conversion.Webhook; hook != nil && hook.ClientConfig != nil {
 		servicePath = ptr.Deref(ptr.Deref(hook.ClientConfig.Service, apiextensionsv1.ServiceReference{}).Path, "")
 		address = ptr.Deref(hook.ClientConfig.URL, "")
 	}
-	clientConfig := s.clientConfig(convertPrefix + pathOf(servicePath, address))
+	path := convertPrefix + pathOf(servicePath, address)
+	if router, routes := s.world.(backend.ConversionRouter); routes {
+		router.RouteConversions(schema.GroupKind{Group: shipped.Spec.Group, Kind: shipped.Spec.Names.Kind}, s.endpoint.URL+path)
+		return nil
+	}
+	return s.patchConversion(ctx, shipped, path)
+}
+
+// patchConversion also adds a printer column that is this endpoint's alone, and so shows that the server has the
+// new address.
+func (s installer) patchConversion(ctx context.Context, shipped *apiextensionsv1.CustomResourceDefinition, path string) error {
+	spec, clientConfig := shipped.Spec.DeepCopy(), s.clientConfig(path)
 	clientConfig["service"] = nil
 
 	served := slices.IndexFunc(spec.Versions, func(version apiextensionsv1.CustomResourceDefinitionVersion) bool { return version.Served })

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"fmt"
 	"slices"
 
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -23,8 +24,34 @@ func mergeSchema(structural *structuralschema.Structural) typed.ParseableType {
 	if err != nil {
 		return typed.DeducedParseableType
 	}
-	parser := typed.Parser{Schema: smdschema.Schema{Types: slices.Concat(converted.Types, strategy.MetadataTypes())}}
+	var inner []smdschema.TypeDef
+	for _, defined := range converted.Types {
+		nameInnerTypes(defined.Atom, &inner)
+	}
+	parser := typed.Parser{Schema: smdschema.Schema{Types: slices.Concat(converted.Types, inner, strategy.MetadataTypes())}}
 	return parser.Type(root)
+}
+
+// nameInnerTypes moves the maps that an atom has inline to named. At each level of a write the library compares
+// two types as far down as the next name, which in a large CRD costs more than the write.
+func nameInnerTypes(atom smdschema.Atom, named *[]smdschema.TypeDef) {
+	var inner []*smdschema.TypeRef
+	if atom.List != nil {
+		inner = append(inner, &atom.List.ElementType)
+	}
+	if atom.Map != nil {
+		inner = append(inner, &atom.Map.ElementType)
+		for i := range atom.Map.Fields {
+			inner = append(inner, &atom.Map.Fields[i].Type)
+		}
+	}
+	for _, ref := range inner {
+		if nameInnerTypes(ref.Inlined, named); ref.Inlined.Map != nil {
+			name := fmt.Sprint("inner", len(*named))
+			*named = append(*named, smdschema.TypeDef{Name: name, Atom: ref.Inlined})
+			ref.NamedType, ref.Inlined = &name, smdschema.Atom{}
+		}
+	}
 }
 
 // addStandardFields gives the root, and each embedded resource, apiVersion, kind and metadata.

@@ -9,11 +9,15 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/rehearse/rehearse/internal/backend/apiserver/strategy"
 )
 
 const conversionTimeout = 30 * time.Second
+
+// RouteConversions sends a kind's conversions to a URL, whatever its CRD says.
+func (n *Network) RouteConversions(kind schema.GroupKind, url string) { n.converters.Store(kind, url) }
 
 // Convert has a kind's conversion webhook turn an object into that version.
 func (n *Network) Convert(ctx context.Context, object *strategy.Custom, to *strategy.Kind) (*strategy.Custom, error) {
@@ -30,6 +34,9 @@ func (n *Network) Convert(ctx context.Context, object *strategy.Custom, to *stra
 
 func (n *Network) convert(ctx context.Context, object *strategy.Custom, to *strategy.Kind) (*strategy.Custom, error) {
 	config := to.Family.Webhook.ClientConfig
+	if url, routed := n.converters.Load(to.GroupKind()); routed {
+		config = &apiextensionsv1.WebhookClientConfig{URL: new(url.(string))}
+	}
 	if config == nil {
 		return nil, errors.New("it has no clientConfig")
 	}

@@ -26,6 +26,8 @@ type Network struct {
 	mu       sync.Mutex
 	handlers map[string]http.Handler
 	reviews  atomic.Int64
+	// converters holds the URLs that stand in for those of CRDs, by kind.
+	converters sync.Map
 }
 
 // Expose returns the URL of a handler.
