@@ -25,7 +25,7 @@ test-unit: ## Run the unit tests, and the scenarios on the in-memory backend
 
 # The tests left out repeat the same code thousands of times, and test-unit runs them.
 test-race: ## Run the unit tests under the race detector
-	go test -race -timeout 30m -skip '^Test(OneSeedGives.*|Soak|TwinsAreClean|EachFaultIsFoundByItsCheck)$$' $(TESTFLAGS) ./...
+	go test -race -timeout 30m -skip '^Test(OneSeedGives.*|Soak|TwinsAreClean|EachFaultIsFoundByItsCheck|ShortcutsChangeNoFinding)$$' $(TESTFLAGS) ./...
 
 test-envtest: ## Compare the fake with a real API server, on the scenarios and the differential tests
 	go run ./hack/prefetch envtest

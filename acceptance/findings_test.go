@@ -92,6 +92,7 @@ func (t *findingsTable) add(w *workspace, op publicOperator) {
 		whole := w.judge("explore", "explored", "--name", name, "--out", "found")[0]
 		quarter := time.Duration(whole.Seconds / 4 * float64(time.Second))
 		part := w.judge("explore", "explored", "--name", name, "--budget", quarter.String())[0]
+		w.wantSameWithoutShortcuts(name)
 		t.explorations += fmt.Sprintf("| %s | %s | %d | %.0f s | %.0f s |\n", op.name, name, whole.Exploration.Plans, whole.Seconds, part.Seconds)
 		for _, f := range whole.Findings {
 			if !slices.ContainsFunc(findings, func(other finding) bool { return other.Cause == f.Cause }) {
@@ -131,6 +132,20 @@ func (t *findingsTable) add(w *workspace, op publicOperator) {
 	}
 	t.operators++
 	t.sections += fmt.Sprintf("\n## %s\n\n`%s`\n\n| Finding | Story | Verdict | In a quarter | Fake | envtest |\n|---|---|---|---|---|---|\n%s", op.name, op.module, rows)
+}
+
+// wantSameWithoutShortcuts explores the crashes, which are the plans that a shortcut may spare, with and without that.
+func (w *workspace) wantSameWithoutShortcuts(name string) {
+	args := []string{"explore", "explored", "--name", name, "--only", "crash-before,crash-after"}
+	with, without := w.judge(args...)[0], w.judge(append(args, "--no-shortcuts")...)[0]
+	if with.Exploration.Plans != without.Exploration.Plans {
+		w.Errorf("%d plans with shortcuts, and %d without", with.Exploration.Plans, without.Exploration.Plans)
+	}
+	for _, f := range slices.Concat(with.Findings, without.Findings) {
+		if !f.isRace() && with.shows(f.Cause) != without.shows(f.Cause) {
+			w.Errorf("found only with shortcuts, or only without: %s", f.text())
+		}
+	}
 }
 
 // replay plays each saved replay ten times on the fake and once on envtest, and returns those two cells by cause.

@@ -111,6 +111,39 @@ func TestEachFaultIsFoundByItsCheck(t *testing.T) {
 	}
 }
 
+// Crashes are the only plans that a shortcut may spare. The twins, which are clean, are in the soak.
+func TestShortcutsChangeNoFinding(t *testing.T) {
+	spared := 0
+	for _, entry := range catalogue(t) {
+		if entry.Faulty == nil {
+			continue
+		}
+		t.Run(entry.Name, func(t *testing.T) {
+			options := explore.Options{Seed: 1, Only: []string{"crash-before", "crash-after"}}
+			with := explored(t, entry, *entry.Faulty, options)
+			options.NoShortcuts = true
+			without := explored(t, entry, *entry.Faulty, options)
+			if with.Verdict != without.Verdict || with.Exploration.Plans != without.Exploration.Plans || !slices.Equal(steadyCauses(with), steadyCauses(without)) {
+				t.Error("the two explorations differ")
+			}
+			spared += without.Runs - with.Runs
+		})
+	}
+	if t.Logf("%d runs were spared", spared); spared <= 0 {
+		t.Error("no shortcut was taken")
+	}
+}
+
+// steadyCauses leaves out races, which an exploration may or may not meet.
+func steadyCauses(result verdict.Result) (causes []string) {
+	for _, finding := range result.Findings {
+		if replay := finding.Replay; replay == nil || !replay.Unconfirmed && replay.Shown == replay.Reruns {
+			causes = append(causes, finding.Cause)
+		}
+	}
+	return causes
+}
+
 func TestTwinsAreClean(t *testing.T) {
 	for _, entry := range catalogue(t) {
 		t.Run(entry.Twin.Name, func(t *testing.T) {

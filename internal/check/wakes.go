@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/rehearse/rehearse/internal/format/scenario"
@@ -22,6 +23,13 @@ const (
 // IsHot reports whether some controller woke many times a second in a stretch of rest.
 func IsHot(h *history.History, stretch history.Stretch) bool { return len(hotLoops(h, stretch)) > 0 }
 
+const causeHotLoop = "hot loop"
+
+// IsHotLoop reports whether a finding is the warning about such a controller.
+func IsHotLoop(finding verdict.Finding) bool {
+	return finding.Check == scenario.CheckSettles && strings.HasSuffix(finding.Cause, "|"+causeHotLoop)
+}
+
 // AskedAfter reports whether a controller has made a request or a call after some time.
 func AskedAfter(h *history.History, after time.Duration) bool {
 	return len(repeatsBetween(h, after, h.Entries[len(h.Entries)-1].At)) > 0
@@ -32,7 +40,7 @@ func keepsWaking(h *history.History, found *findings) {
 	for i := range h.Entries {
 		if mark := h.Entries[i].Mark; mark != nil && mark.Stretch != nil {
 			for _, finding := range hotLoops(h, *mark.Stretch) {
-				finding.Check, finding.Severity, finding.Cause = scenario.CheckSettles, verdict.SeverityWarning, "hot loop"
+				finding.Check, finding.Severity, finding.Cause = scenario.CheckSettles, verdict.SeverityWarning, causeHotLoop
 				finding.Message = finding.Controller + " does not rest: with no new input it " + finding.Message
 				finding.Detail = "Watch what it waits for, or requeue after seconds rather than milliseconds."
 				found.add(i, finding)

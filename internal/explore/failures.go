@@ -9,8 +9,8 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/check/equiv"
+	"github.com/rehearse/rehearse/internal/explore/edit"
 	"github.com/rehearse/rehearse/internal/history"
-	"github.com/rehearse/rehearse/internal/history/diff"
 	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
@@ -108,13 +108,7 @@ func (f *failure) explainedBy(groups [][]*failure) int {
 func isSameSymptom(a, b verdict.Finding) bool {
 	inFields := func(f verdict.Finding) bool { return len(f.Diff) > 0 && f.Diff[0].Path != equiv.CountPath }
 	return a.Object.GroupKind() == b.Object.GroupKind() && inFields(a) == inFields(b) &&
-		(topField(a.Field) == topField(b.Field) || a.Object.Kind == "Pod" && inFields(a))
-}
-
-// topField returns the field of a spec that a path lies in, such as spec.template.
-func topField(path string) string {
-	places := diff.Ancestors(path)
-	return places[min(1, len(places)-1)]
+		(edit.TopField(a.Field) == edit.TopField(b.Field) || a.Object.Kind == "Pod" && inFields(a))
 }
 
 func (f *failure) metBySortOf(o occurrence) bool {

@@ -2,9 +2,11 @@ package explore
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rehearse/rehearse/internal/base/kube"
+	"github.com/rehearse/rehearse/internal/check"
 	verbs "github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
@@ -40,6 +42,10 @@ func (e *exploration) measureTimers(ctx context.Context, written *survey) timers
 	longest := max(waits, 2*time.Hour)
 	if written.history.Clock == history.Real {
 		longest = max(waits, time.Second)
+	} else if slices.ContainsFunc(slices.Concat(e.result.Findings, e.result.Waived), check.IsHotLoop) {
+		// Two hours of it would take minutes to play.
+		longest = max(waits, time.Minute)
+		e.note("because of the hot loop, timers of more than a minute were not waited for")
 	}
 	found := timers{transient: len(s.Steps), longWait: longest}
 

@@ -9,6 +9,8 @@ sealed-secrets:
   - {match: 'ownership: .*being deleted', verdict: intended, because: it restores any deleted Secret whose SealedSecret still exists}
   - {match: 'ownership: .*erased a label', verdict: intended, because: the SealedSecret's template is the whole of the labels}
   - {match: 'idempotent: .*changed nothing', verdict: intended, because: it updates the Secret without comparing}
+  - {match: 'idempotent: .*changed secret/login', verdict: real, because: 'it watches only the deletion of its Secrets, so an edit stays until it restarts'}
+  - {match: 'converges: .*spec.template.immutable', verdict: real, because: 'its update copies the data, type and metadata, and not immutable'}
 jobset:
   - {match: 'recovers: .*job/batch-part-\d is missing', verdict: real, because: a finished JobSet deletes the Jobs that its cache shows as active}
   - {match: 'recovers: after the fault healed.*replicatedJobsStatus', verdict: real, rare: true, because: it counts the Jobs that are left after that deletion}
@@ -16,7 +18,13 @@ jobset:
   - {match: 'recovers: jobset/batch does not match', verdict: real, because: the error of the status update is dropped}
   - {match: 'recovers: after the fault healed.*type=Suspended', verdict: real, rare: true, because: a JobSet that completes before the condition is cleared stays suspended}
   - {match: 'recovers: after the restore', verdict: intended, because: its restarts and past conditions are kept only in status}
+  - {match: 'warning repairs: service/batch', verdict: intended, because: it only creates its Service}
 kuberay:
+  - {match: 'converges: .*numOfHosts.*service/lab-headless exists', verdict: real, because: it creates the headless Service and has no code to delete it}
+  - {match: 'converges: .*worker-\* exists', verdict: real, because: 'it looks only at the groups in the spec, so the pods of a removed one stay'}
+  - {match: 'converges: .*pod/lab-.* is not as it was', verdict: intended, because: running pods are not replaced when their template changes}
+  - {match: 'cleanup: .*gcs-ft-redis-cleanup-finalizer', verdict: real, because: it removes that finalizer only while fault tolerance is on}
+  - {match: 'warning repairs: service/lab-head-svc', verdict: intended, because: it only creates its Service}
   - {match: 'warning recovers: after the fault healed, there are \d of pod', verdict: real, rare: true, because: 'a resumed leader makes a second head, and with two heads it does nothing more'}
   - {match: 'recovers: after the fault healed, there are \d of pod', verdict: real, because: 'it counts pods in its cache, and with two heads it does nothing more'}
   - {match: 'raycluster/lab does not match|with no fault, there are \d of pod', verdict: real, rare: true, because: a second head is made before the first is in its cache}
@@ -28,7 +36,15 @@ agent-sandbox:
   - {match: 'recovers: .*status.service', verdict: real, because: those fields are set only in the pass that creates the Service}
   - {match: 'warning preserves: .*deleted pod', verdict: intended, because: it scales to the spec that its cache shows}
   - {match: 'idempotent: .*changed nothing', verdict: intended, because: it updates the pod without comparing}
+  - {match: 'converges: .*spec.podTemplate', verdict: intended, because: a running pod is not replaced when its template changes}
+  - {match: 'warning settles: .*must not contain dots', verdict: real, because: 'its Service takes the name of the Sandbox, which may have dots'}
 rabbitmq:
+  - {match: 'converges: .*ipFamilyPolicy', verdict: real, because: 'it sends no policy, and the server then keeps the old one'}
+  - {match: 'converges: .*spec.service.annotations', verdict: intended, because: it keeps annotations that others may have put there}
+  - {match: 'warning converges: .*storageClassName', verdict: intended, because: the claim templates of a StatefulSet cannot change}
+  - {match: 'warning repairs: configmap', verdict: real, because: 'it parses the file that it finds before it writes its own, and stops if that fails'}
+  - {match: 'warning repairs: statefulset', verdict: intended, because: it never scales a cluster down}
+  - {match: 'warning settles: .*must not contain dots', verdict: real, because: 'its Services take the name of the cluster, which may have dots'}
   - match: '(cleanup|expect|recovers): .*(rabbitmqcluster/queue, which|still exists|rabbitmqcluster/queue exists)'
     verdict: real
     because: 'it removes its finalizer with CreateOrUpdate, which makes the cluster again if it has gone'

@@ -70,14 +70,25 @@ func All(s Subject) (edits []Edit, fields int) {
 	if spec := top.field("spec"); spec.schema != nil || spec.value != nil {
 		w.visitFields(spec)
 	}
-	slices.SortStableFunc(w.edits, func(a, b Edit) int {
-		return cmp.Or(a.rank-b.rank, cmp.Compare(a.source, b.source), a.depth-b.depth)
-	})
-	names := map[string]bool{}
-	for _, e := range w.edits {
+	likeliest := func(a, b Edit) int { return cmp.Or(a.rank-b.rank, cmp.Compare(a.source, b.source), a.depth-b.depth) }
+	slices.SortStableFunc(w.edits, likeliest)
+	names, tops := map[string]bool{}, map[string]bool{}
+	for i := range w.edits {
+		// One large field, such as a pod's template, must not keep the others from their turn.
+		e := &w.edits[i]
+		if top := TopField(e.Field); !tops[top] {
+			tops[top], e.rank, e.source = true, min(e.rank, 1), min(e.source, written)
+		}
 		names[e.Field] = true
 	}
+	slices.SortStableFunc(w.edits, likeliest)
 	return w.edits, len(names)
+}
+
+// TopField returns the field of a spec that a path lies in, such as spec.template.
+func TopField(path string) string {
+	places := diff.Ancestors(path)
+	return places[min(1, len(places)-1)]
 }
 
 type walker struct {
