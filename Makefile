@@ -70,8 +70,8 @@ soak: ## Explore the correct controllers for 10,000 runs, and allow no error
 catalogue: ## Measure how each faulty controller is found, into docs/catalogue.md
 	page=$$(go run ./controllers/faulty/cmd/catalogue) && printf '%s\n' "$$page" >docs/catalogue.md
 
-bench: ## Run the benchmarks
-	go test -run '^$$' -bench . -benchmem -p 1 -timeout 60m -tags envtest,acceptance $(TESTFLAGS) \
+bench: ## Run the benchmarks; needs helm, kubectl and the git history
+	go test -run '^$$' -bench . -benchmem -p 1 -timeout 2h -tags envtest,acceptance,operators $(TESTFLAGS) \
 		$(sort $(dir $(shell grep -rl --include='*_test.go' '^func Benchmark' .)))
 
 dist: ## Build the release archives in dist/

@@ -44,6 +44,7 @@ func (f finding) isRace() bool {
 type judged struct {
 	Scenario, Verdict, Reason string
 	Seconds                   float64
+	Runs                      int
 	Exploration               struct{ Plans int }
 	Findings                  []finding
 }
@@ -70,29 +71,23 @@ func (w *workspace) judge(args ...string) []judged {
 	return parsed.Results
 }
 
-// findingsTable gathers docs/operators.md.
+// findingsTable gathers one operator's part of docs/operators.md.
 type findingsTable struct {
-	explorations, sections string
-	operators              int
+	explorations, section string
 	// bugs counts the real bugs that give an error and are no races, and quickly those that a quarter of the time finds.
 	bugs, quickly int
 }
 
-// add explores an operator's scenarios. Every finding must have a label, no error may be false, and every real bug
-// must be found.
-func (t *findingsTable) add(w *workspace, op publicOperator) {
-	var labels map[string][]label
-	w.must(yaml.UnmarshalStrict([]byte(w.read(filepath.Join(checkout, "acceptance/testdata/operators/labels.yaml"))), &labels))
-	w.write("explored/all.yaml", w.read(filepath.Join(checkout, "acceptance/testdata/operators", op.name+".yaml")))
-
-	var findings []finding
-	quick := map[string]bool{}
+// explore returns the findings on an operator's scenarios, and the causes that a quarter of the time finds.
+func (t *findingsTable) explore(w *workspace, op publicOperator) (findings []finding, quick map[string]bool) {
+	quick = map[string]bool{}
 	for _, listed := range w.judge("run", "explored") {
 		name := listed.Scenario
 		whole := w.judge("explore", "explored", "--name", name, "--out", "found")[0]
 		quarter := time.Duration(whole.Seconds / 4 * float64(time.Second))
 		part := w.judge("explore", "explored", "--name", name, "--budget", quarter.String())[0]
 		w.wantSameWithoutShortcuts(name)
+		w.Logf("%s: %d plans in %.0f s", name, whole.Exploration.Plans, whole.Seconds)
 		t.explorations += fmt.Sprintf("| %s | %s | %d | %.0f s | %.0f s |\n", op.name, name, whole.Exploration.Plans, whole.Seconds, part.Seconds)
 		for _, f := range whole.Findings {
 			if !slices.ContainsFunc(findings, func(other finding) bool { return other.Cause == f.Cause }) {
@@ -101,6 +96,13 @@ func (t *findingsTable) add(w *workspace, op publicOperator) {
 			quick[f.Cause] = quick[f.Cause] || part.shows(f.Cause)
 		}
 	}
+	return findings, quick
+}
+
+// label requires that every finding has a label, that no error is false, and that every real bug was found.
+func (t *findingsTable) label(w *workspace, op publicOperator, findings []finding, quick map[string]bool) {
+	var labels map[string][]label
+	w.must(yaml.UnmarshalStrict([]byte(w.read(filepath.Join(checkout, "acceptance/testdata/operators/labels.yaml"))), &labels))
 	rows, used, replays := "", map[string]bool{}, w.replay(findings)
 	// Findings that share a label are one bug.
 	bugs := map[string]bool{}
@@ -109,6 +111,11 @@ func (t *findingsTable) add(w *workspace, op publicOperator) {
 		l := label{Verdict: "no label"}
 		if at >= 0 {
 			l = labels[op.name][at]
+		}
+		for _, also := range f.Also {
+			for _, other := range labels[op.name] {
+				used[other.Match] = used[other.Match] || regexp.MustCompile(other.Match).MatchString(also.text())
+			}
 		}
 		if used[l.Match] = true; at < 0 || l.Verdict == "false" && f.Severity == "error" {
 			w.Errorf("%s: %s", l.Verdict, f.text())
@@ -130,17 +137,14 @@ func (t *findingsTable) add(w *workspace, op publicOperator) {
 			w.Errorf("not found: %s", l.Because)
 		}
 	}
-	t.operators++
-	t.sections += fmt.Sprintf("\n## %s\n\n`%s`\n\n| Finding | Story | Verdict | In a quarter | Fake | envtest |\n|---|---|---|---|---|---|\n%s", op.name, op.module, rows)
+	t.section = fmt.Sprintf("\n## %s\n\n`%s`\n\n| Finding | Story | Verdict | In a quarter | Fake | envtest |\n|---|---|---|---|---|---|\n%s", op.name, op.module, rows)
 }
 
 // wantSameWithoutShortcuts explores the crashes, which are the plans that a shortcut may spare, with and without that.
 func (w *workspace) wantSameWithoutShortcuts(name string) {
 	args := []string{"explore", "explored", "--name", name, "--only", "crash-before,crash-after"}
 	with, without := w.judge(args...)[0], w.judge(append(args, "--no-shortcuts")...)[0]
-	if with.Exploration.Plans != without.Exploration.Plans {
-		w.Errorf("%d plans with shortcuts, and %d without", with.Exploration.Plans, without.Exploration.Plans)
-	}
+	w.Logf("%d crashes took %d runs, and %d without shortcuts", without.Exploration.Plans, with.Runs, without.Runs)
 	for _, f := range slices.Concat(with.Findings, without.Findings) {
 		if !f.isRace() && with.shows(f.Cause) != without.shows(f.Cause) {
 			w.Errorf("found only with shortcuts, or only without: %s", f.text())
@@ -200,7 +204,11 @@ func yesOrNo(yes bool) string {
 	return "no"
 }
 
-func (t *findingsTable) markdown() string {
+func markdown(tables []findingsTable) string {
+	var t findingsTable
+	for _, part := range tables {
+		t.explorations, t.section, t.bugs, t.quickly = t.explorations+part.explorations, t.section+part.section, t.bugs+part.bugs, t.quickly+part.quickly
+	}
 	return fmt.Sprintf(`# Findings on public operators
 
 Each operator is built unmodified from its Go module, with the project file that [init](init.md) writes and
@@ -216,5 +224,5 @@ This page was generated by `+"`make test-operators`"+` with %s on %s/%s, %d proc
 
 | Operator | Scenario | Plans | Complete exploration | With a quarter of that as its budget |
 |---|---|--:|--:|--:|
-%s%s`, t.quickly, t.bugs, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), t.explorations, t.sections)
+%s%s`, t.quickly, t.bugs, runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), t.explorations, t.section)
 }

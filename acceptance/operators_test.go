@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -59,29 +60,46 @@ var publicOperators = []publicOperator{
 var page = flag.String("page", "", "the `FILE` to write the table of findings to, if every operator was tried and passed")
 
 func TestPublicOperators(t *testing.T) {
-	var table findingsTable
-	for _, op := range publicOperators {
-		t.Run(op.name, func(t *testing.T) {
-			w := newWorkspace(t, "")
-			w.must(os.CopyFS(w.dir, os.DirFS(w.download(op.module))))
-			if op.sharesBuild {
-				w.useVersionsOf(jobset)
-			}
+	tables := make([]findingsTable, len(publicOperators))
+	t.Run("each", func(t *testing.T) {
+		for i, op := range publicOperators {
+			t.Run(op.name, func(t *testing.T) {
+				w := op.initialized(t)
+				w.contains(w.read("scenarios/lifecycle.yaml"), op.children...)
+				w.write("rehearse.yaml", w.read("rehearse.yaml")+op.added)
+				w.passes(1, "scenarios", "--name", op.passing)
+				op.addScenarios(w)
 
-			t.Log(w.do("rehearse", "init"))
-			w.contains(w.read("scenarios/lifecycle.yaml"), op.children...)
-			w.write("rehearse.yaml", w.read("rehearse.yaml")+op.added)
-			w.passes(1, "scenarios", "--name", op.passing)
+				findings, quick := tables[i].explore(w, op)
+				// Explorations are timed, and so go one at a time. Replays on envtest mostly wait.
+				t.Parallel()
+				tables[i].label(w, op, findings, quick)
+			})
+		}
+	})
+	complete := !slices.ContainsFunc(tables, func(table findingsTable) bool { return table.section == "" })
+	if t.Log(markdown(tables)); *page != "" && !t.Failed() && complete {
+		newWorkspace(t, "").write(*page, markdown(tables))
+	}
+}
 
-			if op.prepare != nil {
-				op.prepare(w)
-			}
-			table.add(w, op)
-		})
+// initialized returns a copy of the operator in which init has run.
+func (op publicOperator) initialized(t testing.TB) *workspace {
+	w := newWorkspace(t, "")
+	w.must(os.CopyFS(w.dir, os.DirFS(w.download(op.module))))
+	if op.sharesBuild {
+		w.useVersionsOf(jobset)
 	}
-	if t.Log(table.markdown()); *page != "" && !t.Failed() && table.operators == len(publicOperators) {
-		newWorkspace(t, "").write(*page, table.markdown())
+	w.do("rehearse", "init")
+	return w
+}
+
+// addScenarios puts its scenarios from testdata/operators in the folder explored.
+func (op publicOperator) addScenarios(w *workspace) {
+	if op.prepare != nil {
+		op.prepare(w)
 	}
+	w.write("explored/all.yaml", w.read(filepath.Join(checkout, "acceptance/testdata/operators", op.name+".yaml")))
 }
 
 // download returns the folder of a module.
