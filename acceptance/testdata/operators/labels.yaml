@@ -18,12 +18,14 @@ jobset:
   - {match: 'recovers: jobset/batch does not match', verdict: real, because: the error of the status update is dropped}
   - {match: 'recovers: after the fault healed.*type=Suspended', verdict: real, rare: true, because: a JobSet that completes before the condition is cleared stays suspended}
   - {match: 'recovers: after the restore', verdict: intended, because: its restarts and past conditions are kept only in status}
+  - {match: 'alive: .*nil pointer', verdict: real, because: 'it reads spec.network, which its webhook fills in only on a create'}
   - {match: 'warning repairs: service/batch', verdict: intended, because: it only creates its Service}
 kuberay:
   - {match: 'converges: .*numOfHosts.*service/lab-headless exists', verdict: real, because: it creates the headless Service and has no code to delete it}
   - {match: 'converges: .*worker-\* exists', verdict: real, because: 'it looks only at the groups in the spec, so the pods of a removed one stay'}
   - {match: 'converges: .*pod/lab-.* is not as it was', verdict: intended, because: running pods are not replaced when their template changes}
   - {match: 'cleanup: .*gcs-ft-redis-cleanup-finalizer', verdict: real, because: it removes that finalizer only while fault tolerance is on}
+  - {match: 'converges: .*service/lab-head-svc is not', verdict: intended, because: it only creates its Service}
   - {match: 'warning repairs: service/lab-head-svc', verdict: intended, because: it only creates its Service}
   - {match: 'warning recovers: after the fault healed, there are \d of pod', verdict: real, rare: true, because: 'a resumed leader makes a second head, and with two heads it does nothing more'}
   - {match: 'recovers: after the fault healed, there are \d of pod', verdict: real, because: 'it counts pods in its cache, and with two heads it does nothing more'}
@@ -40,6 +42,7 @@ agent-sandbox:
   - {match: 'warning settles: .*must not contain dots', verdict: real, because: 'its Service takes the name of the Sandbox, which may have dots'}
 rabbitmq:
   - {match: 'converges: .*ipFamilyPolicy', verdict: real, because: 'it sends no policy, and the server then keeps the old one'}
+  - {match: 'converges: .*minReadySeconds', verdict: real, because: it writes the field only while the override has it}
   - {match: 'converges: .*spec.service.annotations', verdict: intended, because: it keeps annotations that others may have put there}
   - {match: 'warning converges: .*storageClassName', verdict: intended, because: the claim templates of a StatefulSet cannot change}
   - {match: 'warning repairs: configmap', verdict: real, because: 'it parses the file that it finds before it writes its own, and stops if that fails'}

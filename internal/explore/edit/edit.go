@@ -74,9 +74,9 @@ func All(s Subject) (edits []Edit, fields int) {
 	slices.SortStableFunc(w.edits, likeliest)
 	names, tops := map[string]bool{}, map[string]bool{}
 	for i := range w.edits {
-		// One large field, such as a pod's template, must not keep the others from their turn.
+		// One large field, such as a pod's template, must not keep the others from their turn, nor from being unset.
 		e := &w.edits[i]
-		if top := TopField(e.Field); !tops[top] {
+		if top := TopField(e.Field); !tops[top] || e.Field == top && e.New == nil {
 			tops[top], e.rank, e.source = true, min(e.rank, 1), min(e.source, written)
 		}
 		names[e.Field] = true
