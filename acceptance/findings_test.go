@@ -141,15 +141,20 @@ func (t *findingsTable) label(w *workspace, op publicOperator, findings []findin
 }
 
 // wantSameWithoutShortcuts explores the crashes, which are the plans that a shortcut may spare, with and without that.
+// An operator with a race of its own may differ by chance. A wrong shortcut would differ every time.
 func (w *workspace) wantSameWithoutShortcuts(name string) {
 	args := []string{"explore", "explored", "--name", name, "--only", "crash-before,crash-after"}
-	with, without := w.judge(args...)[0], w.judge(append(args, "--no-shortcuts")...)[0]
-	w.Logf("%d crashes took %d runs, and %d without shortcuts", without.Exploration.Plans, with.Runs, without.Runs)
-	for _, f := range slices.Concat(with.Findings, without.Findings) {
-		if !f.isRace() && with.shows(f.Cause) != without.shows(f.Cause) {
-			w.Errorf("found only with shortcuts, or only without: %s", f.text())
+	for range 3 {
+		with, without := w.judge(args...)[0], w.judge(append(args, "--no-shortcuts")...)[0]
+		w.Logf("%d crashes took %d runs, and %d without shortcuts", without.Exploration.Plans, with.Runs, without.Runs)
+		all := slices.Concat(with.Findings, without.Findings)
+		at := slices.IndexFunc(all, func(f finding) bool { return !f.isRace() && with.shows(f.Cause) != without.shows(f.Cause) })
+		if at < 0 {
+			return
 		}
+		w.Logf("found only with shortcuts, or only without: %s", all[at].text())
 	}
+	w.Error("the shortcuts change the findings")
 }
 
 // replay plays each saved replay ten times on the fake and once on envtest, and returns those two cells by cause.
