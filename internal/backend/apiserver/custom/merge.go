@@ -41,8 +41,8 @@ func nameInnerTypes(atom smdschema.Atom, named *[]smdschema.TypeDef) {
 	}
 	if atom.Map != nil {
 		inner = append(inner, &atom.Map.ElementType)
-		for i := range atom.Map.Fields {
-			inner = append(inner, &atom.Map.Fields[i].Type)
+		for i := range atom.Fields {
+			inner = append(inner, &atom.Fields[i].Type)
 		}
 	}
 	for _, ref := range inner {
