@@ -60,6 +60,8 @@ type Convergence struct {
 	ready     ReadyConditions
 	direct    map[int]*Direct
 	reference *equiv.Reference
+	// usual holds the signs of failure that some run gives with no edit, as after a race with its own cache.
+	usual sets.Set[string]
 }
 
 // NewConvergence takes the direct runs by step. Those of the unedited spec only show what varies from run to run.
@@ -72,7 +74,11 @@ func NewConvergence(known *kinds.Kinds, ready ReadyConditions, direct map[int]*D
 			runs, alike = append(runs, d.runs...), append(alike, d.rested, d.waited)
 		}
 	}
-	return &Convergence{known, ready, direct, equiv.Measure(runs, alike...)}
+	usual := sets.New[string]()
+	for _, h := range cmp.Or(unedited, &Direct{}).runs {
+		usual = usual.Union(failures(h.Entries))
+	}
+	return &Convergence{known, ready, direct, equiv.Measure(runs, alike...), usual}
 }
 
 func judgeConverges(e Evidence) Outcome {
@@ -210,7 +216,8 @@ func (c *comparison) withoutSpec(all []equiv.Mismatch) []equiv.Mismatch {
 // isStuck reports whether the spec is one that the controller cannot or must not act on, as when it names
 // something that is missing, or pauses it. Keeping what the old spec made is then right.
 func (c *comparison) isStuck(direct *Direct, want equiv.State) bool {
-	if len(failures(direct.runs[0].Entries).Difference(failures(c.h.Entries[:c.from]))) > 0 || direct.failing && c.failing || complains(c.root, want, c.before) {
+	usual := c.usual.Union(failures(c.h.Entries[:c.from]))
+	if !usual.IsSuperset(failures(direct.runs[0].Entries)) || direct.failing && c.failing || complains(c.root, want, c.before) {
 		return true
 	}
 	hasMore := slices.ContainsFunc(c.mismatches, func(m equiv.Mismatch) bool { return m.Want == 0 })

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/rehearse/rehearse/internal/engine/step"
 	"github.com/rehearse/rehearse/internal/format/scenario"
 	"github.com/rehearse/rehearse/internal/history"
+	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
 // compareEdits gathers what the check converges needs. Most edits agree with one direct run. Where one does not,
@@ -39,9 +41,11 @@ func (j *judgement) compareEdits(main run.Result) run.Result {
 		}
 		return check.NewDirect(histories...)
 	}
+	var outcomes map[int]verdict.EditOutcome
 	agrees := func() bool {
 		j.convergence = check.NewConvergence(j.controllers.Kinds, j.controllers.ReadyConditions(), direct, unedited)
-		found, _ := j.convergence.Judge(main.History)
+		var found []verdict.Finding
+		found, outcomes = j.convergence.Judge(main.History)
 		kept, _ := waive(main, found...)
 		return len(kept) == 0 || main.Err != nil
 	}
@@ -50,7 +54,8 @@ func (j *judgement) compareEdits(main run.Result) run.Result {
 			direct[e.Step] = play(directScenario(main, e.Edits, e.Step, clock.Tick), 0)
 		}
 	}
-	if agrees() {
+	// A direct run that failed excuses an edit only if runs with no edit do not fail like that.
+	if agrees() && !slices.Contains(slices.Collect(maps.Values(outcomes)), verdict.EditNotCompared) {
 		return main
 	}
 	// Every edit of a scenario shares these runs.

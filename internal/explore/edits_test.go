@@ -252,6 +252,16 @@ func TestConvergesFindsWhatIsLeftOver(t *testing.T) {
 		"an ignored edit beside a password": {properties: aSize, spec: "{size: 1}", want: "error converges", each: func(s store) error {
 			return s.keep(&corev1.Secret{StringData: map[string]string{"password": rand.Text(), "size": s.spec("size")}}, "", func() {})
 		}},
+		// Direct runs have later dates, and there the Event stands for one that a race gives only to some runs.
+		"an ignored edit beside a Warning of some runs": {properties: aSize, spec: "{size: 1}", want: "error converges", each: func(s store) error {
+			if time.Now().Year() > 2000 {
+				_ = s.Create(s, &corev1.Event{
+					ObjectMeta: metav1.ObjectMeta{Name: "late", Namespace: s.root.GetNamespace()}, Type: corev1.EventTypeWarning, Reason: "Late",
+					InvolvedObject: corev1.ObjectReference{Kind: "Store", Namespace: s.root.GetNamespace(), Name: "a"},
+				})
+			}
+			return s.keep(&corev1.ConfigMap{Data: map[string]string{"size": s.spec("size")}}, "", func() {})
+		}},
 		"a condition that does not come back": {properties: onOrOff, spec: "{}", want: "error converges", each: func(s store) error {
 			if _, found, _ := unstructured.NestedSlice(s.root.Object, "status", "conditions"); found && s.spec("enabled") != "true" {
 				return nil
