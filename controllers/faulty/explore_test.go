@@ -54,9 +54,13 @@ func TestShardsShareOutThePlans(t *testing.T) {
 	}
 	plansOf := func(shard explore.Shard) []string {
 		lister := &planLister{engine: judge, written: s, t: t}
-		result := explore.Scenario(t.Context(), lister, s, explore.Options{Seed: 1, Parallel: 1, Shard: shard})
+		result := explore.Scenario(t.Context(), lister, s, explore.Options{Seed: 1, Parallel: 1, Shard: shard, NoShortcuts: true})
 		if counted := result.Exploration.Plans; counted == 0 || counted != len(lister.plans) {
 			t.Errorf("shard %v counts %d plans and tried %d", shard, counted, len(lister.plans))
+		}
+		short := explore.Scenario(t.Context(), &planLister{engine: judge, written: s, t: t}, s, explore.Options{Seed: 1, Shard: shard})
+		if *short.Exploration != *result.Exploration || (short.Coverage == nil) != (result.Coverage == nil) {
+			t.Errorf("shard %v counts %v with shortcuts, and %v without", shard, *short.Exploration, *result.Exploration)
 		}
 		return lister.plans
 	}
