@@ -56,7 +56,7 @@ func TestTheTutorialAndItsFindingsOnEnvtest(t *testing.T) {
 		}
 	}
 	slices.Sort(checks)
-	if want := []string{"error ownership", "warning idempotent", "warning ownership"}; !slices.Equal(checks, want) {
+	if want := []string{"error converges", "error ownership", "warning idempotent", "warning ownership", "warning repairs", "warning settles"}; !slices.Equal(checks, want) {
 		t.Errorf("want %q:\n%s", want, explored.text)
 	}
 }
