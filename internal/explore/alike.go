@@ -13,11 +13,10 @@ import (
 // crashPoint is what a controller finds when it starts again after a crash. It has no memory, so two crashes with
 // one point have one future: a crash after a write is a crash before the next.
 type crashPoint struct {
-	base       *scenario.Scenario
-	act        int
-	controller string
-	changes    int
-	at         time.Duration
+	base    *scenario.Scenario
+	act     int
+	changes int
+	at      time.Duration
 }
 
 // crashPoint returns nil for another fault, and where more than the objects outlives a crash: another controller,
@@ -27,7 +26,7 @@ func (s *survey) crashPoint(at site, action scenario.Action) *crashPoint {
 	if !crashes || s.history.Clock != history.Virtual || len(s.scenario.Controllers) > 1 || hasStep(s.scenario, isFault) {
 		return nil
 	}
-	point := &crashPoint{s.scenario, at.act, at.entry.Controller, at.changes, at.entry.At}
+	point := &crashPoint{s.scenario, at.act, at.changes, at.entry.At}
 	if action == scenario.FaultCrashAfter && hasConsequence(at.entry) {
 		point.changes++
 	}
