@@ -80,6 +80,22 @@ func retries(failure history.Entry, end time.Duration) func(*script) {
 	}
 }
 
+// conflicts has each of some changes followed by refused updates, and then changes the object once more.
+func conflicts(changes, each int) func(*script) {
+	return func(s *script) {
+		s.shopWithChild()
+		for n := range changes {
+			key := s.update(user, "shop/a", fmt.Sprintf(`{spec: {n: %d}}`, n+2)).Key
+			for range each {
+				s.now += time.Second
+				s.add(history.Entry{Controller: shop, Request: &history.Request{Verb: "update", Key: key, Code: 409}})
+			}
+		}
+		s.checkpoint()
+		s.update(user, "shop/a", `{spec: {n: 0}}`)
+	}
+}
+
 func TestSettles(t *testing.T) {
 	request := func(verb, kind string, code int, fault scenario.Action) history.Entry {
 		return history.Entry{Request: &history.Request{Verb: verb, Key: kube.Key{Kind: kind, Name: "a"}, Code: code, Error: "it is invalid", Fault: fault}}
@@ -110,6 +126,8 @@ func TestSettles(t *testing.T) {
 			retries(request("update", "Service", 409, ""), time.Second)(s)
 			s.update(user, "shop/a", `{spec: {n: 2}}`)
 		}, nil},
+		"one change draws every conflict": {conflicts(1, 6), finds("warning settles: shop tried again and again to update shop/a, and never succeeded")},
+		"each change draws a conflict":    {conflicts(6, 1), nil},
 		"it looks for an object": {retries(request("get", "Service", 404, ""), time.Second), nil},
 	}.run(t, runChecks)
 }

@@ -73,7 +73,10 @@ func refusedWrites(h *history.History) map[attempt]*refusedWrite {
 	for i := range h.Entries {
 		switch entry := &h.Entries[i]; {
 		case entry.Change != nil:
-			terminating[kube.KeyOf(entry.Change.Object)] = entry.Change.Object.GetDeletionTimestamp() != nil
+			key := kube.KeyOf(entry.Change.Object)
+			terminating[key] = entry.Change.Object.GetDeletionTimestamp() != nil
+			// Each change may leave a cache behind anew, so the refusals around it are no retries of one write.
+			maps.DeleteFunc(writes, func(what attempt, write *refusedWrite) bool { return what.key == key && write.racy && !write.lasting })
 		case model.IsMark(entry, history.FaultFired):
 			faulted = true
 		case model.IsMark(entry, history.Rest, history.Checkpoint, history.ProbeBegan, history.ProbeEnded, history.CleanupBegan):
