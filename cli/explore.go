@@ -53,7 +53,6 @@ and pairs of faults, and stops when the time is spent.`,
 	command.Flags().BoolVar(&o.Plans.List, "list", false, "list the plans, and run none")
 	command.Flags().StringVar(&o.Plans.ID, "plan", "", "run only the plan with this `ID`")
 	command.Flags().StringSliceVar(&o.Plans.Only, "only", nil, "only plans with these `WORDS`: tiers, faults, variations, numbers of steps or kinds")
-	command.Flags().BoolVar(&o.Plans.NoShortcuts, "no-shortcuts", false, "run every plan, even one that must end as another did")
 	mustRegister(command.MarkFlagDirname("out"))
 	o.register(command)
 	return command

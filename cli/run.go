@@ -36,6 +36,7 @@ func (o *options) register(command *cobra.Command) {
 	flags.BoolVar(&o.FailFast, "fail-fast", false, "stop at the first failure")
 	flags.IntVar(&o.Parallel, "parallel", 0, "`N` runs at once (default: one a processor, and more for executables)")
 	flags.StringVar(&o.shard, "shard", "", "do only part `I/N` of the work, from 0; "+driver.IndexVariable+" gives I when it is set")
+	flags.BoolVar(&o.NoShortcuts, "no-shortcuts", false, "do even the work that should not change a finding")
 	o.registerJudging(command)
 }
 

@@ -128,7 +128,7 @@ func TestSettles(t *testing.T) {
 		}, nil},
 		"one change draws every conflict": {conflicts(1, 6), finds("warning settles: shop tried again and again to update shop/a, and never succeeded")},
 		"each change draws a conflict":    {conflicts(6, 1), nil},
-		"it looks for an object": {retries(request("get", "Service", 404, ""), time.Second), nil},
+		"it looks for an object":          {retries(request("get", "Service", 404, ""), time.Second), nil},
 	}.run(t, runChecks)
 }
 

@@ -62,11 +62,29 @@ type Convergence struct {
 	reference *equiv.Reference
 	// usual holds the signs of failure that some run gives with no edit, as after a race with its own cache.
 	usual sets.Set[string]
+	// states keeps those of the judged runs, which are costly and are asked for again and again.
+	states map[entryOfRun]equiv.State
 }
 
-// NewConvergence takes the direct runs by step. Those of the unedited spec only show what varies from run to run.
-// Any may be nil.
-func NewConvergence(known *kinds.Kinds, ready ReadyConditions, direct map[int]*Direct, unedited *Direct) *Convergence {
+type entryOfRun struct {
+	run   *history.History
+	entry int
+}
+
+// NewConvergence returns one that has yet to be given runs by With. It serves one goroutine.
+func NewConvergence(known *kinds.Kinds, ready ReadyConditions) *Convergence {
+	return &Convergence{known: known, ready: ready, states: map[entryOfRun]equiv.State{}}
+}
+
+// Fresh returns a copy that holds nothing of the judged runs, for another goroutine.
+func (c Convergence) Fresh() *Convergence {
+	c.states = map[entryOfRun]equiv.State{}
+	return &c
+}
+
+// With returns one that has other direct runs, by step. Those of the unedited spec only show what varies from run
+// to run. Any may be nil.
+func (c *Convergence) With(direct map[int]*Direct, unedited *Direct) *Convergence {
 	var runs []*history.History
 	var alike [][]equiv.State
 	for _, d := range slices.AppendSeq([]*Direct{unedited}, maps.Values(direct)) {
@@ -78,7 +96,19 @@ func NewConvergence(known *kinds.Kinds, ready ReadyConditions, direct map[int]*D
 	for _, h := range cmp.Or(unedited, &Direct{}).runs {
 		usual = usual.Union(failures(h.Entries))
 	}
-	return &Convergence{known, ready, direct, equiv.Measure(runs, alike...), usual}
+	return &Convergence{c.known, c.ready, direct, equiv.Measure(runs, alike...), usual, c.states}
+}
+
+// stateAt advances a cluster to an entry, and returns its state there.
+func (c *Convergence) stateAt(cluster *model.Cluster, entry int) equiv.State {
+	at := entryOfRun{cluster.Advance(entry).History, entry}
+	state, known := c.states[at]
+	if !known {
+		if state = equiv.Snapshot(cluster); entry < len(at.run.Entries) {
+			c.states[at] = state
+		}
+	}
+	return state
 }
 
 func judgeConverges(e Evidence) Outcome {
@@ -152,17 +182,17 @@ func (c *comparison) compare() verdict.EditOutcome {
 	c.root, c.field = renamedKey(c.h, kube.KeyOf(edit.After)), fieldOf(edit, c.known)
 	var wants []equiv.State
 	if c.Undoes() {
-		wants = append(wants, equiv.Snapshot(cluster.Advance(c.undone)))
+		wants = append(wants, c.stateAt(cluster, c.undone))
 	}
 	if direct != nil {
 		wants = slices.Concat(direct.waited, direct.rested, wants)
 	}
-	c.before = equiv.Snapshot(cluster.Advance(c.from))
+	c.before = c.stateAt(cluster, c.from)
 	root := cluster.RecordOf(edit.After)
 	over := cluster.HasFinished(root)
 	c.failedBefore, c.rested = cluster.HasFailingPods(root), min(model.FindMark(c.h, edit.Entry, history.Rest), c.at)
-	c.answer = equiv.Snapshot(cluster.Advance(c.rested))
-	c.got, c.failing = equiv.Snapshot(cluster.Advance(c.at)), cluster.HasFailingPods(root)
+	c.answer = c.stateAt(cluster, c.rested)
+	c.got, c.failing = c.stateAt(cluster, c.at), cluster.HasFailingPods(root)
 	if len(wants) == 0 {
 		return verdict.EditNotCompared
 	}

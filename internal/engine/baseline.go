@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -55,6 +56,12 @@ func (b *baselines) slot(key [sha256.Size]byte) *baselineSlot {
 	return slot
 }
 
+// keyOf names what is learnt about an encoded scenario. A previous release may keep the runs that upgrade from the
+// clock that the others have.
+func (j *judgement) keyOf(encoded []byte, what string) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Append(slices.Clip(encoded), what, j.controllers.bestClock(j.job.Clock).Name(), j.job.NoShortcuts))
+}
+
 // baseline returns how the scenario goes with no fault. labelled holds the rival's writes to allow for.
 func (j *judgement) baseline(labelled ...rivalWrite) (learnt, error) {
 	s, places := withoutFaults(j.job.Scenario)
@@ -63,8 +70,7 @@ func (j *judgement) baseline(labelled ...rivalWrite) (learnt, error) {
 	if err != nil {
 		return learnt{}, err
 	}
-	// A previous release may keep the runs that upgrade from the clock that the others have.
-	key := sha256.Sum256(append(encoded, j.controllers.bestClock(j.job.Clock).Name()...))
+	key := j.keyOf(encoded, "baseline")
 	slot := j.engine.baselines.slot(key)
 	slot.once.Do(func() { slot.learnt, slot.err = j.learn(s, variants) })
 	if slot.err != nil {

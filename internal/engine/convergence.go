@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -42,8 +43,9 @@ func (j *judgement) compareEdits(main run.Result) run.Result {
 		return check.NewDirect(histories...)
 	}
 	var outcomes map[int]verdict.EditOutcome
+	j.convergence = cmp.Or(main.Convergence, check.NewConvergence(j.controllers.Kinds, j.controllers.ReadyConditions()))
 	agrees := func() bool {
-		j.convergence = check.NewConvergence(j.controllers.Kinds, j.controllers.ReadyConditions(), direct, unedited)
+		j.convergence = j.convergence.With(direct, unedited)
 		var found []verdict.Finding
 		found, outcomes = j.convergence.Judge(main.History)
 		kept, _ := waive(main, found...)
@@ -71,11 +73,35 @@ func (j *judgement) compareEdits(main run.Result) run.Result {
 		}
 		direct[e.Step] = patient.With(direct[e.Step])
 	}
-	if agrees() {
+	if agrees() || main.Convergence != nil {
 		return main
+	}
+	if key, remembers := j.awaitedKey(); remembers {
+		j.engine.baselines.known.Add(key, j.convergence.Fresh())
 	}
 	main.Convergence = j.convergence
 	return j.play(main.Config)
+}
+
+// awaited returns what the same steps had to wait for in an earlier judgement, or nil. Reruns of a finding can then
+// wait from the start.
+func (j *judgement) awaited() *check.Convergence {
+	if key, remembers := j.awaitedKey(); remembers {
+		if known, found := j.engine.baselines.known.Get(key); found {
+			return known.(*check.Convergence).Fresh()
+		}
+	}
+	return nil
+}
+
+func (j *judgement) awaitedKey() (key [sha256.Size]byte, remembers bool) {
+	if j.job.NoShortcuts || !slices.Contains(j.job.Scenario.Checks, scenario.CheckConverges) {
+		return key, false
+	}
+	s := *j.job.Scenario
+	s.Name, s.Description, s.Seed = "", "", nil
+	encoded, err := json.Marshal(s)
+	return j.keyOf(encoded, "awaited"), err == nil
 }
 
 // playDirect plays a scenario with the seed and the date of each number, or takes those runs from earlier
@@ -86,7 +112,7 @@ func (j *judgement) playDirect(s *scenario.Scenario, numbers []int) (histories [
 		return nil, err
 	}
 	for _, n := range numbers {
-		key := sha256.Sum256(append(encoded, byte(n)))
+		key := j.keyOf(encoded, fmt.Sprint("direct ", n))
 		slot := j.engine.baselines.slot(key)
 		slot.once.Do(func() {
 			named := *s

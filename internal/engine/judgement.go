@@ -54,6 +54,9 @@ func (j *judgement) playRuns(script func(*Live)) (err error) {
 		}
 		config.Baseline, config.FaultFree = faultFree.baseline, isFaultFree(s)
 	}
+	if script == nil {
+		config.Convergence = j.awaited()
+	}
 	probes := sync.OnceValue(func() run.Result { return j.play(j.configure(s, run.Probing)) })
 	if j.sideBySide() && !j.job.SkipProbes && script == nil {
 		go probes()

@@ -28,7 +28,7 @@ func (s *stuckLock) Error() string {
 func (j *judgement) configure(s *scenario.Scenario, purpose run.Purpose) run.Config {
 	return run.Config{
 		Backend: j.engine.config.Backend, Controllers: &j.controllers.Controllers, Quiet: j.engine.config.Quiet,
-		Scenario: s, OnPrevious: j.controllers.onPrevious(s), Seed: j.job.Seed, Purpose: purpose,
+		Scenario: s, OnPrevious: j.controllers.onPrevious(s), Seed: j.job.Seed, Purpose: purpose, NoShortcuts: j.job.NoShortcuts,
 	}
 }
 

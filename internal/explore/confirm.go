@@ -170,7 +170,8 @@ func (e *exploration) rerunIfRacy(ctx context.Context, findings []verdict.Findin
 	}
 	for _, f := range findings {
 		replay := f.Replay
-		suspect := hasStep(replay.Scenario, isFault) || slices.ContainsFunc(findings, func(other verdict.Finding) bool { return isRace(other) && other.Check == f.Check })
+		suspect := e.options.NoShortcuts || hasStep(replay.Scenario, isFault) ||
+			slices.ContainsFunc(findings, func(other verdict.Finding) bool { return isRace(other) && other.Check == f.Check })
 		if suspect && f.IsError() && !isRace(f) && replay.Reruns > 0 {
 			times, ran := e.rerun(ctx, reproduction{scenario: replay.Scenario, finding: f}, slices.Repeat([]int64{*replay.Scenario.Seed}, raceSeeds))
 			replay.Shown, replay.Reruns = replay.Shown+len(times), replay.Reruns+ran

@@ -32,7 +32,7 @@ type Options struct {
 	Plan string
 	// List returns the plans in Result.Listed, and runs none.
 	List bool
-	// NoShortcuts runs even the plans that another has stood for.
+	// NoShortcuts does even the work that should not change a finding, such as a plan that another has stood for.
 	NoShortcuts bool
 	// Known, if set, picks the findings that do not stop a FailFast exploration and are not shrunk.
 	Known func(verdict.Finding) bool
@@ -93,7 +93,7 @@ func Scenario(ctx context.Context, judge verdict.Judge, s *scenario.Scenario, op
 		judge: judge, original: s, options: options, began: time.Now(), known: map[string]bool{}, failures: map[string]*failure{},
 		untried: map[int]bool{}, notes: map[string][]string{}, judged: map[scenario.Check]bool{}, specFields: map[string]int{},
 	}
-	e.result = judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed, Explored: true})
+	e.result = judge.Judge(ctx, verdict.Job{Scenario: s, Seed: options.Seed, Explored: true, NoShortcuts: options.NoShortcuts})
 	if e.result.Verdict == verdict.Pass || e.result.Verdict == verdict.Fail {
 		e.explore(ctx)
 		e.concludeChecks()
@@ -152,7 +152,7 @@ func endsRun(finding verdict.Finding) bool {
 
 // run judges one more scenario, and counts its runs.
 func (e *exploration) run(ctx context.Context, job verdict.Job) verdict.Result {
-	job.Explored = true
+	job.Explored, job.NoShortcuts = true, e.options.NoShortcuts
 	result := e.judge.Judge(ctx, job)
 	e.mutex.Lock()
 	defer e.mutex.Unlock()

@@ -23,9 +23,9 @@ import (
 type Config struct {
 	Suite suite.Config
 	// Backends are not yet started.
-	Backends                    []backend.Backend
-	Seed                        int64
-	Strict, FailFast, RealClock bool
+	Backends                                 []backend.Backend
+	Seed                                     int64
+	Strict, FailFast, RealClock, NoShortcuts bool
 	// Parallel is how many runs go at once. Zero chooses by the number of processors.
 	Parallel int
 	Shard    *report.Shard

@@ -131,7 +131,7 @@ func (d *Driver) play(ctx context.Context, mode Mode, on *target, task *Task, bu
 	}
 	options := explore.Options{
 		Seed: d.config.Seed, Budget: budget, Parallel: cap(slots), FailFast: d.config.FailFast, Progress: progress,
-		Only: d.config.Plans.Only, Plan: d.config.Plans.ID, List: d.config.Plans.List, Known: d.known(task), NoShortcuts: d.config.Plans.NoShortcuts,
+		Only: d.config.Plans.Only, Plan: d.config.Plans.ID, List: d.config.Plans.List, Known: d.known(task), NoShortcuts: d.config.NoShortcuts,
 		RealPods: on.backend.Traits().RealControllers, Specs: d.specs(task),
 	}
 	if shard := d.config.Shard; shard != nil {
@@ -161,7 +161,7 @@ func (d *Driver) job(task *Task) verdict.Job {
 
 // complete applies the settings that hold for every job, explored plans included.
 func (d *Driver) complete(job verdict.Job, task *Task) verdict.Job {
-	if d.config.RealClock {
+	if job.NoShortcuts = d.config.NoShortcuts; d.config.RealClock {
 		job.Clock = history.Real
 	}
 	// The page has a timeline for the scenario, but not for each plan made from it.

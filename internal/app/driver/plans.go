@@ -17,8 +17,6 @@ type Plans struct {
 	ID   string
 	// List lists the plans in place of running them.
 	List bool
-	// NoShortcuts runs even those that another has stood for.
-	NoShortcuts bool
 }
 
 // filter is the flag as it was given, or "".

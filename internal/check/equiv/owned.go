@@ -44,11 +44,7 @@ func ownedPaths(r *model.Record) []string {
 
 // isOwned reports whether a leaf is at one of the owned paths. A headless Service's address is its author's choice.
 func isOwned(owned []string, path, value string) bool {
-	return value != `"None"` && slices.ContainsFunc(owned, func(pattern string) bool {
-		// Every pattern begins with two plain names, and a few letters of them rule out most paths.
-		const plainLetters = len("spec.ports")
-		return strings.HasPrefix(path, pattern[:plainLetters]) && diff.Covers(pattern, path)
-	})
+	return value != `"None"` && slices.ContainsFunc(owned, func(pattern string) bool { return diff.Covers(pattern, path) })
 }
 
 func valuesAt(value any, names []string) (all []string) {

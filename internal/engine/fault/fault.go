@@ -10,7 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/rehearse/rehearse/internal/base/kube"
 	"github.com/rehearse/rehearse/internal/engine/record"
 	"github.com/rehearse/rehearse/internal/engine/scheduler"
 	"github.com/rehearse/rehearse/internal/engine/supervisor"
@@ -73,8 +72,8 @@ type Armed struct {
 	Step int
 	// Kind is the kind that `when` names, if any.
 	Kind schema.GroupKind
-	// Before holds the objects as they were before each acting step so far, and Acted those steps.
-	Before []map[kube.Key]*kube.Object
+	// Before holds the moment before each acting step so far, and Acted those steps.
+	Before []*record.Moment
 	Acted  []int
 
 	injector *Injector

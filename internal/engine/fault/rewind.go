@@ -32,7 +32,7 @@ func restartOnOldList(a *Armed) error {
 		return err
 	}
 	a.rewind = &history.Rewind{Kind: a.Kind, Step: a.Acted[len(a.Acted)-back]}
-	a.filterWatches(tap.FilterOptions{Past: a.Before[len(a.Before)-back], OnFreshList: func() { a.sawFreshList.Store(true) }})
+	a.filterWatches(tap.FilterOptions{Past: a.Before[len(a.Before)-back].Objects(), OnFreshList: func() { a.sawFreshList.Store(true) }})
 	if err := i.Supervisor.Start(running...); err != nil {
 		return err
 	}

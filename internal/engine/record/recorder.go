@@ -33,8 +33,10 @@ type Recorder struct {
 	logLines map[bool]int
 	keptLogs []string
 	objects  map[kube.Key]*kube.Object
-	uids     map[types.UID]bool
-	activity activity
+	// replacements leads back from objects to any earlier moment.
+	replacements []replacement
+	uids         map[types.UID]bool
+	activity     activity
 	// previous holds the controllers that have yet to be upgraded.
 	previous []string
 }
@@ -151,6 +153,7 @@ func (r *Recorder) Change(change kube.Change) {
 	change.Typed = nil // The history would keep every state twice.
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	r.replacements = append(r.replacements, replacement{r.objects[key], change.Object})
 	if change.Type == watch.Deleted {
 		delete(r.objects, key)
 	} else {

@@ -76,6 +76,8 @@ type Config struct {
 	FaultFree bool
 	// Patient lets the controller's own timers fire before each probe.
 	Patient bool
+	// NoShortcuts is the job's.
+	NoShortcuts bool
 	// Offset starts the run later on the virtual clock, so that times differ between runs.
 	Offset time.Duration
 }

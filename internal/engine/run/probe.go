@@ -1,8 +1,10 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,6 +24,9 @@ type prober struct {
 	// probedFullest says that the fullest checkpoint has been probed.
 	probedFullest bool
 	watcher       restWatcher
+	// leftToNext is the last checkpoint if it was not probed. rootsInteract says that a new root has changed older objects.
+	leftToNext    *record.Moment
+	rootsInteract bool
 }
 
 const (
@@ -39,6 +44,9 @@ const (
 // probe forces reconciles at a checkpoint. rest holds the steps that follow it. The fullest checkpoint
 // is probed hardest, and on the real clock it alone is given time and a restart.
 func (r *prober) probe(rest []scenario.Step) error {
+	if r.leavesToNext(rest) {
+		return nil
+	}
 	objects := r.Recorder.Objects()
 	if !slices.ContainsFunc(r.Supervisor.Controllers, func(c *supervisor.Controller) bool { return c.Running() && hasWork(c, objects) }) {
 		if r.watcher.watched || slices.ContainsFunc(rest, scenario.Step.Acts) {
@@ -74,6 +82,31 @@ func (r *prober) probe(rest []scenario.Step) error {
 		return errProbed
 	}
 	return err
+}
+
+// leavesToNext reports whether the next checkpoint can stand for this one, since it will have the same objects and
+// some more. Otherwise a large run would reconcile every root again for each one that it adds.
+func (r *prober) leavesToNext(rest []scenario.Step) bool {
+	r.rootsInteract = r.rootsInteract || r.leftToNext != nil && !r.leftToNext.Untouched()
+	r.leftToNext = nil
+	next := slices.IndexFunc(rest, func(step scenario.Step) bool { return !step.Expects() })
+	if r.NoShortcuts || r.rootsInteract || next < 0 || r.Recorder.Activity().Objects < largeRun || !r.onlyAddsRoots(rest[next]) {
+		return false
+	}
+	r.leftToNext = r.Recorder.Now()
+	return true
+}
+
+// onlyAddsRoots reports whether a step creates reconciled objects of kinds that the run has already, and does no more.
+func (r *prober) onlyAddsRoots(step scenario.Step) bool {
+	applied := step.Verb.Traits().Applies
+	return len(applied) > 0 && !step.NoSettle && !slices.ContainsFunc(applied, func(manifest scenario.Manifest) bool {
+		key := kube.KeyOf(manifest.Object)
+		resource, served := r.Objects.Catalog().ForKind(key.GroupKind())
+		key = resource.Key(cmp.Or(key.Namespace, r.World.Namespace()), key.Name)
+		return !served || strings.Contains(key.Namespace+key.Name, "$") || r.Recorder.Object(key) != nil || !r.Supervisor.Reconciles(key) ||
+			!slices.ContainsFunc(r.Objects.created, func(other kube.Key) bool { return other.GroupKind() == key.GroupKind() })
+	})
 }
 
 func (r *prober) restUntil(later time.Time) error {

@@ -46,8 +46,8 @@ type Run struct {
 	Captured map[string]any
 	// Step is the index of the step under way, or history.BeforeSteps or history.AfterSteps.
 	Step int
-	// Before holds the objects as they were before each acting step, and Acted those steps.
-	Before []map[kube.Key]*kube.Object
+	// Before holds the moment before each acting step, and Acted those steps.
+	Before []*record.Moment
 	Acted  []int
 
 	clock   clock.Clock
@@ -129,7 +129,7 @@ func (r *Run) open(caller context.Context) error {
 	})
 	r.Supervisor = &supervisor.Supervisor{
 		Context: r.Context, Scenario: r.Scenario, Timing: r.Timing, World: world, Tap: r.tap, Recorder: r.Recorder, Mocks: r.Mocks.running,
-		ReleaseLease: r.Objects.releaseLease, FaultFired: r.Faults.AnyFired, ExitsWaived: r.mayWaive(scenario.CheckAlive),
+		ReleaseLease: r.Objects.releaseLease, FaultFired: r.Faults.AnyFired, ExitsWaived: r.mayWaive(scenario.CheckAlive), NoShortcuts: r.NoShortcuts,
 	}
 	r.Scheduler = &scheduler.Scheduler{
 		Context: r.Context, Caller: caller, Clock: r.clock, Timing: r.Timing, World: world, Tap: r.tap, Recorder: r.Recorder,

@@ -127,7 +127,7 @@ func (r *Run) play(step scenario.Step) error {
 }
 
 func (r *Run) act(step scenario.Step) error {
-	r.Before, r.Acted = append(r.Before, r.Recorder.Objects()), append(r.Acted, r.Step)
+	r.Before, r.Acted = append(r.Before, r.Recorder.Now()), append(r.Acted, r.Step)
 	r.Recorder.NoteInput()
 	err := r.Faults.BeforeAct()
 	if r.Objects.warnings = nil; err == nil {

@@ -47,7 +47,7 @@ func (f applyFile) read(step *scenario.Step, r *scenario.Reader) Apply {
 	return Apply{manifests}
 }
 
-func (Apply) Traits() scenario.Traits { return scenario.Traits{Acts: true} }
+func (a Apply) Traits() scenario.Traits { return scenario.Traits{Acts: true, Applies: a.Manifests} }
 
 // Written lets reports mask the values of Secrets.
 func (a Apply) Written() []scenario.Manifest { return a.Manifests }

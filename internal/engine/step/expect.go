@@ -198,7 +198,7 @@ func (x Expect) compareOwner(r *run.Run, object *kube.Object) (*run.Failure, err
 // compareWithBefore compares an object with itself before the last acting step.
 func compareWithBefore(r *run.Run, object *kube.Object) *run.Failure {
 	key := kube.KeyOf(object)
-	before := r.Before[len(r.Before)-1][key]
+	before := r.Before[len(r.Before)-1].Objects()[key]
 	if before == nil {
 		return run.Failf(&key, "%v did not exist before the last acting step", key)
 	}

@@ -41,6 +41,7 @@ type Supervisor struct {
 	FaultFired   func() bool
 	// ExitsWaived says that a controller that exits is started again.
 	ExitsWaived bool
+	NoShortcuts bool
 
 	// Controllers are in the scenario's order.
 	Controllers []*Controller
@@ -194,7 +195,7 @@ func (s *Supervisor) wiring(c *Controller, of *instance) operator.Wiring {
 	connection := of.connection
 	wiring := operator.Wiring{
 		API: connection, Stray: connection.Mock("", nil), Mocks: map[string]operator.MockEndpoint{}, World: s.World, Run: s.Context,
-		Namespace: cmp.Or(c.Namespace, s.World.Namespace()), Env: map[string]string{}, Replica: of.replica,
+		Namespace: cmp.Or(c.Namespace, s.World.Namespace()), Env: map[string]string{}, Replica: of.replica, NoShortcuts: s.NoShortcuts,
 		Log: func(log history.Log) {
 			log.Error = log.Error && !of.isLeaving()
 			connection.Record(history.Entry{Log: &log})
@@ -295,7 +296,9 @@ func (s *Supervisor) AnnounceWait(until time.Time) {
 		alone := len(s.Controllers) == 1 && c.failover == nil
 		for _, each := range c.replicas() {
 			if clocked, is := each.Instance.(operator.Clocked); is {
-				clocked.Await(operator.Wait{Since: s.Recorder.Activity().Last, Until: until, Alone: alone, Standby: alone && each == c.standby})
+				clocked.Await(operator.Wait{
+					Since: s.Recorder.Activity().Last, Until: until, Alone: alone, Standby: alone && each == c.standby, HasStandby: c.standby != nil && each != c.standby,
+				})
 			}
 		}
 	}

@@ -54,6 +54,8 @@ type Traits struct {
 	Prepares bool
 	// Deletes, Stops, Restores and Upgrades say how it acts.
 	Deletes, Stops, Restores, Upgrades bool
+	// Applies holds the objects that it creates or updates whole.
+	Applies []Manifest
 	// Waits is how much time it lets pass.
 	Waits time.Duration
 	// ReadsPastOf is a kind whose state before the last acting step it needs.

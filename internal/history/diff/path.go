@@ -25,44 +25,35 @@ func Item(path, key, value string) string { return path + "[" + key + "=" + valu
 // Covers reports whether path is the field that pattern names, or lies below it. A pattern may
 // write a quoted name with dots alone, and * for any one name or item.
 func Covers(pattern, path string) bool {
-	want, got := words(pattern), words(path)
-	for _, word := range want {
-		if len(got) == 0 {
+	want, got := words{rest: pattern}, words{rest: path}
+	for want.remain() {
+		if !got.remain() {
 			return false
 		}
-		if word.text == "*" {
-			for len(got) > 1 && got[0].continues {
-				got = got[1:]
-			}
-		} else if word.text != got[0].text {
+		if wanted, word := want.next(), got.next(); wanted == "*" {
+			got.continues = false
+		} else if wanted != word {
 			return false
-		}
-		if len(want) == 1 && got[0].continues {
-			return false
-		}
-		want, got = want[1:], got[1:]
-	}
-	return true
-}
-
-// word is a part of a path between dots. A name in brackets may consist of several.
-type word struct {
-	text      string
-	continues bool
-}
-
-func words(path string) []word {
-	var all []word
-	for path != "" {
-		var name string
-		name, path = cut(path)
-		for more := true; more; {
-			var text string
-			text, name, more = strings.Cut(name, ".")
-			all = append(all, word{text, more})
 		}
 	}
-	return all
+	return !got.continues
+}
+
+// words reads the parts of a path between dots. A name in brackets may consist of several.
+type words struct {
+	// name is what is left of the present one, if it continues.
+	name, rest string
+	continues  bool
+}
+
+func (w *words) remain() bool { return w.continues || w.rest != "" }
+
+func (w *words) next() (word string) {
+	if !w.continues {
+		w.name, w.rest = cut(w.rest)
+	}
+	word, w.name, w.continues = strings.Cut(w.name, ".")
+	return word
 }
 
 // cut takes the first name or item off a path.

@@ -22,6 +22,8 @@ type Job struct {
 	SkipProbes bool
 	// Explored says that the job is part of an exploration, which judges the scenario's waivers itself.
 	Explored bool
+	// NoShortcuts does even the work that should not change a finding.
+	NoShortcuts bool
 	// KeepHistory returns the history of a pass too.
 	KeepHistory bool
 	// KeepEndState fills Result.EndState.

@@ -36,9 +36,10 @@ type Bridge struct {
 	closed    bool
 }
 
-// New returns a bridge that keeps its sockets in a private folder.
-func New(inside *bubble.Bubble, folder string) *Bridge {
-	return &Bridge{bubble: inside, folder: folder, beat: time.Second, wake: make(chan struct{}, 1)}
+// New returns a bridge that keeps its sockets in a private folder. With shortcuts it wakes the program less often
+// for libraries' tickers and for the renewal of a lease.
+func New(inside *bubble.Bubble, folder string, shortcuts bool) *Bridge {
+	return &Bridge{bubble: inside, folder: folder, beat: time.Second, wake: make(chan struct{}, 1), plan: plan{shortcuts: shortcuts}}
 }
 
 // Attach prepares a command, which the caller then starts and gives to Run. The process must be
@@ -68,7 +69,7 @@ func (b *Bridge) Await(wait operator.Wait) {
 	known := b.plan.wait
 	if !wait.Until.Equal(known.Until) {
 		wait.Since = time.Now()
-	} else if !wait.Since.After(known.Since) && wait.Alone == known.Alone && wait.Standby == known.Standby {
+	} else if !wait.Since.After(known.Since) && wait.Alone == known.Alone && wait.HasStandby == known.HasStandby && wait.Standby == known.Standby {
 		return
 	}
 	b.plan.wait = wait
@@ -130,9 +131,10 @@ func (p *Process) Run() error {
 
 	told := step{Now: time.Now().UnixNano()}
 	b.mu.Lock()
-	b.plan = plan{wait: b.plan.wait}
+	b.plan = plan{wait: b.plan.wait, shortcuts: b.plan.shortcuts}
+	first := newHello(time.Now(), b.beat, b.plan.shortcuts)
 	b.mu.Unlock()
-	answer, err := p.ask(newHello(time.Now(), b.beat))
+	answer, err := p.ask(first)
 	for err == nil {
 		traffic := b.receive()
 		b.mu.Lock()

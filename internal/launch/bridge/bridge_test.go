@@ -25,13 +25,15 @@ import (
 )
 
 // The program is built with the Go that GOTOOLCHAIN chooses, so these tests serve for each version.
-var program = sync.OnceValue(func() string {
-	built := must(gobuild.Build(context.Background(), gobuild.Source{Package: "./testdata/program", Dir: must(os.Getwd())}))
+var program = sync.OnceValue(func() string { return build("./testdata/program") })
+
+func build(path string) string {
+	built := must(gobuild.Build(context.Background(), gobuild.Source{Package: path, Dir: must(os.Getwd())}))
 	if built.Unpatched != "" {
 		panic("the program " + built.Unpatched)
 	}
 	return built.Path
-})
+}
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -54,7 +56,7 @@ func play(t testing.TB, body func(*trial)) *trial {
 	run, folder := &trial{command: exec.Command(program())}, must(os.MkdirTemp("", "bridge"))
 	defer func() { _ = os.RemoveAll(folder) }()
 	outcome := bubble.Run(func(inside *bubble.Bubble) {
-		run.Bridge, run.ended = New(inside, folder), make(chan struct{})
+		run.Bridge, run.ended = New(inside, folder, true), make(chan struct{})
 		body(run)
 		inside.Wait()
 		_ = run.command.Process.Kill()
@@ -133,6 +135,17 @@ func TestOnlySilentTickersArePutOff(t *testing.T) {
 	}
 	if got := run.Wakeups(); ticks != days || len(want) > 0 || got != (operator.Wakeups{All: days * (172800 + 8640 + 144 + 1)}) {
 		t.Errorf("%d ticks, %d requeues missing, %+v", ticks, len(want), got)
+	}
+}
+
+func TestAWorkQueuesTickersWakeNothingAndItsItemsComeOnTime(t *testing.T) {
+	queue := build("./testdata/queue")
+	for _, shortcuts := range []bool{true, false} {
+		play(t, func(r *trial) {
+			r.command, r.plan.shortcuts = exec.Command(queue), shortcuts
+			r.start()
+			r.wait(time.Hour)
+		}).want(t, fmt.Sprint("1m0.001s item ", !shortcuts))
 	}
 }
 

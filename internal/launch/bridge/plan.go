@@ -17,13 +17,16 @@ const (
 	rapidSpan       = operator.RapidSpan
 	rapidLimit      = 3000
 	leastRapidDelay = 10 * time.Millisecond
-	// renewalCalm is how long a lease is renewed on time after anything new.
-	renewalCalm = time.Minute
+	// renewalCalm is how long a lease is renewed on time after anything new. With shortcuts, and no standby to
+	// put to sleep meanwhile, shortRenewalCalm is.
+	renewalCalm      = time.Minute
+	shortRenewalCalm = 10 * time.Second
 )
 
 // plan decides when the program is next woken.
 type plan struct {
-	wait operator.Wait
+	wait      operator.Wait
+	shortcuts bool
 	// timers is the report of the last step, which was at stepped.
 	timers  report
 	stepped int64
@@ -47,24 +50,30 @@ func (p *plan) note(told step, r report, traffic bool) {
 	p.timers, p.stepped = r, told.Now
 }
 
-// delayAfter is how long a timer may be put off past an instant. It shrinks towards the end of the
-// wait, so that the program has caught up by then.
-func (p *plan) delayAfter(instant int64) int64 {
+// delayAfter is how long a timer may be put off past an instant: a part of the calm so far. It shrinks towards
+// the end of the wait, so that the program has caught up by then.
+func (p *plan) delayAfter(instant, ratio int64) int64 {
 	if p.wait.Until.IsZero() {
 		return 0
 	}
-	return max(0, min((instant-p.wait.Since.UnixNano())/calmRatio, (p.wait.Until.UnixNano()-instant)/2))
+	return max(0, min((instant-p.wait.Since.UnixNano())/ratio, (p.wait.Until.UnixNano()-instant)/2))
 }
 
 func (p *plan) nextRenewal() int64 {
-	if !p.wait.Alone || p.renewed-p.wait.Since.UnixNano() < int64(renewalCalm) {
+	calm, ratio := renewalCalm, int64(calmRatio)
+	if p.shortcuts {
+		if ratio = 1; !p.wait.HasStandby {
+			calm = shortRenewalCalm
+		}
+	}
+	if !p.wait.Alone || p.renewed-p.wait.Since.UnixNano() < int64(calm) {
 		return p.timers.Renewal
 	}
-	return max(p.timers.Renewal, p.renewed+p.delayAfter(p.renewed))
+	return max(p.timers.Renewal, p.renewed+p.delayAfter(p.renewed, ratio))
 }
 
 func (p *plan) next() int64 {
-	delay := p.delayAfter(p.stepped)
+	delay := p.delayAfter(p.stepped, calmRatio)
 	rapid := p.timers.Rapid
 	if p.futile > rapidLimit {
 		rapid = max(rapid, p.stepped+max(delay, int64(leastRapidDelay)))

@@ -33,6 +33,18 @@ type hello struct {
 	// Renewer is the function that pauses between the renewals of a lease. A goroutine whose name
 	// begins with Watcher is idle while it is in a system call.
 	Renewer, Watcher [128]byte
+	// A ticker that one of Housekeepers starts fires only when the program is woken for something else.
+	Housekeepers [6]struct{ Package, Function [64]byte }
+}
+
+// housekeepers are the functions of libraries whose tickers only refresh a gauge, flush a log or back up
+// an exact timer. A priority queue's other tickers are its requeues.
+var housekeepers = [...]struct{ pkg, function string }{
+	{"k8s.io/client-go/util/workqueue.", ".updateUnfinishedWorkLoop"},
+	{"k8s.io/client-go/util/workqueue.", ".newDelayingQueue"},
+	{"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue.", ".updateUnfinishedWorkLoop"},
+	{"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue.", ".logState"},
+	{"k8s.io/klog/v2.", "(*flushDaemon).run"},
 }
 
 // step has the program run until it is idle at a time, which is in Unix nanoseconds as all are.
@@ -51,10 +63,14 @@ type report struct {
 	Text [176]byte
 }
 
-func newHello(now time.Time, beat time.Duration) hello {
+func newHello(now time.Time, beat time.Duration, shortcuts bool) hello {
 	h := hello{Magic: magic, Now: now.UnixNano(), Rapid: rapidSpan, SilenceRatio: silenceRatio, Beat: beat}
 	copy(h.Renewer[:], "k8s.io/client-go/tools/leaderelection.(*LeaderElector).renew")
 	// On macOS, the watcher of a webhook's certificate waits in kevent for ever.
 	copy(h.Watcher[:], "github.com/fsnotify/fsnotify.")
+	for i := 0; shortcuts && i < len(housekeepers); i++ {
+		copy(h.Housekeepers[i].Package[:], housekeepers[i].pkg)
+		copy(h.Housekeepers[i].Function[:], housekeepers[i].function)
+	}
 	return h
 }

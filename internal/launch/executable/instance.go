@@ -102,7 +102,7 @@ func (i *instance) start(ctx context.Context) (err error) {
 	i.folder = folder(dir)
 	options := loopback.Options{Site: i.site}
 	if i.bubble != nil {
-		i.bridge = bridge.New(i.bubble, dir)
+		i.bridge = bridge.New(i.bubble, dir, !i.wiring.NoShortcuts)
 		i.undo, options.Listen = append(i.undo, i.bridge.Close), i.bridge.Listen
 	}
 	observed := i.wiring

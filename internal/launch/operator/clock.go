@@ -42,6 +42,8 @@ type Wait struct {
 	Alone bool
 	// Standby says that it waits for the lease of a leader that is Alone, and so must not look while that is late.
 	Standby bool
+	// HasStandby says that it is such a leader.
+	HasStandby bool
 }
 
 // Wakeups counts the timers that fired in a process, and the repeats that were dropped to save time.

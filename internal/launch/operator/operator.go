@@ -85,6 +85,8 @@ type Wiring struct {
 	// launcher replaces ${mocks.NAME.url}, ${PORT.name} and the like.
 	Env  map[string]string
 	Args []string
+	// NoShortcuts is the job's.
+	NoShortcuts bool
 	// Log takes each line that it logs, and Mark each Panicked or CacheMutated mark.
 	Log  func(history.Log)
 	Mark func(history.Mark)
