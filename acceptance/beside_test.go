@@ -3,49 +3,18 @@
 package acceptance
 
 import (
-	"encoding/json"
+	"cmp"
 	"flag"
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/rehearse/rehearse/internal/launch/gobuild"
 )
 
 var release = flag.String("release", "59187cc", "the `COMMIT` that BenchmarkBesideTheRelease compares with")
-
-// cost is what one command took, with the processes that it started.
-type cost struct {
-	seconds, cpuSeconds, mebibytes float64
-	results                        []judged
-}
-
-func (w *workspace) cost(program string, args ...string) (c cost) {
-	w.Helper()
-	file := filepath.Join(w.TempDir(), "report.json")
-	command := exec.CommandContext(w.Context(), program, append(args, "--json", file)...)
-	command.Dir = w.dir
-	began := time.Now()
-	if output, err := command.CombinedOutput(); err != nil && (args[0] != "explore" || command.ProcessState.ExitCode() != 1) {
-		w.Fatalf("%s %v: %v\n%s", program, args, err, output)
-	}
-	state := command.ProcessState
-	c.seconds, c.cpuSeconds = time.Since(began).Seconds(), (state.UserTime() + state.SystemTime()).Seconds()
-	if c.mebibytes = float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024; runtime.GOOS == "darwin" {
-		c.mebibytes /= 1024
-	}
-	var parsed struct{ Results []judged }
-	w.must(json.Unmarshal([]byte(w.read(file)), &parsed))
-	c.results = parsed.Results
-	return c
-}
 
 func (c cost) plans() (plans float64) {
 	for _, result := range c.results {
@@ -55,8 +24,17 @@ func (c cost) plans() (plans float64) {
 }
 
 func (c cost) medianMilliseconds() float64 {
-	slices.SortFunc(c.results, func(a, b judged) int { return int(1e6 * (a.Seconds - b.Seconds)) })
+	slices.SortFunc(c.results, func(a, b judged) int { return cmp.Compare(a.Seconds, b.Seconds) })
 	return 1000 * c.results[len(c.results)/2].Seconds
+}
+
+func (c cost) mustPass(b *testing.B) cost {
+	for _, result := range c.results {
+		if result.Verdict != "pass" && result.Verdict != "skip" {
+			b.Fatalf("%+v", result)
+		}
+	}
+	return c
 }
 
 // reportBeside reports a figure of this source, that of the release, and the first divided by the second.
@@ -69,6 +47,7 @@ func reportBeside(b *testing.B, unit string, now, released float64) {
 func reportExplorations(b *testing.B, now, released cost) {
 	reportBeside(b, "s", now.seconds, released.seconds)
 	reportBeside(b, "plans", now.plans(), released.plans())
+	reportBeside(b, "plans/s", now.plans()/now.seconds, released.plans()/released.seconds)
 	reportBeside(b, "plans/cpu-s", now.plans()/now.cpuSeconds, released.plans()/released.cpuSeconds)
 }
 
@@ -81,7 +60,11 @@ func BenchmarkBesideTheRelease(b *testing.B) {
 	released := old.path("released")
 	both := func(b *testing.B, args ...string) (now, then cost) {
 		w := &workspace{TB: b, dir: old.dir}
-		return w.cost("rehearse", args...), w.cost(released, args...)
+		if now, then = w.cost("rehearse", args...), w.cost(released, args...); args[0] == "run" {
+			now.mustPass(b)
+			then.mustPass(b)
+		}
+		return now, then
 	}
 
 	b.Run("shipped", func(b *testing.B) {
@@ -96,14 +79,19 @@ func BenchmarkBesideTheRelease(b *testing.B) {
 		now, then := both(b, "explore", "scenarios/foo")
 		reportExplorations(b, now, then)
 	})
-	for _, size := range []struct{ steps, each int }{{1, 1000}, {10, 1}, {100, 1}} {
-		b.Run(fmt.Sprintf("%d-applies-of-%d", size.steps, size.each), func(b *testing.B) {
-			old.write("many.yaml", manyFoos(size.steps, size.each))
-			now, then := both(b, "run", "many.yaml")
-			reportBeside(b, "s", now.results[0].Seconds, then.results[0].Seconds)
-			reportBeside(b, "MiB", now.mebibytes, then.mebibytes)
-		})
-	}
+	b.Run("1000-foos", func(b *testing.B) {
+		old.write("many.yaml", manyFoos(1, 1000))
+		now, then := both(b, "run", "many.yaml")
+		reportBeside(b, "s", now.seconds, then.seconds)
+	})
+	b.Run("10-and-100-applies", func(b *testing.B) {
+		old.write("few.yaml", manyFoos(10, 1))
+		old.write("many.yaml", manyFoos(100, 1))
+		few, fewThen := both(b, "run", "few.yaml")
+		many, manyThen := both(b, "run", "many.yaml")
+		reportBeside(b, "s", many.results[0].Seconds, manyThen.results[0].Seconds)
+		reportBeside(b, "times-as-long", many.results[0].Seconds/few.results[0].Seconds, manyThen.results[0].Seconds/fewThen.results[0].Seconds)
+	})
 	b.Run("sample-controller", func(b *testing.B) { exploreProgram(b, tutorial(b), released, "scenarios") })
 	for _, op := range publicOperators {
 		if !op.sharesBuild {
@@ -114,6 +102,33 @@ func BenchmarkBesideTheRelease(b *testing.B) {
 			})
 		}
 	}
+}
+
+// BenchmarkTenTimesTheFoos reports the memory of the command's largest process.
+func BenchmarkTenTimesTheFoos(b *testing.B) {
+	w := newWorkspace(b, "")
+	w.write("few.yaml", manyFoos(1, 1000))
+	w.write("many.yaml", manyFoos(1, 10_000))
+	few, many := w.cost("rehearse", "run", "few.yaml").mustPass(b), w.cost("rehearse", "run", "many.yaml").mustPass(b)
+	b.ReportMetric(many.seconds, "s")
+	b.ReportMetric(many.seconds/few.seconds, "times-as-long")
+	b.ReportMetric(many.mebibytes, "MiB")
+}
+
+// BenchmarkTheCommandBesideEnvtest sets the whole command on the fake beside the scenarios' own time on envtest,
+// which leaves out its start.
+func BenchmarkTheCommandBesideEnvtest(b *testing.B) {
+	w := &workspace{TB: b, dir: checkout}
+	args, onEnvtest := []string{"run", "scenarios"}, 0.0
+	for _, result := range w.cost("rehearse", "run", "scenarios", "--backend", "envtest").mustPass(b).results {
+		if result.Verdict == "pass" {
+			args, onEnvtest = append(args, "--name", result.Scenario), onEnvtest+result.Seconds
+		}
+	}
+	onFake := w.cost("rehearse", args...).mustPass(b)
+	b.ReportMetric(onFake.seconds, "s/fake")
+	b.ReportMetric(onEnvtest, "s/envtest")
+	b.ReportMetric(onEnvtest/onFake.seconds, "times-faster")
 }
 
 func manyFoos(steps, each int) string {

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -29,7 +30,7 @@ type finding struct {
 	Also                            []finding
 	Replay                          *struct {
 		Story             []string
-		File              string
+		File, Plan        string
 		Shown, Reruns     int
 		Race, Unconfirmed bool
 	}
@@ -57,18 +58,36 @@ func (j judged) shows(cause string) bool {
 	})
 }
 
-// judge runs the command, which may fail.
-func (w *workspace) judge(args ...string) []judged {
+// cost is what one command took, with the processes that it started.
+type cost struct {
+	seconds, cpuSeconds, mebibytes float64
+	results                        []judged
+}
+
+// cost runs one of Rehearse's commands, which may have findings.
+func (w *workspace) cost(program string, args ...string) (c cost) {
 	w.Helper()
 	file := filepath.Join(w.TempDir(), "report.json")
-	command := exec.CommandContext(w.Context(), "rehearse", append(args, "--json", file)...)
+	command := exec.CommandContext(w.Context(), program, append(args, "--json", file)...)
 	command.Dir, command.Env = w.dir, append(command.Environ(), w.env...)
+	began := time.Now()
 	if output, err := command.CombinedOutput(); err != nil && command.ProcessState.ExitCode() != 1 {
-		w.Errorf("%v: %v\n%s", args, err, output)
+		w.Errorf("%s %v: %v\n%s", program, args, err, output)
+	}
+	state := command.ProcessState
+	c.seconds, c.cpuSeconds = time.Since(began).Seconds(), (state.UserTime() + state.SystemTime()).Seconds()
+	if c.mebibytes = float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024; runtime.GOOS == "darwin" {
+		c.mebibytes /= 1024
 	}
 	var parsed struct{ Results []judged }
 	w.must(json.Unmarshal([]byte(w.read(file)), &parsed))
-	return parsed.Results
+	c.results = parsed.Results
+	return c
+}
+
+func (w *workspace) judge(args ...string) []judged {
+	w.Helper()
+	return w.cost("rehearse", args...).results
 }
 
 // findingsTable gathers one operator's part of docs/operators.md.
@@ -86,8 +105,7 @@ func (t *findingsTable) explore(w *workspace, op publicOperator) (findings []fin
 		whole := w.judge("explore", "explored", "--name", name, "--out", "found")[0]
 		quarter := time.Duration(whole.Seconds / 4 * float64(time.Second))
 		part := w.judge("explore", "explored", "--name", name, "--budget", quarter.String())[0]
-		w.wantSameWithoutShortcuts(name)
-		w.Logf("%s: %d plans in %.0f s", name, whole.Exploration.Plans, whole.Seconds)
+		w.wantSameWithoutShortcuts(whole)
 		t.explorations += fmt.Sprintf("| %s | %s | %d | %.0f s | %.0f s |\n", op.name, name, whole.Exploration.Plans, whole.Seconds, part.Seconds)
 		for _, f := range whole.Findings {
 			if !slices.ContainsFunc(findings, func(other finding) bool { return other.Cause == f.Cause }) {
@@ -140,21 +158,32 @@ func (t *findingsTable) label(w *workspace, op publicOperator, findings []findin
 	t.section = fmt.Sprintf("\n## %s\n\n`%s`\n\n| Finding | Story | Verdict | In a quarter | Fake | envtest |\n|---|---|---|---|---|---|\n%s", op.name, op.module, rows)
 }
 
-// wantSameWithoutShortcuts explores the crashes, which are the plans that a shortcut may spare, with and without that.
-// An operator with a race of its own may differ by chance. A wrong shortcut would differ every time.
-func (w *workspace) wantSameWithoutShortcuts(name string) {
-	args := []string{"explore", "explored", "--name", name, "--only", "crash-before,crash-after"}
-	for range 3 {
-		with, without := w.judge(args...)[0], w.judge(append(args, "--no-shortcuts")...)[0]
-		w.Logf("%d crashes took %d runs, and %d without shortcuts", without.Exploration.Plans, with.Runs, without.Runs)
-		all := slices.Concat(with.Findings, without.Findings)
-		at := slices.IndexFunc(all, func(f finding) bool { return !f.isRace() && with.shows(f.Cause) != without.shows(f.Cause) })
-		if at < 0 {
-			return
-		}
-		w.Logf("found only with shortcuts, or only without: %s", all[at].text())
+// wantSameWithoutShortcuts explores a scenario again with none. An operator with a race of its own may differ by
+// chance, so the plans of such a finding get more tries. A wrong shortcut would differ every time.
+func (w *workspace) wantSameWithoutShortcuts(with judged) {
+	explore := func(flags ...string) judged {
+		return w.judge(append([]string{"explore", "explored", "--name", with.Scenario}, flags...)...)[0]
 	}
-	w.Error("the shortcuts change the findings")
+	without := explore("--no-shortcuts")
+	w.Logf("%s: %d runs in %.0f s, and without shortcuts %d in %.0f s", with.Scenario, with.Runs, with.Seconds, without.Runs, without.Seconds)
+	const crashes = "--only=crash-before,crash-after"
+	for _, f := range slices.Concat(with.Findings, without.Findings) {
+		if f.isRace() || with.shows(f.Cause) == without.shows(f.Cause) {
+			continue
+		}
+		w.Logf("found only with shortcuts, or only without: %s", f.text())
+		// A crash is spared only beside others.
+		plans := crashes
+		if f.Replay != nil && !strings.Contains(w.do("rehearse", "explore", "explored", "--name", with.Scenario, "--list", crashes), f.Replay.Plan) {
+			plans = "--plan=" + f.Replay.Plan
+		}
+		for tries := 1; explore(plans).shows(f.Cause) != explore(plans, "--no-shortcuts").shows(f.Cause); tries++ {
+			if tries == 3 {
+				w.Errorf("the shortcuts change this finding: %s", f.text())
+				break
+			}
+		}
+	}
 }
 
 // replay plays each saved replay ten times on the fake and once on envtest, and returns those two cells by cause.

@@ -17,13 +17,6 @@ func BenchmarkFirstVerdict(b *testing.B) {
 	}
 }
 
-func BenchmarkTheReadmesDemonstration(b *testing.B) {
-	w := newWorkspace(b, "")
-	for b.Loop() {
-		w.rehearse(1, "explore", filepath.Join(checkout, "controllers/faulty/two-mails.yaml"), "--out", "found", "--html", "report.html")
-	}
-}
-
 // BenchmarkExploringOnOneCoreAndTwo explores all of Foo's scenarios, the command's start included.
 func BenchmarkExploringOnOneCoreAndTwo(b *testing.B) {
 	w := newWorkspace(b, "")

@@ -60,19 +60,3 @@ func TestTheTutorialAndItsFindingsOnEnvtest(t *testing.T) {
 		t.Errorf("want %q:\n%s", want, explored.text)
 	}
 }
-
-func BenchmarkAnExecutablesLifecycle(b *testing.B) {
-	w := tutorial(b)
-	w.passes(1, "scenarios") // builds it
-	for b.Loop() {
-		w.passes(1, "scenarios", "--clock", "real")
-	}
-}
-
-func BenchmarkAnExecutablesExploration(b *testing.B) {
-	w := tutorial(b)
-	w.passes(1, "scenarios") // builds it
-	for b.Loop() {
-		w.rehearse(1, "explore", "scenarios")
-	}
-}

@@ -111,7 +111,7 @@ func TestEachFaultIsFoundByItsCheck(t *testing.T) {
 	}
 }
 
-// Crashes are the only plans that a shortcut may spare. The twins, which are clean, are in the soak.
+// The twins are left out: a shortcut does less, and so is more likely to lose a finding than to make one up.
 func TestShortcutsChangeNoFinding(t *testing.T) {
 	spared := 0
 	for _, entry := range catalogue(t) {
@@ -121,10 +121,8 @@ func TestShortcutsChangeNoFinding(t *testing.T) {
 		t.Run(entry.Name, func(t *testing.T) {
 			// A controller with a race of its own may differ by chance. A wrong shortcut would differ every time.
 			for range 3 {
-				options := explore.Options{Seed: 1, Only: []string{"crash-before", "crash-after"}}
-				with := explored(t, entry, *entry.Faulty, options)
-				options.NoShortcuts = true
-				without := explored(t, entry, *entry.Faulty, options)
+				with := explored(t, entry, *entry.Faulty, explore.Options{Seed: 1})
+				without := explored(t, entry, *entry.Faulty, explore.Options{Seed: 1, NoShortcuts: true})
 				if with.Verdict == without.Verdict && slices.Equal(steadyCauses(with), steadyCauses(without)) {
 					spared += without.Runs - with.Runs
 					return

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/rehearse/rehearse"
+	"github.com/rehearse/rehearse/controllers/faulty"
 	"github.com/rehearse/rehearse/fakes"
 	"github.com/rehearse/rehearse/internal/engine"
 	"github.com/rehearse/rehearse/internal/explore"
@@ -68,7 +69,7 @@ func asProcess(t *testing.T, controller rehearse.Controller, launcher operator.L
 }
 
 // Exploring a process takes too long for every fault, so each is explored in process, and the program
-// plays the scenario that showed it.
+// plays the scenario that showed it, with shortcuts and without.
 func TestEachFaultIsFoundInAGoProgram(t *testing.T) {
 	launchers := programLaunchers(t)
 	for _, entry := range catalogue(t) {
@@ -93,21 +94,27 @@ func TestEachFaultIsFoundInAGoProgram(t *testing.T) {
 				operators[controller.Name] = asProcess(t, controller, launchers[i])
 			}
 			judge := engine.New(engine.Config{Backend: started(t, fakes.Backend()), Operators: operators})
-			result := judge.Judge(t.Context(), verdict.Job{Scenario: s, Seed: 1})
-			t.Log("as a process: ", summary(result))
-			if result.Clock != history.Virtual {
-				t.Errorf("the clock is %s", result.Clock)
-			}
-			if entry.Check == scenario.CheckCache {
-				// A process's cache cannot be seen, and the result must say so.
-				if !slices.ContainsFunc(result.Checks, func(c verdict.CheckOutcome) bool {
-					return c.Check == entry.Check && c.Status == verdict.NotJudged && c.Reason != ""
-				}) {
-					t.Errorf("want cache not judged, with the reason, got %+v", result.Checks)
-				}
-			} else if entry.Finding(result) == nil {
-				t.Errorf("want a finding of %s", entry.Check)
+			for _, noShortcuts := range []bool{false, true} {
+				wantFoundInAProcess(t, entry, judge.Judge(t.Context(), verdict.Job{Scenario: s, Seed: 1, NoShortcuts: noShortcuts}))
 			}
 		})
+	}
+}
+
+func wantFoundInAProcess(t *testing.T, entry faulty.Entry, result verdict.Result) {
+	t.Helper()
+	t.Log("as a process: ", summary(result))
+	if result.Clock != history.Virtual {
+		t.Errorf("the clock is %s", result.Clock)
+	}
+	if entry.Check == scenario.CheckCache {
+		// A process's cache cannot be seen, and the result must say so.
+		if !slices.ContainsFunc(result.Checks, func(c verdict.CheckOutcome) bool {
+			return c.Check == entry.Check && c.Status == verdict.NotJudged && c.Reason != ""
+		}) {
+			t.Errorf("want cache not judged, with the reason, got %+v", result.Checks)
+		}
+	} else if entry.Finding(result) == nil {
+		t.Errorf("want a finding of %s", entry.Check)
 	}
 }

@@ -41,7 +41,7 @@ type Live = run.Live
 
 // New makes an engine.
 func New(config Config) *Engine {
-	reserveHeap()
+	tuneHeap()
 	return &Engine{config: config, baselines: newBaselines(), sets: map[string]*controllerSet{}}
 }
 

@@ -153,16 +153,3 @@ func reportResidue(b *testing.B) {
 	b.ReportMetric(float64(memory.Sys)/(1<<20), "MiB-peak")
 	b.ReportMetric(float64(runtime.NumGoroutine()), "goroutines")
 }
-
-func BenchmarkManyFoos(b *testing.B) {
-	for _, count := range []int{1000, 10_000} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			judge := reference(b, "foo")
-			told := story(b, "foo", "- apply: "+foos(count), fmt.Sprintf("- expect: {kind: Foo, count: %d, match: {status: {availableReplicas: 1}}}", count))
-			for b.Loop() {
-				wantPass(b, judge.Judge(b.Context(), verdict.Job{Scenario: told}))
-			}
-			reportResidue(b)
-		})
-	}
-}

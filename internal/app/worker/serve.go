@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"runtime/metrics"
 
 	"github.com/rehearse/rehearse/internal/backend"
 	"github.com/rehearse/rehearse/internal/engine"
@@ -80,7 +79,5 @@ func answer(ctx context.Context, judges Judges, client *backendClient, asked req
 		return reply{Result: Unjudged(asked.Job, asked.Backend, err.Error())}
 	}
 	result := judge.Judge(ctx, asked.Job)
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	return reply{Result: result, HeapFull: live[0].Value.Uint64() > maxLiveHeap}
+	return reply{Result: result, HeapFull: engine.LiveHeap() > maxLiveHeap}
 }

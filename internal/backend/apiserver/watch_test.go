@@ -76,6 +76,20 @@ func TestAWatcherThatDoesNotReadHoldsNobodyUpAndExpires(t *testing.T) {
 	}
 }
 
+func TestAWatcherMayFallBehindByAChangeForEachObject(t *testing.T) {
+	const objects = 1500
+	server := start(t, apiserver.Options{})
+	behind := json.NewDecoder(send(server, http.MethodGet, configMapsPath+"?watch=1", "", "").Body)
+	for i := range objects {
+		succeed(t, server, http.MethodPost, configMapsPath, "", fmt.Sprintf(`{"metadata":{"name":"c%d"}}`, i))
+	}
+	for i := range objects {
+		if e := next(t, behind); e.Type != watch.Added {
+			t.Fatalf("event %d is %+v", i, e)
+		}
+	}
+}
+
 func TestAQuietWatchGetsBookmarksAndTimesOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server, began := start(t, apiserver.Options{}), time.Now()

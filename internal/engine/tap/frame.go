@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,7 +44,8 @@ func readJSONFrame(from *bufio.Reader) frame {
 		return frame{}
 	}
 	event := gjson.Parse(string(line))
-	return newFrame(watch.EventType(event.Get("type").String()), []byte(event.Get("object").Raw))
+	// The history keeps the type, which would otherwise keep the whole line.
+	return newFrame(watch.EventType(strings.Clone(event.Get("type").Str)), []byte(event.Get("object").Raw))
 }
 
 func readProtobufFrame(from *bufio.Reader) frame {

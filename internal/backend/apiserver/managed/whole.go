@@ -1,10 +1,11 @@
 package managed
 
 import (
-	"encoding/json"
 	"maps"
+	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/rehearse/rehearse/internal/backend/apiserver/memo"
@@ -52,10 +53,20 @@ func entryFields(entry *metav1.ManagedFieldsEntry) map[string]any {
 		fields["time"] = entry.Time.UTC().Format(time.RFC3339)
 	}
 	if raw := entry.FieldsV1.GetRawString(); raw != "" {
-		fields["fieldsV1"] = parsedFields.Get(raw, func() (parsed map[string]any) {
-			_ = json.Unmarshal([]byte(raw), &parsed) // It was checked when it was stored.
-			return parsed
-		})
+		fields["fieldsV1"] = parseSet(raw)
 	}
 	return fields
+}
+
+// parseSet reads a set of fields, in which every value is a map. Sets that differ only in an owner's UID share the rest.
+func parseSet(raw string) map[string]any {
+	return parsedFields.Get(raw, func() map[string]any {
+		parsed := map[string]any{}
+		for name, members := range gjson.Parse(raw).ForEach {
+			if members.IsObject() {
+				parsed[strings.Clone(name.Str)] = parseSet(members.Raw)
+			}
+		}
+		return parsed
+	})
 }

@@ -4,6 +4,7 @@ package store
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -16,7 +17,8 @@ import (
 const (
 	// firstRevision leaves room for resourceVersions that are too old, as on any real server.
 	firstRevision = 100
-	// minHistory is how many changes each kind remembers, beyond one for each of its objects.
+	// minHistory is how many changes each kind remembers. For a cursor that is behind, it has room for one more for
+	// each of its objects.
 	minHistory = 1000
 )
 
@@ -184,7 +186,7 @@ func (c *collection) set(version *Version) {
 
 func (s *Store) record(objects *collection, event Event) {
 	s.moveClaims(event)
-	if len(objects.history) >= minHistory+objects.peak {
+	for objects.mayForget() {
 		objects.forgotten = objects.history[0].Revision
 		objects.history[0] = Event{}
 		objects.history = objects.history[1:]
@@ -200,6 +202,15 @@ func (s *Store) record(objects *collection, event Event) {
 		event.Current.inherit(event.Previous)
 	}
 	s.onChange(event.Type, event.Current)
+}
+
+// mayForget reports whether the oldest change is to make room for another.
+func (c *collection) mayForget() bool {
+	if len(c.history) < minHistory {
+		return false
+	}
+	unread := slices.ContainsFunc(c.cursors, func(cursor *Cursor) bool { return cursor.revision < c.history[0].Revision })
+	return !unread || len(c.history) >= minHistory+c.peak
 }
 
 func (s *Store) moveClaims(event Event) {
