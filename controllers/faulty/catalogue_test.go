@@ -113,7 +113,7 @@ func TestEachFaultIsFoundByItsCheck(t *testing.T) {
 
 // The twins are left out: a shortcut does less, and so is more likely to lose a finding than to make one up.
 func TestShortcutsChangeNoFinding(t *testing.T) {
-	spared := 0
+	shorter := 0
 	for _, entry := range catalogue(t) {
 		if entry.Faulty == nil {
 			continue
@@ -124,14 +124,16 @@ func TestShortcutsChangeNoFinding(t *testing.T) {
 				with := explored(t, entry, *entry.Faulty, explore.Options{Seed: 1})
 				without := explored(t, entry, *entry.Faulty, explore.Options{Seed: 1, NoShortcuts: true})
 				if with.Verdict == without.Verdict && slices.Equal(steadyCauses(with), steadyCauses(without)) {
-					spared += without.Runs - with.Runs
+					if with.Runs < without.Runs {
+						shorter++
+					}
 					return
 				}
 			}
 			t.Error("the findings differ")
 		})
 	}
-	if t.Logf("%d runs were spared", spared); spared <= 0 {
+	if t.Logf("%d explorations took fewer runs", shorter); shorter == 0 {
 		t.Error("no shortcut was taken")
 	}
 }
