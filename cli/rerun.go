@@ -41,7 +41,7 @@ func invocation(binary string, info debug.BuildInfo) []string {
 // scenario leaves out --only and --plan, whose words may belong to other scenarios.
 func (r rerun) scenario(file, name, backend string) string {
 	words := []string{r.command, asArgument(file), "--name", name}
-	return report.Shell(slices.Concat(r.program, words, r.repeat("config", "controller", "seed", "clock", "strict", "baseline"), r.onBackend(backend))...)
+	return report.Shell(slices.Concat(r.program, words, r.repeat("config", "controller", "seed", "clock", "strict", "baseline", "no-shortcuts"), r.onBackend(backend))...)
 }
 
 // replay needs no seed or substitute, which the saved file has. It may lie outside its project.
@@ -50,7 +50,7 @@ func (r rerun) replay(file, projectFile, backend string) string {
 	if projectFile != "" && project.Find(filepath.Dir(file)) != projectFile {
 		words = append(words, "--config", projectFile)
 	}
-	return report.Shell(slices.Concat(r.program, words, r.repeat("clock", "strict"), r.onBackend(backend))...)
+	return report.Shell(slices.Concat(r.program, words, r.repeat("clock", "strict", "no-shortcuts"), r.onBackend(backend))...)
 }
 
 func (r rerun) onBackend(name string) []string {
@@ -65,6 +65,9 @@ func (r rerun) repeat(names ...string) []string {
 	var words []string
 	for _, name := range names {
 		flag := r.flags.Lookup(name)
+		if flag == nil {
+			continue // This command lacks it.
+		}
 		list, isList := flag.Value.(pflag.SliceValue)
 		switch {
 		case !flag.Changed:
