@@ -147,3 +147,29 @@ func TestScriptedRefusalsRaiseNoAlarm(t *testing.T) {
 		})
 	}
 }
+
+// leakAfterWaits adds an error of its own to each run that ends with a wait.
+type leakAfterWaits struct{ engine verdict.Judge }
+
+func (l leakAfterWaits) Judge(ctx context.Context, job verdict.Job) verdict.Result {
+	job.KeepHistory = true
+	result := l.engine.Judge(ctx, job)
+	if steps := job.Scenario.Steps; scenario.Is[verbs.Wait](steps[len(steps)-1]) {
+		leak := verdict.Finding{Check: scenario.CheckCleanup, Severity: verdict.SeverityError, Cause: "leak", Step: -1, Entry: -1}
+		result.Verdict, result.Findings = verdict.Fail, append(result.Findings, leak)
+	}
+	return result
+}
+
+func TestAnotherErrorInAFurtherRunHidesNoWarning(t *testing.T) {
+	entry := entryNamed(t, "trusted-checksum")
+	s, err := entry.Scenario(*entry.Faulty)
+	if err != nil {
+		t.Fatal(err)
+	}
+	judge := leakAfterWaits{newJudge(t, started(t, fakes.Backend()), *entry.Faulty)}
+	result := explore.Scenario(t.Context(), judge, s, explore.Options{Seed: 1, Only: []string{"edit-child"}})
+	if found := result.Findings; len(found) != 2 || found[0].Check != scenario.CheckCleanup || found[1].Check != scenario.CheckRepairs {
+		t.Error(summary(result))
+	}
+}

@@ -35,7 +35,7 @@ type plan struct {
 	// steps, or if the guess proves bad.
 	tentative bool
 	// instead is tried if the server refuses a step that the two do not share. ifWarned is tried after a warning, to
-	// see whether there is an error behind it.
+	// see whether a forced reconcile shows an error behind it.
 	instead, ifWarned *plan
 	// keepsRefusals says that a write which is invalid for good is the controller's fault, and not the plan's.
 	keepsRefusals bool

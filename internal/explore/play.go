@@ -7,6 +7,7 @@ import (
 
 	"github.com/rehearse/rehearse/internal/check"
 	"github.com/rehearse/rehearse/internal/format/scenario"
+	"github.com/rehearse/rehearse/internal/history"
 	"github.com/rehearse/rehearse/internal/history/verdict"
 )
 
@@ -22,10 +23,23 @@ func (e *exploration) play(ctx context.Context, p plan) (plan, verdict.Result) {
 	}
 	if p.ifWarned != nil && slices.ContainsFunc(result.Findings, func(f verdict.Finding) bool { return slices.Contains(p.checks, f.Check) && !f.IsError() }) {
 		if next, further := e.play(ctx, p.replacedBy(*p.ifWarned)); further.Verdict == verdict.Fail && !next.misfired(further) {
-			return next, further
+			found := e.newFindings(next, further.Findings)
+			if slices.ContainsFunc(found, func(f verdict.Finding) bool { return f.Check == scenario.CheckIdempotent && f.IsError() }) {
+				return next, further
+			}
+			e.keepBesides(next, found, further.History)
 		}
 	}
 	return p, result
+}
+
+// keepBesides records what a further run met that does not explain its plan's warning, such as a race.
+func (e *exploration) keepBesides(p plan, found []verdict.Finding, h *history.History) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	for _, finding := range found {
+		e.recordFailure(occurrence{p, finding, h})
+	}
 }
 
 func (p plan) isAvoidableRefusal(finding verdict.Finding) bool {
