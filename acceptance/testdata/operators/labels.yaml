@@ -19,6 +19,7 @@ jobset:
   - {match: 'recovers: after the fault healed.*type=Suspended', verdict: real, rare: true, because: a JobSet that completes before the condition is cleared stays suspended}
   - {match: 'recovers: after the restore', verdict: intended, because: its restarts and past conditions are kept only in status}
   - {match: 'alive: .*nil pointer', verdict: real, because: 'it reads spec.network, which its webhook fills in only on a create'}
+  - {match: 'converges: .*job/batch-part-\d is not as it was', verdict: intended, because: a suspended Job gets the change when it is resumed}
   - {match: 'warning repairs: service/batch', verdict: intended, because: it only creates its Service}
 kuberay:
   - {match: 'converges: .*numOfHosts.*service/lab-headless exists', verdict: real, because: it creates the headless Service and has no code to delete it}

@@ -46,9 +46,9 @@ func Run(ctx context.Context, judge verdict.Judge, job verdict.Job, command Comm
 	if marker := filepath.Join(job.CommandDir, verdict.ServingFile); awaitFile(serving, marker) {
 		command.envtest = len(job.Scenario.Controllers) == 0
 		exit, err = command.run(serving, job.CommandDir, outcome.Tests)
-		outcome.Ended = err == nil && serving.Err() == nil
+		wasServed := os.Remove(marker) == nil
+		outcome.Ended = err == nil && wasServed && serving.Err() == nil
 		outcome.Passed = outcome.Ended && exit.Success()
-		_ = os.Remove(marker) // If it is gone already, so much the better.
 	}
 	if outcome.Result = <-judged; err != nil {
 		return outcome, err

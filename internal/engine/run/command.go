@@ -48,6 +48,8 @@ func (r *Run) serveCommand(dir string) error {
 	if err := os.WriteFile(serving, nil, 0o600); err != nil {
 		return err
 	}
+	// It goes before the server does, so that a command which then fails is not blamed.
+	defer os.Remove(serving)
 	if err := r.Scheduler.Follow(func() (bool, error) {
 		_, err := os.Stat(serving)
 		return errors.Is(err, fs.ErrNotExist), deletes.review()

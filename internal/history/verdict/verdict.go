@@ -34,6 +34,7 @@ type Job struct {
 	Retry bool
 	// CommandDir, if set, makes the run serve a user's command in the place of steps. The run writes
 	// KubeconfigFile there and then ServingFile, and goes on until the caller removes the latter.
+	// A run that ends before that removes it.
 	CommandDir string
 }
 
