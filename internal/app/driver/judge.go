@@ -161,7 +161,8 @@ func (d *Driver) job(task *Task) verdict.Job {
 
 // complete applies the settings that hold for every job, explored plans included.
 func (d *Driver) complete(job verdict.Job, task *Task) verdict.Job {
-	if job.NoShortcuts = d.config.NoShortcuts; d.config.RealClock {
+	job.NoShortcuts = d.config.NoShortcuts
+	if d.config.RealClock {
 		job.Clock = history.Real
 	}
 	// The page has a timeline for the scenario, but not for each plan made from it.
